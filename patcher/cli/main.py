@@ -1,0 +1,66 @@
+"""The entry point and the error boundary.
+
+Every command module loads on every run, so each imports its heavy parts inside the command.
+A command returns its exit code.
+"""
+
+import os
+import signal
+import sys
+from typing import NoReturn
+
+import typer
+
+from patcher.cli.output import print_error, print_json
+from patcher.errors import Exit, PatcherError
+
+app = typer.Typer(add_completion=False, rich_markup_mode=None)
+
+
+def main() -> NoReturn:
+    for stop in (signal.SIGTERM, signal.SIGHUP):
+        if signal.getsignal(stop) != signal.SIG_IGN:  # as under nohup
+            signal.signal(stop, signal.default_int_handler)
+    sys.exit(run(sys.argv[1:]))
+
+
+def run(arguments: list[str]) -> int:
+    try:
+        command = typer.main.get_command(app)
+        with command.make_context("patcher", list(arguments)) as context:
+            return int(command.invoke(context) or Exit.OK)
+    except typer.Exit as done:
+        return done.exit_code
+    except BrokenPipeError:  # the reader left, as `head` does
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 128 + signal.SIGPIPE
+    except (Exception, KeyboardInterrupt) as raised:
+        if os.environ.get("PATCHER_TRACEBACK"):
+            raise
+        error = _explained(raised)
+        if "--json" in arguments:
+            print_json({"error": error.as_json()})
+        else:
+            print_error(error)
+        return error.code
+
+
+def _explained(error: BaseException) -> PatcherError:
+    match error:
+        case PatcherError():
+            return error
+        case KeyboardInterrupt():
+            return PatcherError(
+                "Interrupted.", "`patcher status` shows what is in place.", Exit.INTERRUPTED
+            )
+        case typer.TyperException():
+            return PatcherError(error.format_message(), "See `patcher --help`.")
+        case PermissionError():
+            return PatcherError(str(error), "Run this as the owner of that file, or with sudo.")
+        case OSError():
+            return PatcherError(str(error), "Mend that, then run this again.", Exit.FAILED)
+    return PatcherError(
+        f"patcher has a bug: {error!r}",
+        "Run it again with PATCHER_TRACEBACK=1, and report what that prints.",
+        Exit.FAILED,
+    )

@@ -1,0 +1,1 @@
+"""Patch files, plans and their validation. Knows no package by name."""

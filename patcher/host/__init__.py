@@ -1,0 +1,1 @@
+"""The machine: installs, Node, users, service managers and hooks."""

@@ -1,0 +1,44 @@
+"""The Node that validates our output."""
+
+import os
+import shutil
+import subprocess
+from pathlib import Path
+
+import msgspec
+
+from patcher.errors import PatcherError
+from patcher.host.users import run_as
+
+
+class Node(msgspec.Struct, frozen=True):
+    path: Path
+    found_by: str
+
+    def run(self, arguments: list[str], stdin: bytes) -> subprocess.CompletedProcess[bytes]:
+        # NODE_OPTIONS can preload code, even under --check.
+        env = {key: value for key, value in os.environ.items() if key != "NODE_OPTIONS"}
+        try:
+            return subprocess.run(
+                [self.path, *arguments],
+                input=stdin,
+                capture_output=True,
+                env=env,
+                cwd="/",
+                **run_as(self.path.stat().st_uid),
+            )
+        except OSError as error:
+            raise PatcherError(
+                f"Node at {self.path} cannot be run: {error.strerror}.",
+                "Name a working Node with --node PATH.",
+            ) from None
+
+
+def find_node(given: Path | None) -> Node:
+    found = shutil.which(given or "node")
+    if not found:
+        raise PatcherError(
+            f"{given} is not a program." if given else "No node was found on PATH.",
+            "Name the Node that runs the package with --node PATH.",
+        )
+    return Node(Path(found).absolute(), "--node" if given else "PATH")

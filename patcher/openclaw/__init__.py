@@ -1,0 +1,1 @@
+"""All that knows openclaw: its service, its health and its state on disk."""

@@ -1,0 +1,1 @@
+"""Transactions, the ledger and backups. Knows bytes and paths, and no JavaScript."""

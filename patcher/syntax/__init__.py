@@ -1,0 +1,1 @@
+"""JavaScript: parse, match, resolve names, splice. Knows no patch and writes no file."""
