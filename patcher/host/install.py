@@ -1,5 +1,6 @@
 """An installed npm package."""
 
+import os
 from pathlib import Path
 
 import msgspec
@@ -12,6 +13,7 @@ class Install(msgspec.Struct, frozen=True):
     name: str
     version: str
     found_by: str = "--root"
+    route: Path | None = None  # the folder as it was reached, with its links not followed
 
     def as_json(self) -> dict[str, str]:
         return {"name": self.name, "version": self.version, "root": str(self.root)}
@@ -24,9 +26,10 @@ class _Manifest(msgspec.Struct):
 
 def read_install(folder: Path, found_by: str = "--root") -> Install:
     """The package in `folder`, or the one whose `dist` it is."""
+    route = Path(os.path.abspath(folder.expanduser()))
     root = folder.expanduser().resolve()
     if root.name == "dist" and (root.parent / "package.json").is_file():
-        root = root.parent
+        root, route = root.parent, route.parent
     path = root / "package.json"
     try:
         manifest = msgspec.json.decode(path.read_text("utf-8-sig"), type=_Manifest)
@@ -39,4 +42,4 @@ def read_install(folder: Path, found_by: str = "--root") -> Install:
         raise PatcherError(
             f"{path} cannot be read: {error}.", "Reinstall the package, then try again."
         ) from None
-    return Install(root, manifest.name, manifest.version, found_by)
+    return Install(root, manifest.name, manifest.version, found_by, route)

@@ -8,16 +8,25 @@ from pathlib import Path
 import msgspec
 
 from patcher.errors import PatcherError
-from patcher.host.users import run_as
+from patcher.host.ownership import controlling_uid
+from patcher.host.users import home_of, run_as
 
 
 class Node(msgspec.Struct, frozen=True):
     path: Path
     found_by: str
+    chosen_by: int = 0  # the user whose service named it
+
+    @property
+    def uid(self) -> int:
+        """Whom root runs it as: anyone who could have put another program in its place."""
+        return controlling_uid(self.path) or self.chosen_by
 
     def run(self, arguments: list[str], stdin: bytes) -> subprocess.CompletedProcess[bytes]:
         # NODE_OPTIONS can preload code, even under --check.
         env = {key: value for key, value in os.environ.items() if key != "NODE_OPTIONS"}
+        if run_as(self.uid):
+            env["HOME"] = str(home_of(self.uid))  # a version manager's shim looks there
         try:
             return subprocess.run(
                 [self.path, *arguments],
@@ -25,7 +34,7 @@ class Node(msgspec.Struct, frozen=True):
                 capture_output=True,
                 env=env,
                 cwd="/",
-                **run_as(self.path.stat().st_uid),
+                **run_as(self.uid),
             )
         except OSError as error:
             raise PatcherError(
@@ -41,4 +50,4 @@ def find_node(given: Path | None) -> Node:
             f"{given} is not a program." if given else "No node was found on PATH.",
             "Name the Node that runs the package with --node PATH.",
         )
-    return Node(Path(found).absolute(), "--node" if given else "PATH")
+    return Node(Path(found).absolute(), "--node" if given else "on PATH")

@@ -23,17 +23,47 @@ def account(uid: int) -> pwd.struct_passwd:
         return pwd.struct_passwd((str(uid), "", uid, uid, "", "/", ""))
 
 
-def invoking_home() -> Path:
+def uid_of(user: str) -> int:
+    try:
+        return int(user) if user.isdecimal() else pwd.getpwnam(user).pw_uid
+    except KeyError:  # systemd's dynamic users exist only while their service runs
+        return pwd.getpwnam("nobody").pw_uid
+
+
+def invoking_uid() -> int:
     user = invoking_user()
-    return Path(user.pw_dir) if user else Path.home()
+    return user.pw_uid if user else os.geteuid()
+
+
+def home_of(uid: int) -> Path:
+    # Under `sudo -E`, HOME is not root's.
+    own = uid == os.geteuid() and not invoking_user()
+    return Path.home() if own else Path(account(uid).pw_dir)
+
+
+def invoking_home() -> Path:
+    return home_of(invoking_uid())
+
+
+def login_environment(uid: int) -> dict[str, str]:
+    """The little that a program of this user can count on."""
+    name = account(uid).pw_name
+    path = "/usr/local/bin:/usr/bin:/bin"
+    return {"HOME": str(home_of(uid)), "USER": name, "LOGNAME": name, "PATH": path}
 
 
 def config_folder() -> Path:
     """Our config folder: under sudo the invoking user's, not root's."""
-    own = platformdirs.user_config_path("patcher")
-    if invoking_user() and own.is_relative_to(Path.home()):
-        return invoking_home() / own.relative_to(Path.home())
-    return own
+    return _moved_home(platformdirs.user_config_path("patcher"), invoking_uid())
+
+
+def state_folder(uid: int) -> Path:
+    """Where we keep this user's records."""
+    return _moved_home(platformdirs.user_state_path("patcher"), uid)
+
+
+def _moved_home(own: Path, uid: int) -> Path:
+    return home_of(uid) / own.relative_to(Path.home()) if own.is_relative_to(Path.home()) else own
 
 
 def cache_folder() -> Path:

@@ -1,0 +1,60 @@
+"""Finding the install when no --root is given."""
+
+import shlex
+import shutil
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from patcher.errors import PatcherError
+from patcher.host.install import Install
+from patcher.host.places import known_places
+from patcher.host.service import Phase, Service
+from patcher.host.witness import install_at, install_behind, install_launched
+
+
+def discover_install(package: str, services: Sequence[Service]) -> Install:
+    """The one that a service runs, or else the only one on PATH and in the known places."""
+    installs = _served(package, services) or _distinct([_on_path(package)])
+    installs = installs or _distinct(
+        install_at(folder, package, f"found where {manager} installs")
+        for manager, folder in known_places(package)
+    )
+    if not installs:
+        raise PatcherError(
+            f"No install of {package} was found.",
+            "No service runs it, and it is not on PATH or in a usual place.\n"
+            "Give its folder with --root DIR.",
+        )
+    if len(installs) > 1:
+        lines = [f"  {each.root}\n    {each.version}, {each.found_by}" for each in installs]
+        raise PatcherError(
+            "\n".join([f"There are {len(installs)} installs of {package}:", *lines]),
+            f"Choose one, as in --root {shlex.quote(str(installs[0].root))}",
+        )
+    return installs[0]
+
+
+def _served(package: str, services: Sequence[Service]) -> list[Install]:
+    def run_by(some: Iterable[Service]) -> list[Install]:
+        return _distinct(
+            install_launched(service.launch, package, f"run by {service.name}") for service in some
+        )
+
+    installs = run_by(services)
+    if len(installs) < 2:
+        return installs
+    return run_by(each for each in services if each.state().phase != Phase.STOPPED) or installs
+
+
+def _on_path(package: str) -> Install | None:
+    command = shutil.which(package.rpartition("/")[2])
+    if not command:
+        return None
+    return install_behind(Path(command).absolute(), package, "the command on PATH")
+
+
+def _distinct(installs: Iterable[Install | None]) -> list[Install]:
+    by_root: dict[Path, Install] = {}
+    for install in filter(None, installs):
+        by_root.setdefault(install.root, install)
+    return list(by_root.values())

@@ -1,0 +1,67 @@
+"""The services that run a package: openclaw's by the names that it gives them."""
+
+import os
+
+from patcher.errors import PatcherError
+from patcher.host.install import Install
+from patcher.host.managers import Search, search_services, uses_launchd
+from patcher.host.service import Service
+from patcher.host.users import invoking_uid
+from patcher.host.witness import install_launched
+
+PACKAGE = "openclaw"
+
+
+def find_services(package: str, unit: str | None, uid: int | None = None) -> Search:
+    """The named unit, or else the package's usual ones, whichever copy they run."""
+    names = [unit] if unit else _usual_names(package)
+    return search_services(names, invoking_uid() if uid is None else uid)
+
+
+def services_running(install: Install, search: Search) -> list[Service]:
+    """The services that run this install. An error, with the cause, when none does."""
+    runs = [(each, install_launched(each.launch, install.name, "")) for each in search.services]
+    if proven := [service for service, copy in runs if copy and copy.root == install.root]:
+        return proven
+    # Behind a wrapper that hides its target, a lone service is taken at its name.
+    if len(runs) == 1 and runs[0][1] is None:
+        return search.services
+    for service, copy in runs:
+        if copy:
+            raise PatcherError(
+                f"{service.name} runs the copy in {copy.root}, not {install.root}.",
+                "Give that folder as --root, or name the right service with --unit.",
+            )
+    if runs:
+        raise PatcherError(
+            f"Which of these runs {install.root} is not clear: "
+            f"{', '.join(service.name for service in search.services)}.",
+            "Name the service with --unit NAME.",
+        )
+    if search.unreachable:
+        raise search.unreachable[-1]
+    raise PatcherError(
+        f"There is no service named {' or '.join(search.names)}.",
+        "Name it with --unit NAME, or give --restart-command and --health-command.",
+    )
+
+
+def upgrade_markers(package: str) -> list[str]:
+    """Globs, from the package's folder, for what its own updater keeps while it works."""
+    if package != PACKAGE:
+        return []
+    return [
+        "../.openclaw[-.]update-stage-*",
+        ".openclaw-lifecycle-pending",
+        "dist/openclaw-install-guard",
+    ]
+
+
+def _usual_names(package: str) -> list[str]:
+    if package != PACKAGE:
+        return [package.rpartition("/")[2]]
+    if uses_launchd():
+        variable, names = "OPENCLAW_LAUNCHD_LABEL", ["ai.openclaw.*"]
+    else:
+        variable, names = "OPENCLAW_SYSTEMD_UNIT", ["openclaw-gateway", "openclaw-gateway-*"]
+    return [os.environ[variable]] if os.environ.get(variable) else names
