@@ -2,7 +2,7 @@
 
 import shlex
 import shutil
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from patcher.errors import PatcherError
@@ -14,11 +14,7 @@ from patcher.host.witness import install_at, install_behind, install_launched
 
 def discover_install(package: str, services: Sequence[Service]) -> Install:
     """The one that a service runs, or else the only one on PATH and in the known places."""
-    installs = _served(package, services) or _distinct([_on_path(package)])
-    installs = installs or _distinct(
-        install_at(folder, package, f"found where {manager} installs")
-        for manager, folder in known_places(package)
-    )
+    installs = _served(package, services) or _distinct(_lying_around(package))
     if not installs:
         raise PatcherError(
             f"No install of {package} was found.",
@@ -46,11 +42,11 @@ def _served(package: str, services: Sequence[Service]) -> list[Install]:
     return run_by(each for each in services if each.state().phase != Phase.STOPPED) or installs
 
 
-def _on_path(package: str) -> Install | None:
-    command = shutil.which(package.rpartition("/")[2])
-    if not command:
-        return None
-    return install_behind(Path(command).absolute(), package, "the command on PATH")
+def _lying_around(package: str) -> Iterator[Install | None]:
+    if command := shutil.which(package.rpartition("/")[2]):
+        yield install_behind(Path(command).absolute(), package, "the command on PATH")
+    for manager, folder in known_places(package):
+        yield install_at(folder, package, f"found where {manager} installs")
 
 
 def _distinct(installs: Iterable[Install | None]) -> list[Install]:

@@ -4,6 +4,7 @@ import os
 import signal
 import subprocess
 import tempfile
+import textwrap
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -18,8 +19,9 @@ class Outcome(msgspec.Struct, frozen=True):
     output: str
 
     @property
-    def last_line(self) -> str:
-        return self.output.strip().rpartition("\n")[2].strip()[:300]
+    def gist(self) -> str:
+        """The output as one short line."""
+        return textwrap.shorten(self.output[:2000], 300, placeholder=" ...").rstrip(".")
 
 
 def run_program(

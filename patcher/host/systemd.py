@@ -38,7 +38,7 @@ class Systemd:
     def show(self, properties: str, names: Sequence[str]) -> list[dict[str, str]]:
         shown = self.control("show", "--all", f"--property={properties}", "--", *names)
         if not shown.ok:
-            raise self._unreachable(shown.last_line)
+            raise self._unreachable(shown.gist)
         return [
             dict(line.partition("=")[::2] for line in block.split("\n"))
             for block in shown.output.strip().split("\n\n")

@@ -1,0 +1,97 @@
+"""Waiting for an upgrade to end. npm writes package.json long before dist is whole."""
+
+import glob
+import os
+import shlex
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from patcher.errors import Exit, PatcherError
+from patcher.host.places import current_folder
+
+_QUIET_SECONDS = 2.0
+
+
+@dataclass(frozen=True)
+class Upgrades:
+    place: Path
+    package: str
+    markers: Sequence[str]  # globs, from the package's folder, that mean "not finished"
+
+    def release(self) -> tuple[object, ...]:
+        """Differs once an upgrade has begun or ended. Patching leaves it the same."""
+        folder = current_folder(self.place)
+        return (os.path.realpath(folder), _stamp(folder / "package.json"), self._leftovers())
+
+    def wait_until_settled(self, timeout: float) -> None:
+        deadline = time.monotonic() + timeout
+        before = None
+        while True:
+            obstacle = self._obstacle()
+            now = None if obstacle else (self.release(), _stamps(current_folder(self.place)))
+            if now and now == before:
+                return
+            if time.monotonic() > deadline and (obstacle or before):
+                cause, hint = obstacle or ("its files keep changing", "Let the upgrade end.")
+                raise PatcherError(
+                    f"{self.package} has not settled after {timeout:g} s: {cause}.",
+                    hint,
+                    Exit.FAILED,
+                )
+            before = now
+            time.sleep(_QUIET_SECONDS if now else _QUIET_SECONDS / 4)
+
+    def _obstacle(self) -> tuple[str, str] | None:
+        if leftovers := self._leftovers():
+            return (
+                f"{leftovers[0]} shows an unfinished upgrade",
+                "If none is running, install the package again, with its scripts. If npm\n"
+                f"refuses, first move away {shlex.quote(leftovers[0])}",
+            )
+        if not (current_folder(self.place) / "package.json").is_file():
+            return (
+                f"there is no package at {self.place}",
+                "Install it again. If it has moved, remove the hook and install it anew.",
+            )
+        if pid := _npm_installing(self.package):
+            return f"npm (process {pid}) is still installing it", "Let it end, or end it."
+        return None
+
+    def _leftovers(self) -> list[str]:
+        folder = current_folder(self.place)
+        retired = f"../.{glob.escape(folder.name)}-????????"  # the old copy, which npm deletes last
+        base = glob.escape(str(folder))
+        patterns = (os.path.normpath(f"{base}/{each}") for each in (retired, *self.markers))
+        return sorted(found for pattern in patterns for found in glob.glob(pattern))
+
+
+def _npm_installing(package: str) -> int | None:
+    """A first install retires no old copy, so only npm's process shows it when it stalls."""
+    import psutil
+
+    callers = {parent.pid for parent in psutil.Process().parents()}
+    for process in psutil.process_iter(["cmdline"]):
+        title = " ".join(process.info["cmdline"] or ()).split()
+        installing = title[:2] in (["npm", verb] for verb in ("i", "install", "add"))
+        named = any(word == package or word.startswith(f"{package}@") for word in title)
+        if installing and named and process.pid not in callers:
+            return process.pid
+    return None
+
+
+def _stamps(folder: Path) -> dict[str, tuple[int, int] | None]:
+    stamps: dict[str, tuple[int, int] | None] = {}
+    for parent, folders, files in os.walk(folder):
+        stamps |= {f"{parent}/{name}": _stamp(f"{parent}/{name}") for name in (*folders, *files)}
+        folders[:] = set(folders) - {"node_modules", ".patcher", ".git"}
+    return stamps
+
+
+def _stamp(path: str | Path) -> tuple[int, int] | None:
+    with suppress(OSError):
+        status = os.lstat(path)
+        return status.st_ino, status.st_ctime_ns
+    return None
