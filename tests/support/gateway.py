@@ -24,8 +24,12 @@ SWITCHED_OFF = (
     *("DISABLE_BONJOUR", "SKIP_CHANNELS", "SKIP_CRON", "SKIP_CANVAS_HOST"),
     *("SKIP_GMAIL_WATCHER", "NO_RESPAWN"),
 )
-# Lets a test spawn subagents over HTTP, which the default policy does not.
-SPAWNING = {"gateway": {"tools": {"allow": ["sessions_spawn"]}}}
+# Lets a test spawn subagents and read their history over HTTP, which the default policy does not.
+SPAWNING = {
+    "gateway": {"tools": {"allow": ["sessions_spawn"]}},
+    "tools": {"sessions": {"visibility": "all"}, "agentToAgent": {"enabled": True, "allow": ["*"]}},
+    "agents": {"defaults": {"subagents": {"maxConcurrent": 16, "maxChildrenPerAgent": 16}}},
+}
 
 
 def free_port():
@@ -91,7 +95,7 @@ class Gateway:
     def _answers(self):
         assert self.process.poll() is None, self.output.read_text()
         with suppress(OSError):
-            return self.tool("sessions_list")
+            return self.tool("agents_list")  # one that pairs no device with too narrow a scope
 
     def openclaw(self, *arguments, check=True):
         done = subprocess.run(
@@ -132,6 +136,34 @@ class Gateway:
     def replies(self, key):
         """The text of each assistant message in a session's history."""
         return assistant_texts(json.loads(self.call("chat.history", sessionKey=key))["messages"])
+
+    # These take the SPAWNING config, and are faster than a command: they start no process.
+
+    def spawn(self, agent, **arguments):
+        """Starts a subagent as an agent would, so that it is in the registry. Returns its key."""
+        accepted = self.tool("sessions_spawn", agentId=agent, task=f"task of {agent}", **arguments)
+        assert accepted["status"] == "accepted", accepted
+        return accepted["childSessionKey"]
+
+    def wait_until_announced(self, keys):
+        """A run is listed as ended before its reply is delivered. Its parent is told after."""
+
+        def announced():
+            with suppress(ValueError):  # the registry is written in place
+                runs = json.loads((self.state / "subagents/runs.json").read_text())["runs"].values()
+                done = {run["childSessionKey"] for run in runs if run.get("cleanupCompletedAt")}
+                return done >= set(keys)
+
+        wait_for(announced, "the runs to be announced")
+
+    def history(self, key):
+        return assistant_texts(self.tool("sessions_history", sessionKey=key)["messages"])
+
+    def logged(self, start):
+        """The messages in the log that start with these words."""
+        records = map(json.loads, self.log.read_text().splitlines())
+        arguments = (record.get(index) for record in records for index in "01")
+        return [each for each in arguments if isinstance(each, str) and each.startswith(start)]
 
 
 def assistant_texts(messages):

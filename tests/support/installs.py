@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.support.cli import patcher
 from tests.support.releases import MACHINE_ENV, cached, tarball
 
 OLDEST_NODE = (22, 12)
@@ -76,4 +77,9 @@ def scratch_copy(version, folder):
         ignore=lambda parent, _: ["node_modules"] if Path(parent) == source else [],
     )
     (folder / "node_modules").symlink_to(source / "node_modules")
+    return folder
+
+
+def patched_copy(version, folder):
+    patcher("--apply", "--root", scratch_copy(version, folder), "--node", modern_node())
     return folder
