@@ -11,10 +11,18 @@ from typing import NoReturn
 
 import typer
 
+from patcher.cli.apply import apply
 from patcher.cli.output import print_error, print_json
+from patcher.cli.prune import prune
+from patcher.cli.rollback import rollback
+from patcher.cli.status import status
 from patcher.errors import Exit, PatcherError
 
 app = typer.Typer(add_completion=False, rich_markup_mode=None)
+app.callback(invoke_without_command=True)(apply)
+app.command()(status)
+app.command()(rollback)
+app.command()(prune)
 
 
 def main() -> NoReturn:

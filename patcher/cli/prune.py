@@ -1,0 +1,24 @@
+"""`patcher prune`."""
+
+from patcher.cli import options
+from patcher.cli.locate import locate
+from patcher.cli.output import progress, say
+from patcher.cli.report import Report
+from patcher.cli.summary import counted, megabytes
+from patcher.engine.workspace import open_workspace
+from patcher.errors import Exit
+
+
+def prune(
+    root: options.Root = None,
+    package: options.Package = options.DEFAULT_PACKAGE,
+    as_json: options.Json = False,
+) -> Exit:
+    """Drop the backups that no rollback needs."""
+    install = locate(root, package)
+    with progress() as step, open_workspace(install, True, step) as workspace:
+        removed = workspace.prune()
+    report = Report(install, changed=bool(removed), warnings=workspace.notices)
+    report.extra["removed"] = list(removed)
+    done = f"Removed {counted(len(removed), 'backup')}, {megabytes(sum(removed.values()))}."
+    return report.finish(as_json, lambda: say(done if removed else "Nothing to prune."))

@@ -1,0 +1,48 @@
+"""The parts of a text report that several commands print."""
+
+from collections.abc import Sequence
+
+from patcher.cli.output import say
+from patcher.engine.plan import Outcome, State
+from patcher.errors import Exit
+from patcher.host.install import Install
+
+_STYLES = {
+    State.PENDING: "yellow",
+    State.APPLIED: "green",
+    State.FIXED_UPSTREAM: "cyan",
+    State.NOT_APPLICABLE: "dim",
+    State.DRIFTED: "bold red",
+}
+
+
+def counted(number: int, noun: str) -> str:
+    plural = f"{noun}es" if noun.endswith("ch") else f"{noun}s"
+    return f"{number:,} {noun if number == 1 else plural}"
+
+
+def megabytes(size: int) -> str:
+    return f"{size / 1e6:.1f} MB"
+
+
+def print_install(install: Install) -> None:
+    say((f"{install.name} {install.version}", "bold"), f" at {install.root}")
+
+
+def print_outcomes(outcomes: Sequence[Outcome]) -> None:
+    """One table, then the reasons, which are too long for a cell."""
+    if not outcomes:
+        return
+    width = max(len("Patch"), *(len(outcome.id) for outcome in outcomes)) + 2
+    say()
+    say((f"{'Patch':{width}}{'State':16}Sites  Files", "bold"))
+    for outcome in outcomes:
+        files = len({site.file for site in outcome.sites})
+        numbers = f"{len(outcome.sites) or '-':>5}  {files or '-':>5}"
+        has_failed = outcome.problem is Exit.FAILED
+        state = (f"{outcome.state:16}", "bold red" if has_failed else _STYLES[outcome.state])
+        say(f"{outcome.id:{width}}", state, numbers)
+    if explained := [outcome for outcome in outcomes if outcome.reason]:
+        say()
+    for outcome in explained:
+        say((f"{outcome.id}: ", "bold"), (outcome.reason or "").replace("\n", "\n  "))

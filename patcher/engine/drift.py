@@ -1,0 +1,101 @@
+"""Why a selector found nothing, with the nearest code that almost matched."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
+
+from patcher.engine.bundle import Bundle
+from patcher.syntax.module import Module
+from patcher.syntax.nearest import excerpt, nearest_code, nearest_name
+from patcher.syntax.selector import Match, Selector
+from patcher.syntax.tree import Node
+
+_FILES_TO_COMPARE = 4
+
+
+class Drift(Exception):
+    """A patch does not fit this package."""
+
+
+def quoted(code: str, width: int = 70) -> str:
+    text = " ".join(code.split())
+    return f"`{text if len(text) <= width else text[: width - 1] + '…'}`"
+
+
+def described(selector: Selector) -> str:
+    parts = [" or ".join(quoted(pattern.text) for pattern in selector.find)] * bool(selector.find)
+    if selector.inside:
+        parts.append(f"inside {selector.inside}" if parts else selector.inside)
+    return " ".join(parts)
+
+
+def explain_copy(selector: Selector, module: Module, copy: Node) -> str:
+    where = f"the copy of {selector.inside} at {module.place(copy.start)}"
+    if selector.within and (
+        found := next(selector._replace(within=None).matches_in(module, copy), None)
+    ):
+        return _not_enclosed(selector, module, found, f" in {where}")
+    return f"`find` has no match in {where}{_nearest(selector, [(module, copy)])}"
+
+
+def explain_package(selector: Selector, bundle: Bundle, globs: Sequence[str] | None) -> str:
+    def first(loose: Selector) -> tuple[Module, Match] | None:
+        modules = map(bundle.module, bundle.holding(loose.needles, globs))
+        return next(((m, found) for m in modules for found in loose.matches(m)), None)
+
+    if not bundle.holding([b""], globs):
+        return f"`files` selects no script: {', '.join(globs)}" if globs else "there is no script"
+    if selector.source and (hit := first(selector._replace(source=None))):
+        module, found = hit
+        actual = module.region(found.node.start) or module.path
+        place = module.place(found.node.start)
+        return f"`source` has no match in {selector.source}\nnearest: {place}, from {actual}"
+    if selector.inside:
+        if hit := first(Selector(inside=selector.inside)):
+            return explain_copy(selector, hit[0], hit[1].node)
+        return (
+            f"`inside` finds no definition of {selector.inside}{_renamed(selector, bundle, globs)}"
+        )
+    if selector.within and (hit := first(selector._replace(within=None))):
+        return _not_enclosed(selector, *hit, "")
+    scopes = ((module, None) for module in _likely_modules(selector, bundle, globs))
+    return f"`find` has no match for {described(selector)}{_nearest(selector, scopes)}"
+
+
+def _not_enclosed(selector: Selector, module: Module, found: Match, where: str) -> str:
+    nearest = f"{module.place(found.node.start)}: {excerpt(found.node)}"
+    return f"`within` encloses no match of {described(selector)}{where}\nnearest: {nearest}"
+
+
+def _nearest(selector: Selector, scopes: Iterable[tuple[Module, Node | None]]) -> str:
+    places = list(scopes)
+    misses = [miss for pattern in selector.find if (miss := nearest_code(pattern, places))]
+    return f"\nnearest: {max(misses).place}: {max(misses).excerpt}" if misses else ""
+
+
+def _likely_modules(
+    selector: Selector, bundle: Bundle, globs: Sequence[str] | None
+) -> Iterator[Module]:
+    """The files that hold the rarest of the pattern's words."""
+    words = [word for pattern in selector.find for word in pattern.words[:4]]
+    bundle.index(words)
+    weights: dict[str, float] = {}
+    for word in words:
+        holders = bundle.holding([word], globs)
+        for path in holders:
+            weights[path] = weights.get(path, 0) + 1 / len(holders)
+    ranked = sorted(weights, key=lambda path: (-weights[path], bundle.sizes[path]))
+    return map(bundle.module, ranked[:_FILES_TO_COMPARE])
+
+
+def _renamed(selector: Selector, bundle: Bundle, globs: Sequence[str] | None) -> str:
+    name = selector.inside or ""
+    half = max(len(name) // 2, 3)
+    holders = bundle.holding([name[:half].encode(), name[-half:].encode()], globs)
+    close = nearest_name(name, map(bundle.read, islice(holders, 200)))
+    if close is None:
+        return ""
+    other = Selector(inside=close)
+    for module in map(bundle.module, bundle.holding(other.needles, globs)):
+        for copy in other.copies(module):
+            return f"\nnearest: {module.place(copy.start)}: {excerpt(copy, 100)}"
+    return ""

@@ -1,0 +1,82 @@
+"""Remembers that an install needs nothing, until any file, patch or line of our own changes."""
+
+import hashlib
+import os
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+from stat import S_ISLNK
+
+import msgspec
+
+from patcher.engine.definition import PatchFile
+from patcher.engine.listing import Listing
+from patcher.engine.plan import Outcome, Plan
+from patcher.host.users import cache_folder
+from patcher.store.folder import Folder
+from patcher.store.ledger import STORE
+
+_CLOCK_TICK_NS = 20_000_000
+_COARSE_CLOCK_TICK_NS = 2_000_000_000
+
+
+class _Remembered(msgspec.Struct):
+    key: str
+    outcomes: tuple[Outcome, ...]
+
+
+class Memo:
+    def __init__(self, folder: Folder, listing: Listing, patches: Sequence[PatchFile]) -> None:
+        self._folder = folder
+        self._listing = listing
+        self._patches = patches
+        self._listed_at = time.time_ns()
+        name = hashlib.sha256(os.fsencode(folder.path)).hexdigest()[:32]
+        self._path = cache_folder() / "settled" / name
+
+    def recall(self) -> tuple[Outcome, ...] | None:
+        try:
+            remembered = msgspec.msgpack.decode(self._path.read_bytes(), type=_Remembered)
+        except (OSError, msgspec.DecodeError):
+            return None
+        return remembered.outcomes if remembered.key == self._key(self._listing) else None
+
+    def remember(self, plan: Plan, written_at: int | None) -> None:
+        if (
+            plan.problem
+            or plan.warnings
+            or any(map(self._may_hide_a_change, self._listing.items()))
+        ):
+            return
+        # A cache that cannot be written only costs time.
+        with suppress(OSError):
+            written = {path: self._folder.stat(path) for path in plan.changed_files}
+            if all(found.st_mtime_ns == written_at for found in written.values()):
+                record = _Remembered(self._key(self._listing | written), plan.committed())
+                self._path.parent.mkdir(parents=True, exist_ok=True)
+                self._path.write_bytes(msgspec.msgpack.encode(record))
+
+    def _may_hide_a_change(self, item: tuple[str, os.stat_result]) -> bool:
+        """A link's target, or a second write within one tick of the clock, leaves `stat` as is."""
+        path, found = item
+        if S_ISLNK(found.st_mode):
+            return (
+                not (self._folder.path / path).resolve().is_relative_to(self._folder.path)
+                and "node_modules" not in path
+            )
+        tick = _CLOCK_TICK_NS if found.st_ctime_ns % 10**9 else _COARSE_CLOCK_TICK_NS
+        return found.st_ctime_ns > self._listed_at - tick
+
+    def _key(self, listing: Listing) -> str:
+        store = self._folder.files(f"{STORE}/", enter=lambda _: True, keep=lambda _: True)
+        own_code = Folder(Path(__file__).parents[1])
+        ours = own_code.files("", lambda path: "__pycache__" not in path, lambda _: True)
+        own_code.close()
+        facts = [
+            {path: (s.st_ino, s.st_size, s.st_mtime_ns, s.st_ctime_ns) for path, s in files.items()}
+            for files in (listing, store, ours)
+        ]
+        return hashlib.sha256(
+            ascii(([sorted(f.items()) for f in facts], self._patches)).encode()
+        ).hexdigest()

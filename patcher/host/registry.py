@@ -1,0 +1,83 @@
+"""A release from npm or from a tarball, unpacked in our cache. None of its code is run."""
+
+import hashlib
+import re
+import shutil
+import subprocess
+import tarfile
+import tempfile
+import zlib
+from contextlib import suppress
+from pathlib import Path
+
+from patcher.errors import PatcherError
+from patcher.host.install import Install, read_install
+from patcher.host.users import cache_folder
+from patcher.store.folder import is_inside
+
+_PACKAGE = re.compile(r"(?:@\w[\w.-]*/)?\w[\w.-]*")
+_VERSION_OR_TAG = re.compile(r"\w[\w.+-]*")
+_VERSION = re.compile(r"\d+\.\d+\.\d+(?:[-+].*)?")
+_KEPT = (".js", ".mjs", ".cjs", "package.json")
+_HINT = "Give a version, a dist-tag or a .tgz file. `npm view NAME versions` lists them."
+
+
+def fetch_release(package: str, wanted: str) -> Install:
+    releases = cache_folder() / "releases"
+    releases.mkdir(parents=True, exist_ok=True)
+    if wanted.endswith((".tgz", ".tar.gz", ".tar")) or "/" in wanted:
+        tarball = Path(wanted).expanduser()
+        if not tarball.is_file():
+            raise PatcherError(f"There is no file {wanted}.", _HINT)
+        with tarball.open("rb") as file:
+            folder = releases / hashlib.file_digest(file, "sha256").hexdigest()[:32]
+        if not folder.exists():
+            _unpack(tarball, folder)
+        return read_install(folder, "--against")
+    if not (_PACKAGE.fullmatch(package) and _VERSION_OR_TAG.fullmatch(wanted)):
+        raise PatcherError(f"{package}@{wanted} does not name a release.", _HINT)
+    version = wanted if _VERSION.fullmatch(wanted) else _tagged(package, wanted)
+    folder = releases / f"{package.replace('/', '+')}@{version}"
+    if not folder.exists():
+        with tempfile.TemporaryDirectory(dir=releases) as scratch:
+            _npm("pack", f"{package}@{version}", "--pack-destination", scratch)
+            _unpack(next(Path(scratch).iterdir()), folder)
+    return read_install(folder, "--against")
+
+
+def _tagged(package: str, tag: str) -> str:
+    version = _npm("view", f"{package}@{tag}", "version").strip()
+    if not _VERSION.fullmatch(version):
+        raise PatcherError(f"{package} has no dist-tag {tag}.", _HINT)
+    return version
+
+
+def _npm(*arguments: str) -> str:
+    if not (npm := shutil.which("npm")):
+        raise PatcherError("No npm was found on PATH.", "Put it there, or give a .tgz file.")
+    command = [npm, *arguments, "--ignore-scripts", "--loglevel=error"]
+    done = subprocess.run(command, capture_output=True, text=True, errors="replace")
+    if done.returncode:
+        lines = [re.sub(r"^npm (error|ERR!) ?", "", line) for line in done.stderr.splitlines()]
+        cause = " ".join(line for line in lines[:2] if line)
+        raise PatcherError(f"npm could not fetch {arguments[1]}: {cause}", _HINT)
+    return done.stdout
+
+
+def _unpack(tarball: Path, folder: Path) -> None:
+    with tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
+        root = Path(scratch, "package")
+        try:
+            with tarfile.open(tarball) as archive:
+                for member in archive:
+                    name = member.name.removeprefix("./").partition("/")[2]
+                    is_wanted = member.isfile() and name.endswith(_KEPT) and is_inside(name)
+                    if is_wanted and (source := archive.extractfile(member)):
+                        (root / name).parent.mkdir(parents=True, exist_ok=True)
+                        (root / name).write_bytes(source.read())
+        except (tarfile.TarError, EOFError, zlib.error):
+            raise PatcherError(f"{tarball} is not a whole tarball.", _HINT) from None
+        if not (root / "package.json").is_file():
+            raise PatcherError(f"{tarball} holds no npm package.", "Make one with `npm pack`.")
+        with suppress(OSError):  # another run got there first
+            root.rename(folder)

@@ -1,0 +1,177 @@
+"""Replacing several files as one step.
+
+The journal goes first, then backups and staged files, then the renames. Renaming the ledger
+commits. Until then recovery undoes the run by renaming backups, which needs no free space.
+"""
+
+import signal
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from stat import S_ISREG
+
+import msgspec
+
+from patcher.errors import Exit, PatcherError
+from patcher.store.folder import Folder
+from patcher.store.ledger import (
+    FORMAT,
+    LEDGER,
+    REINSTALL,
+    STORE,
+    Ledger,
+    check_paths,
+    digest,
+    encoded,
+    read_record,
+)
+
+JOURNAL = f"{STORE}/journal.json"
+STAGE = f"{STORE}/stage"
+
+
+class Change(msgspec.Struct, frozen=True):
+    path: str
+    before: str  # the sha256 that the plan saw
+    after: str
+    content: bytes
+
+
+class Step(msgspec.Struct, frozen=True):
+    path: str
+    before: str
+    after: str
+    backup: str
+
+    def __post_init__(self) -> None:
+        check_paths(self.path, self.backup)
+
+
+class Journal(msgspec.Struct, frozen=True):
+    format: int
+    ledger: str  # the sha256 of the ledger that commits this run
+    steps: tuple[Step, ...]
+
+
+def unfinished_steps(folder: Folder) -> tuple[Step, ...]:
+    """The steps of a run that stopped before it committed."""
+    journal = read_record(folder, JOURNAL, Journal)
+    if journal is None or journal.ledger == digest(folder.read_if_there(LEDGER) or b""):
+        return ()
+    return journal.steps
+
+
+def _staged(folder: Folder) -> list[str]:
+    return list(folder.files(f"{STAGE}/", enter=lambda _: True, keep=lambda _: True))
+
+
+def was_interrupted(folder: Folder) -> bool:
+    return folder.read_if_there(JOURNAL) is not None or bool(_staged(folder))
+
+
+def commit(
+    folder: Folder, changes: Sequence[Change], backups: dict[str, str], ledger: Ledger, now_ns: int
+) -> None:
+    record = encoded(ledger)
+    steps = tuple(Step(c.path, c.before, c.after, backups[c.path]) for c in changes)
+    try:
+        folder.create(f"{STAGE}/journal", encoded(Journal(FORMAT, digest(record), steps)))
+        folder.rename(f"{STAGE}/journal", JOURNAL)
+        seen = [_stage(folder, n, c, backups[c.path], now_ns) for n, c in enumerate(changes)]
+        folder.create(f"{STAGE}/ledger", record)
+        for number, change in enumerate(changes):
+            if folder.was_replaced() or _identity(folder, change.path) != seen[number]:
+                raise _changed_meanwhile(change.path)
+            folder.rename(f"{STAGE}/{number}", change.path)
+        folder.rename(f"{STAGE}/ledger", LEDGER)
+        recover(folder)
+    except BaseException as error:
+        is_committed = _recover_from(error, folder, record)
+        if not isinstance(error, OSError):
+            raise
+        if not is_committed:
+            raise PatcherError(
+                f"Writing in {folder.path} failed: {error.strerror}. Every file is as it was.",
+                "Mend that, then run this again.",
+                Exit.USAGE if isinstance(error, PermissionError) else Exit.FAILED,
+            ) from None
+
+
+def _stage(folder: Folder, number: int, change: Change, backup: str, now_ns: int) -> object:
+    try:
+        identity, like = _identity(folder, change.path), folder.stat(change.path)
+        current = folder.read(change.path)
+    except FileNotFoundError:
+        raise _changed_meanwhile(change.path) from None
+    if not S_ISREG(like.st_mode) or digest(current) != change.before:
+        raise _changed_meanwhile(change.path)
+    folder.create(backup, current, like, like.st_mtime_ns)
+    folder.sync_parent(backup)
+    folder.create(f"{STAGE}/{number}", change.content, like, now_ns)
+    return identity
+
+
+def _identity(folder: Folder, path: str) -> object:
+    found = folder.stat(path)
+    return found.st_ino, found.st_size, found.st_mtime_ns, found.st_mode
+
+
+def _changed_meanwhile(path: str) -> PatcherError:
+    return PatcherError(
+        f"{path} changed while this ran, or became a link. Nothing was patched.",
+        "Let any upgrade finish, then run this again.",
+        Exit.FAILED,
+    )
+
+
+def _recover_from(error: BaseException, folder: Folder, record: bytes) -> bool:
+    """Whether the run had committed before the error."""
+    try:
+        recover(folder)
+    except OSError as second:
+        if folder.read_if_there(JOURNAL) is not None:
+            raise stuck(folder, second) from error
+    return folder.read_if_there(LEDGER) == record
+
+
+def stuck(folder: Folder, error: OSError) -> PatcherError:
+    files = ", ".join(step.path for step in unfinished_steps(folder)) or "none"
+    return PatcherError(
+        f"An unfinished run could not be undone: {error.strerror}. Files concerned: {files}.",
+        "Mend that, then run `patcher rollback` or `patcher --apply`, which finish the job.",
+        Exit.STUCK,
+    )
+
+
+def recover(folder: Folder) -> None:
+    """Undoes a run that did not commit, and clears up after any run. Safe to repeat."""
+    with _uninterrupted():
+        for step in reversed(unfinished_steps(folder)):
+            current = digest(folder.read_if_there(step.path) or b"")
+            if current == step.after:
+                before_step(folder, step)
+                folder.rename(step.backup, step.path)
+            if current in (step.before, step.after):
+                folder.remove(step.backup)
+        for path in [*_staged(folder), f"{STAGE}/journal", JOURNAL]:
+            folder.remove(path)
+
+
+def before_step(folder: Folder, step: Step) -> bytes:
+    content = folder.read_if_there(step.backup)
+    if content is None or digest(content) != step.before:
+        raise PatcherError(
+            f"An interrupted run changed {step.path}, and its backup {step.backup} is damaged.",
+            REINSTALL,
+            Exit.STUCK,
+        )
+    return content
+
+
+@contextmanager
+def _uninterrupted() -> Iterator[None]:
+    stops = {signal.SIGINT, signal.SIGTERM, signal.SIGHUP}
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, stops)
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)

@@ -1,0 +1,112 @@
+"""Where a function, method, class or variable is defined under a name."""
+
+from collections.abc import Iterator
+
+from patcher.syntax.module import Module, Unreadable
+from patcher.syntax.scope import means, resolve_nearby
+from patcher.syntax.tree import FUNCTION_DECLARATIONS, FUNCTIONS, Node, unparenthesized
+
+_NAMED = FUNCTION_DECLARATIONS | {"class_declaration", "method_definition", "variable_declarator"}
+_CALLABLE = FUNCTIONS | {"class"}
+
+
+def definitions(module: Module, name: str) -> Iterator[Node]:
+    seen = set()
+    for offset in module.occurrences(name.encode()):
+        node = module.tree_at(offset).at(offset)
+        if node.start != offset or node.children or not means(name, node.name):
+            continue
+        if any(outer.kind == "ERROR" for outer in node.lineage()):
+            raise Unreadable(f"the parser cannot follow the code at {module.place(offset)}")
+        # `const f = function f() {}` is one definition.
+        if (found := defined_by(node)) and (key := (value_of(found) or found).start) not in seen:
+            seen.add(key)
+            yield found
+
+
+def defined_by(name: Node) -> Node | None:
+    """The definition that this name introduces, if it is more than a link to another."""
+    owner = name.parent
+    if owner is None:
+        return None
+    if owner.kind == "member_expression" and name.field == "property" and owner.field == "left":
+        owner = owner.parent  # exports.f = function () {}
+        return owner if owner and _holds_callable(owner, name) else None
+    if owner.kind in ("pair", "field_definition") and name.field in ("key", "property"):
+        return owner if _holds_callable(owner, name) else None
+    if owner.kind == "assignment_expression" and name.field == "left":
+        return owner if _is_late_initializer(name) else None
+    if name.field != "name" or owner.kind not in _NAMED | _CALLABLE:
+        return None
+    if owner.kind == "variable_declarator":
+        value = value_of(owner)
+        is_link = _is_set_late(name) if value is None else _is_import(value, name)
+        return None if is_link else owner
+    return None if owner.has("get") and _only_returns_a_name(owner, name) else owner
+
+
+def value_of(definition: Node) -> Node | None:
+    value = definition.get("value") or definition.get("right")
+    return unparenthesized(value) if value else None
+
+
+def function_of(definition: Node) -> Node | None:
+    function = value_of(definition) or definition
+    return function if function.kind in FUNCTIONS else None
+
+
+def name_of(definition: Node) -> Node | None:
+    fields = ("name", "key", "property", "left")
+    name = next((found for field in fields if (found := definition.get(field))), None)
+    return name.get("property") if name and name.kind == "member_expression" else name
+
+
+def enclosing_definitions(node: Node) -> Iterator[tuple[str, Node]]:
+    """The named definitions around a node, innermost first."""
+    for outer in node.lineage():
+        if (name := name_of(outer)) and not name.children and defined_by(name) is outer:
+            yield name.name, outer
+
+
+def _holds_callable(owner: Node, name: Node) -> bool:
+    value = value_of(owner)
+    return value is not None and value.kind in _CALLABLE and not _only_returns_a_name(value, name)
+
+
+def _only_returns_a_name(function: Node, name: Node) -> bool:
+    """An export getter: `f: () => f`, or `f: () => a` once minified."""
+    parameters, body = function.get("parameters"), function.get("body")
+    if parameters is None or parameters.parts or body is None:
+        return False
+    for wrapper in ("statement_block", "return_statement"):
+        if body.kind == wrapper and len(body.parts) == 1:
+            body = body.parts[0]
+    return body.kind == "identifier" or _is_import(body, name)
+
+
+def _is_import(value: Node, name: Node) -> bool:
+    """`const f = require("./x")`, or `const f = x.f`."""
+    callee, member = value.get("function"), value.get("property")
+    if value.kind == "call_expression" and callee:
+        return callee.text == b"require"
+    return member is not None and means(member.name, name.name)
+
+
+def _is_late_initializer(name: Node) -> bool:
+    """Bundlers turn a lazy module's `const a = 1` into `var a, init = lazy(() => { a = 1 })`."""
+    *_, statement, _ = name.lineage()
+    depth = sum(outer.kind in FUNCTIONS for outer in name.lineage())
+    if statement.kind != "variable_declaration" or depth != 1:
+        return False
+    binding = resolve_nearby(name.name, name)
+    return binding is not None and any(part.parts == [binding.node] for part in statement.parts)
+
+
+def _is_set_late(name: Node) -> bool:
+    *_, statement, _ = name.lineage()
+    offset = name.start
+    while (offset := name.code.find(name.text, offset + 1, statement.end)) >= 0:
+        use = statement.at(offset)
+        if use.field == "left" and use.text == name.text and defined_by(use):
+            return True
+    return False

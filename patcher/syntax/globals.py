@@ -1,0 +1,26 @@
+"""Names that need no declaration."""
+
+_STANDARD = """
+AggregateError Array ArrayBuffer AsyncDisposableStack Atomics BigInt BigInt64Array BigUint64Array
+Boolean DataView Date DisposableStack Error EvalError FinalizationRegistry Float16Array
+Float32Array Float64Array Function Infinity Int16Array Int32Array Int8Array Intl Iterator JSON Map
+Math NaN Number Object Promise Proxy RangeError ReferenceError Reflect RegExp Set
+SharedArrayBuffer String SuppressedError Symbol SyntaxError TypeError URIError Uint16Array
+Uint32Array Uint8Array Uint8ClampedArray WeakMap WeakRef WeakSet WebAssembly decodeURI
+decodeURIComponent encodeURI encodeURIComponent escape eval globalThis isFinite isNaN parseFloat
+parseInt undefined unescape
+"""
+_NODE = """
+AbortController AbortSignal Blob BroadcastChannel Buffer ByteLengthQueuingStrategy
+CompressionStream CountQueuingStrategy Crypto CryptoKey CustomEvent DOMException
+DecompressionStream Event EventTarget File FormData Headers MessageChannel MessageEvent
+MessagePort Performance PerformanceEntry PerformanceMark PerformanceMeasure PerformanceObserver
+ReadableStream ReadableStreamBYOBReader ReadableStreamDefaultReader Request Response SubtleCrypto
+TextDecoder TextDecoderStream TextEncoder TextEncoderStream TransformStream URL URLSearchParams
+WebSocket WritableStream WritableStreamDefaultWriter atob btoa clearImmediate clearInterval
+clearTimeout console crypto fetch global navigator performance process queueMicrotask setImmediate
+setInterval setTimeout structuredClone
+"""
+
+GLOBALS = frozenset((_STANDARD + _NODE).split())
+COMMONJS_GLOBALS = frozenset(["require", "module", "exports", "__dirname", "__filename"])

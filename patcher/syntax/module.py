@@ -1,0 +1,95 @@
+"""One JavaScript file, parsed a few top-level statements at a time."""
+
+import re
+from bisect import bisect_right
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+from itertools import pairwise
+
+from patcher.syntax.outline import MAX_NESTING, TooDeep, cuts
+from patcher.syntax.tree import Node, parse
+
+MAX_PIECE_BYTES = 64 * 2**20
+_KEPT_TREE_BYTES = 2**20  # a tree takes about 40 times its source
+
+_REGION = re.compile(rb"//#(?:region[ \t]+([^\r\n]*)|endregion)")
+_EXTENSION = re.compile(r"\.[cm]?[jt]sx?$")
+
+
+class Unreadable(Exception):
+    """The file is past a limit, or the parser cannot follow the code that matters."""
+
+
+class Module:
+    def __init__(self, path: str, code: bytes) -> None:
+        self.path = path
+        self.code = code
+        self._trees: dict[int, Node] = {}
+        self._kept = 0
+
+    @cached_property
+    def cuts(self) -> list[int]:
+        try:
+            return cuts(self.code, lambda start, end: not self._parse(start, end).has_error)
+        except TooDeep:
+            raise Unreadable(f"{self.path} nests brackets over {MAX_NESTING:,} deep") from None
+
+    def _parse(self, start: int, end: int) -> Node:
+        if end - start > MAX_PIECE_BYTES:
+            raise Unreadable(f"{self.path} has a statement of over {MAX_PIECE_BYTES >> 20} MB")
+        return parse(self.code, start, end)
+
+    def piece_at(self, offset: int) -> tuple[int, int]:
+        index = min(bisect_right(self.cuts, offset), len(self.cuts) - 1)
+        return self.cuts[index - 1], self.cuts[index]
+
+    def tree_at(self, offset: int) -> Node:
+        """The tree of the top-level statements around this offset."""
+        start, end = self.piece_at(offset)
+        if start not in self._trees:
+            if self._kept > _KEPT_TREE_BYTES:
+                self._trees, self._kept = {}, 0
+            self._trees[start] = self._parse(start, end)
+            self._kept += end - start
+        return self._trees[start]
+
+    def trees(self, offsets: Iterable[int] | None = None) -> Iterator[Node]:
+        """The tree around each of these offsets, once; by default every tree."""
+        pieces = pairwise(self.cuts) if offsets is None else map(self.piece_at, offsets)
+        seen = set()
+        for start, _ in pieces:
+            if start not in seen:
+                seen.add(start)
+                yield self.tree_at(start)
+
+    def occurrences(self, word: bytes, start: int = 0, end: int | None = None) -> Iterator[int]:
+        while (start := self.code.find(word, start, end)) >= 0:
+            yield start
+            start += 1
+
+    def line(self, offset: int) -> int:
+        return self.code.count(b"\n", 0, offset) + 1
+
+    def place(self, offset: int) -> str:
+        return f"{self.path}:{self.line(offset)}"
+
+    @cached_property
+    def _region_marks(self) -> list[re.Match[bytes]]:
+        return list(_REGION.finditer(self.code))
+
+    def region(self, offset: int) -> str | None:
+        """The source path in the `//#region` comment that this offset lies under."""
+        marks = self._region_marks
+        for mark in reversed(marks[: bisect_right(marks, offset, key=re.Match.start)]):
+            around = self.tree_at(mark.start()).at(mark.start())
+            if around.kind == "program" or around.children:  # so not in a string or template
+                return mark[1].decode(errors="replace").strip() if mark[1] else None
+        return None
+
+    def comes_from(self, offset: int, source: str) -> bool:
+        """Whether this code was compiled from that source file."""
+        return _source_key(self.region(offset) or self.path) == _source_key(source)
+
+
+def _source_key(path: str) -> str:
+    return _EXTENSION.sub("", re.sub(r"^(?:\./)?(?:src/|dist/)?", "", path))

@@ -1,0 +1,130 @@
+"""Where a file can be cut between top-level statements, so that only some need parsing.
+
+This lexes the whole file, since only that tells code from a template, comment or regex that
+looks like code. A regular expression skips whole bracket groups; Python takes the hard spots.
+"""
+
+import re
+from collections.abc import Callable
+
+MAX_NESTING = 2_000
+
+_STRING = rb"""  "(?:[^"\\\n]++|\\\r\n|\\.)*+"  |  '(?:[^'\\\n]++|\\\r\n|\\.)*+'  """
+# U+2028 and U+2029 end a line comment too.
+_COMMENT = rb"//(?:[^\r\n\xe2]++|\xe2(?!\x80[\xa8\xa9]))*+ | /\*.*?\*/"
+_REGEX = rb"/(?![*/])(?:[^/\\\[\n]++|\\.|\[(?:[^\]\\\n]++|\\.)*+\])++/"
+_TEMPLATE_TEXT = rb"(?:[^`\\$]++|\\.|\$(?!\{))*+"
+_SIMPLE_TEMPLATE = rb"""`%s(?:\$\{(?:[^{}`/"']++|%s)*+\}%s)*+`""" % (
+    _TEMPLATE_TEXT,
+    _STRING,
+    _TEMPLATE_TEXT,
+)
+_OPERATOR = rb"[(,=:\[!&|?{;~^%*<>]"
+_SURE_REGEX = rb"(?=/)(?:(?<=%s)|(?<=%s[ ]))%s" % (_OPERATOR, _OPERATOR, _REGEX)
+_OPAQUE = b"|".join([_STRING, _SIMPLE_TEMPLATE, _COMMENT, _SURE_REGEX])
+_PLAIN = rb"""[^(){}"'`/]*+"""
+_DECLARATION = rb"(?:function|async[ ]+function|class|const|var|let|export|import)[\s{*]"
+
+
+def _groups(depth: int) -> bytes:
+    """A run of code whose bracket groups nest this deep. A slash after one needs its opener."""
+    group = rb"| [({]%s[)}](?!\s*+/[^/*])" % _groups(depth - 1) if depth else b""
+    return rb"%s(?:(?:%s%s)%s)*+" % (_PLAIN, _OPAQUE, group, _PLAIN)
+
+
+def _compile(pattern: bytes) -> re.Pattern[bytes]:
+    return re.compile(pattern, re.VERBOSE | re.DOTALL)
+
+
+_NESTED = _compile(_groups(5))
+_TOP_LEVEL = _compile(rb"""(?:[^(){}"'`/;]++|%s)*+""" % _OPAQUE)
+_BEFORE_DECLARATION = _compile(rb"(?:\s++|%s)*+(?=%s)" % (_COMMENT, _DECLARATION))
+_TEMPLATE_PART = _compile(_TEMPLATE_TEXT + rb"(?:`|\$\{)")
+_REGEX_LITERAL = _compile(_REGEX)
+_SHEBANG = re.compile(rb"(?:\xef\xbb\xbf)?(?:#![^\n]*)?")
+_WORD_AT_END = re.compile(rb"[.#]?[\w$\x80-\xff]*\Z")
+
+_BEFORE_REGEX = frozenset(
+    b"return typeof instanceof in new delete void throw case do else default extends".split()
+)
+_MAYBE_NAMES = frozenset([b"of", b"await", b"yield"])
+_BEFORE_CONDITION = frozenset([b"if", b"while", b"for", b"with"])
+
+
+class TooDeep(Exception):
+    pass
+
+
+def cuts(code: bytes, parses: Callable[[int, int], bool]) -> list[int]:
+    """Offsets, from 0 to the end, between which the code is whole top-level statements.
+
+    Where the lexer had to guess, `parses` confirms that stretch. Any doubt leaves one piece.
+    """
+    whole = [0, len(code)]
+    found = [0]
+    guessed: set[int] = set()
+    openers: list[int] = []
+    closed = -1  # where the last group that Python closed had opened
+    at = _end(_SHEBANG, code, 0)
+    while (at := _end(_NESTED if openers else _TOP_LEVEL, code, at)) < len(code):
+        mark = code[at : at + 1]
+        if mark in b"({":
+            openers.append(at)
+            at += 1
+        elif mark == b"/":
+            literal = _REGEX_LITERAL.match(code, at)
+            is_regex = _starts_regex(code, at, closed) if literal else False
+            if is_regex is None:
+                guessed.add(len(found))
+            at = literal.end() if literal and is_regex is not False else at + 1
+        elif mark == b"`" or (mark == b"}" and openers and code[openers[-1]] == ord("$")):
+            if mark == b"}":
+                openers.pop()
+            if not (part := _TEMPLATE_PART.match(code, at + 1)):
+                return whole
+            at = part.end()
+            if code[at - 1] == ord("{"):
+                openers.append(at - 2)
+        elif mark == b";" or (mark in b")}" and openers):
+            closed = closed if mark == b";" else openers.pop()
+            at += 1
+            if not openers and mark != b")" and _BEFORE_DECLARATION.match(code, at):
+                found.append(at)
+        else:
+            return whole
+        if len(openers) > MAX_NESTING:
+            raise TooDeep
+    found.append(len(code))
+    if openers or not all(parses(found[piece - 1], found[piece]) for piece in guessed):
+        return whole
+    return found
+
+
+def _end(pattern: re.Pattern[bytes], code: bytes, at: int) -> int:
+    found = pattern.match(code, at)
+    assert found, "each of these patterns matches the empty string"
+    return found.end()
+
+
+def _starts_regex(code: bytes, slash: int, closed: int) -> bool | None:
+    """Whether this slash starts a regex and is no division. None when it takes a parser."""
+    before = _line_before(code, slash)
+    if before.endswith(b")"):
+        head = _line_before(code, closed)
+        if not head or head.endswith(b"*/") or _last_word(head) == b"await":
+            return None
+        return _last_word(head) in _BEFORE_CONDITION
+    if word := _last_word(before):
+        return None if word in _MAYBE_NAMES or word == b"." else word in _BEFORE_REGEX
+    if not before or before.endswith((b"}", b"/", b"++", b"--")):
+        return None
+    return not before.endswith((b"]", b'"', b"'", b"`"))
+
+
+def _line_before(code: bytes, at: int) -> bytes:
+    return code[max(0, at - 64) : at].rpartition(b"\n")[2].rstrip()
+
+
+def _last_word(text: bytes) -> bytes:
+    found = _WORD_AT_END.search(text)
+    return found[0] if found else b""

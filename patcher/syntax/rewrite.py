@@ -1,0 +1,205 @@
+"""The splices that carry out an action at a match, keeping the meaning of the code around it."""
+
+import re
+from collections.abc import Iterator
+
+from patcher.splices import Splice
+from patcher.syntax.code import Code, Filling
+from patcher.syntax.precedence import fitted, lacks_semicolon, spaced
+from patcher.syntax.slots import (
+    DoesNotFit,
+    Slot,
+    body_gap,
+    is_braceless,
+    list_form,
+    whole_statement,
+)
+from patcher.syntax.snippet import Form
+from patcher.syntax.tree import DECLARATIONS, Node
+
+_COMMA_LISTS = (Form.EXPRESSION, Form.ELEMENTS, Form.PROPERTIES)
+_CONTINUES_A_LINE = tuple(bytes([mark]) for mark in b"([`+-/*")
+_SAFE_WITHOUT_BRACES = {f"{word}_statement" for word in ("expression", "return", "throw")}
+_LINE_START = re.compile(rb"(\r?\n)([ \t]*)")
+_REST_OF_LINE = re.compile(rb"[ \t]*\r?\n")
+_LOOK_BACK = 1_000
+
+
+def newline_at(node: Node) -> bytes:
+    """The line break and the indentation of the line that this node starts on."""
+    code = node.code
+    start = code.rfind(b"\n", max(0, node.start - _LOOK_BACK), node.start)
+    found = _LINE_START.search(code, max(start - 1, 0), start + _LOOK_BACK) if start >= 0 else None
+    return found[0] if found else line_break(code)
+
+
+def line_break(code: bytes) -> bytes:
+    return b"\r\n" if code.endswith(b"\r", 0, max(code.find(b"\n"), 0)) else b"\n"
+
+
+def _starts_line(node: Node) -> bool:
+    return node.start == 0 or node.code.endswith(newline_at(node), 0, node.start)
+
+
+def _gap(node: Node) -> bytes:
+    return newline_at(node) if _starts_line(node) else b" "
+
+
+# Insertions at one offset go in this order: what follows a node, inner nodes first, and then
+# what precedes a node, outer nodes first. `step` orders those of one node.
+def _following(node: Node, text: bytes, step: int) -> Splice:
+    return Splice(node.end, node.end, -4 * len(list(node.lineage())) + step, text)
+
+
+def _preceding(node: Node, text: bytes, step: int) -> Splice:
+    return Splice(node.start, node.start, 4 * len(list(node.lineage())) + step, text)
+
+
+def _wrapped(node: Node, opening: bytes, closing: bytes) -> list[Splice]:
+    return [_preceding(node, opening, 0), _following(node, closing, 3)]
+
+
+def _braces(statement: Node) -> list[Splice]:
+    return _wrapped(statement, b"{ ", b" }") if is_braceless(statement) else []
+
+
+def _terminator(statement: Node) -> list[Splice]:
+    return [_following(statement, b";", 0)] if lacks_semicolon(statement) else []
+
+
+def _guard(node: Node, text: bytes) -> list[Splice]:
+    """Ends the statement before, if it lacks a semicolon and `text` would continue it."""
+    if not text.lstrip().startswith(_CONTINUES_A_LINE):
+        return []
+    for outer in node.lineage():
+        if outer.start == node.start and list_form(outer) in (Form.STATEMENTS, Form.MEMBERS):
+            siblings = Slot(outer, Form.STATEMENTS).siblings
+            before = siblings[: siblings.index(outer)]
+            return _terminator(before[-1]) if before else []
+    return []
+
+
+def insert(slot: Slot, code: Code, filling: Filling, after: bool) -> list[Splice]:
+    node, parent = slot.node, slot.node.parent
+    text, gap = code.render(slot.form, filling), _gap(node)
+    if not slot.in_list:
+        return [*_guard(node, b"("), *_wrapped(node, b"(", b")"), _preceding(node, text + b", ", 1)]
+    if slot.form is Form.EXPRESSION and not after:
+        text = fitted(text, node)
+    if slot.form in _COMMA_LISTS and code.forms[slot.form]:
+        if after:
+            return [_following(node, b"," + gap + text, 1)]
+        return [*_guard(node, text), _preceding(node, text + b"," + gap, 1)]
+    if parent and parent.kind == "sequence_expression":
+        return _split_sequence(slot, parent, text, after)
+    if after:
+        return [*_braces(node), *_terminator(node), *_after_statement(node, gap + text)]
+    return [*_braces(node), *_guard(node, text), _preceding(node, text + gap, 1)]
+
+
+def _after_statement(node: Node, text: bytes) -> list[Splice]:
+    is_field_with_semicolon = node.kind == "field_definition" and not lacks_semicolon(node)
+    return [_following(node, b";" + text if is_field_with_semicolon else text, 1)]
+
+
+def _split_sequence(slot: Slot, sequence: Node, text: bytes, after: bool) -> list[Splice]:
+    """Statements go into `a(), b()` by making it two statements."""
+    index = sequence.parts.index(slot.node) - (not after)
+    comma = sequence.comma_after(sequence.parts[index])
+    assert comma is not None and sequence.parent is not None
+    rest = sequence.parts[index + 1]
+    is_ambiguous = rest.text.startswith((b"{", b"function", b"class", b"async"))
+    return [
+        *_braces(sequence.parent),
+        *(_wrapped(rest, b"(", b")") if is_ambiguous else []),
+        Splice(comma, comma + 1, 0, b";"),
+        Splice(comma + 1, comma + 1, 0, text),
+    ]
+
+
+def insert_in_body(body: Node, code: Code, filling: Filling, at_end: bool) -> list[Splice]:
+    if Form.STATEMENTS not in code.forms:
+        raise DoesNotFit("the code must be statements there")
+    if body.kind != "statement_block":
+        text = code.render(Form.STATEMENTS, filling)
+        opening = [_preceding(body, text + b" ", 1), _preceding(body, b"return ", 2)]
+        return [*_wrapped(body, b"{ ", b"; }"), *opening]
+    before, after = body_gap(body, at_end)
+    if neighbours := after[:1] or before[-1:]:
+        filling = filling._replace(newline=newline_at(neighbours[0]))
+        slot = Slot(neighbours[0], Form.STATEMENTS)
+        # Ranked outside any `before` or `after` at the same statement.
+        shift = -1 if after and not at_end else 1
+        added = insert(slot, code, filling, after=not after)
+        return [*added[:-1], _reranked(added[-1], shift)]
+    return [_following(body.children[0], b" " + code.render(Form.STATEMENTS, filling), at_end)]
+
+
+def _reranked(splice: Splice, shift: int) -> Splice:
+    return Splice(splice.start, splice.end, splice.rank + shift, splice.text)
+
+
+def replace(slot: Slot, code: Code, filling: Filling) -> list[Splice]:
+    node = slot.node
+    text = code.render(slot.form, filling)
+    if slot.form is Form.EXPRESSION and node.kind != "variable_declarator":
+        text = fitted(text, node)
+    elif slot.form is Form.STATEMENTS:
+        text = _as_statement(slot, code, text)
+    elif not text.strip():  # an empty run
+        return delete(node)
+    return [*_guard(node, text), Splice(node.start, node.end, 0, spaced(text, node))]
+
+
+def _as_statement(slot: Slot, code: Code, text: bytes) -> bytes:
+    statements = code.forms[Form.STATEMENTS]
+    if not slot.in_list and len(statements) != 1:
+        raise DoesNotFit("the code must be one statement there")
+    is_simple = (
+        len(statements) == 1
+        and statements[0].kind in _SAFE_WITHOUT_BRACES | {"statement_block"}
+        and not statements[0].text.startswith(b"$")
+    )
+    return b"{ " + text + b" }" if is_braceless(slot.node) and not is_simple else text
+
+
+def delete(node: Node) -> list[Splice]:
+    node = whole_statement(node) or node
+    if node.parent and node.parent.kind == "export_statement":
+        node = node.parent
+    form, parent = list_form(node), node.parent
+    if is_braceless(node):
+        return [Splice(node.start, node.end, 0, b"{}")]
+    if parent and (form in _COMMA_LISTS or parent.kind in DECLARATIONS):
+        return list(_delete_from_list(node, parent))
+    if form is None:
+        raise DoesNotFit("the match is part of an expression, and cannot be deleted")
+    siblings = Slot(node, form).siblings
+    following = siblings[siblings.index(node) + 1 :]
+    # What follows must not continue, or share a line with, an unfinished statement.
+    guard = _guard(node, following[0].text[:1] if following and _ends_line(node) else b"(")
+    if _starts_line(node) and (rest := _REST_OF_LINE.match(node.code, node.end)):
+        indent = len(newline_at(node).lstrip(b"\r\n")) if node.start else 0
+        return [*(guard if following else []), Splice(node.start - indent, rest.end(), 0, b"")]
+    return [*(guard if following else []), Splice(node.start, node.end, 0, b"")]
+
+
+def _ends_line(node: Node) -> bool:
+    return _REST_OF_LINE.match(node.code, node.end) is not None
+
+
+def _delete_from_list(node: Node, parent: Node) -> Iterator[Splice]:
+    """The gap is a splice of its own, which two deleted neighbours share."""
+    siblings = parent.parts
+    index = siblings.index(node)
+    is_last = index == len(siblings) - 1
+    is_sequence = parent.kind == "sequence_expression"
+    if is_last and is_sequence and not whole_statement(parent):
+        raise DoesNotFit("the match is the value of a comma expression, and cannot be deleted")
+    yield Splice(node.start, node.end, 0, b"")
+    if not is_last:
+        yield Splice(node.end, siblings[index + 1].start, 0, b"")
+    elif index:
+        yield Splice(siblings[index - 1].end, node.start, 0, b"")
+    elif (comma := parent.comma_after(node)) is not None:
+        yield Splice(comma, comma + 1, 0, b"")

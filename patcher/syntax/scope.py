@@ -1,0 +1,191 @@
+"""Which declaration a name means at a place."""
+
+import re
+from collections.abc import Iterator
+from itertools import chain, pairwise
+from typing import NamedTuple
+
+from patcher.syntax.module import Module
+from patcher.syntax.tree import DECLARATIONS, FUNCTION_DECLARATIONS, FUNCTIONS, Node
+
+REFERENCES = frozenset(
+    ["identifier", "shorthand_property_identifier", "shorthand_property_identifier_pattern"]
+)
+_SUFFIX = re.compile(r"(?<=.)\$\d+$")
+_LOOPS = ("for_statement", "for_in_statement")
+
+
+class Binding(NamedTuple):
+    node: Node  # the name, where it is declared
+    kind: str  # var, let, const, using, function, class, parameter or import
+
+
+def original_name(name: str) -> str:
+    """A name without the `$6` that a bundler adds to keep it unique."""
+    return _SUFFIX.sub("", name)
+
+
+def means(written: str, actual: str) -> bool:
+    return written in (actual, original_name(actual))
+
+
+def resolve_nearby(name: str, at: Node) -> Binding | None:
+    """Looks no further than the tree that holds `at`."""
+    word = name.encode()
+    inner = at
+    for scope in at.lineage():
+        if found := next(_bindings(scope, word, inner), None):
+            return found
+        inner = scope
+    return None
+
+
+def module_binding(module: Module, name: str) -> Binding | None:
+    word = name.encode()
+    # The likely places go first, which saves parsing each statement that only uses the name.
+    likely = (module.occurrences(lead + word) for lead in (b" as ", b"function ", b"const "))
+    whole_word = re.compile(rb"%s(?![\w$])(?<![\w$]%s)" % (re.escape(word), re.escape(word)))
+    anywhere = (found.start() for found in whole_word.finditer(module.code))
+    for tree in module.trees(chain(*likely, anywhere)):
+        if found := next(_bindings(tree, word, tree), None):
+            return found
+    return None
+
+
+def module_bindings(module: Module, original: str) -> list[Binding]:
+    """The module-level bindings of this name, under any bundler suffix."""
+    spelled = re.findall(re.escape(original.encode()) + rb"(?:\$\d+)?(?![\w$])", module.code)
+    found = (module_binding(module, spelling.decode()) for spelling in sorted(set(spelled)))
+    return [binding for binding in found if binding]
+
+
+def declared_in(scope: Node) -> list[Binding]:
+    return list(_bindings(scope, None, scope))
+
+
+def declared_by(node: Node) -> list[Binding]:
+    """What a statement or a declarator binds in the scope around it."""
+    is_declarator = node.kind == "variable_declarator"
+    return list(_named(node.get("name"), "var") if is_declarator else _declared(node))
+
+
+def resolve_locally(name: str, at: Node) -> Binding | None:
+    """A binding that hides any module-level one here."""
+    word = name.encode()
+    for inner, scope in pairwise(at.lineage()):
+        if scope.parent and (found := next(_bindings(scope, word, inner), None)):
+            return found
+    return None
+
+
+def references(root: Node, start: int = 0, end: int | None = None) -> Iterator[Node]:
+    """Each name in this range that stands for a variable, declarations included."""
+    stop = root.end if end is None else end
+    for node in root.walk(lambda node: node.end > start and node.start < stop):
+        if node.kind in REFERENCES and start <= node.start < stop and not _is_link_name(node):
+            yield node
+
+
+def _is_link_name(node: Node) -> bool:
+    """The outside name in `import { a as b }` or `export { b as a }`."""
+    parent = node.parent
+    if parent and parent.kind == "import_specifier":
+        return node.field == "name" and parent.get("alias") is not None
+    return parent is not None and parent.kind == "export_specifier" and node.field == "alias"
+
+
+def _bindings(scope: Node, word: bytes | None, inner: Node) -> Iterator[Binding]:
+    def may_hold(node: Node) -> bool:
+        return word is None or node.code.find(word, node.start, node.end) >= 0
+
+    found: list[Iterator[Binding]] = []
+    if scope.kind in FUNCTIONS and inner.field != "name":
+        found.append(_named(scope.get("parameters") or scope.get("parameter"), "parameter"))
+    if scope.kind in ("function_expression", "generator_function", "class"):
+        found.append(_named(scope.get("name"), "const"))
+    elif scope.kind == "catch_clause":
+        found.append(_named(scope.get("parameter"), "parameter"))
+    elif scope.kind in _LOOPS:
+        found.append(_loop_bindings(scope))
+    elif scope.kind in ("program", "statement_block", "switch_body"):
+        cases = scope.parts if scope.kind == "switch_body" else [scope]
+        found += [_declared(part) for case in cases for part in case.parts if may_hold(part)]
+        if scope.parent is None or scope.parent.kind in FUNCTIONS | {"class_static_block"}:
+            nested = scope.walk(lambda node: _may_hold_var(node) and may_hold(node))
+            found.append(_hoisted(nested))
+    return (binding for binding in chain(*found) if word in (None, binding.node.text))
+
+
+def _may_hold_var(node: Node) -> bool:
+    return node.kind != "expression_statement" and (
+        node.kind.endswith(("_statement", "_clause"))
+        or node.kind in ("program", "statement_block")
+        or node.kind.startswith("switch_")
+    )
+
+
+def _hoisted(nodes: Iterator[Node]) -> Iterator[Binding]:
+    for node in nodes:
+        if node.kind == "variable_declaration":
+            yield from _declared(node)
+        elif node.kind == "for_in_statement" and node.has("var"):
+            yield from _loop_bindings(node)
+
+
+def _loop_bindings(loop: Node) -> Iterator[Binding]:
+    if initializer := loop.get("initializer"):
+        yield from _declared(initializer)
+    elif keyword := loop.get("kind"):
+        yield from _named(loop.get("left"), keyword.name)
+
+
+def _declared(statement: Node) -> Iterator[Binding]:
+    if statement.kind in DECLARATIONS | {"using_declaration"}:
+        for declarator in statement.parts:
+            yield from _named(declarator.get("name"), statement.children[0].name)
+    elif statement.kind in FUNCTION_DECLARATIONS:
+        yield from _named(statement.get("name"), "function")
+    elif statement.kind == "class_declaration":
+        yield from _named(statement.get("name"), "class")
+    elif statement.kind == "export_statement" and (inner := statement.get("declaration")):
+        yield from _declared(inner)
+    elif statement.kind == "import_statement":
+        yield from (Binding(name, "import") for name in references(statement))
+
+
+def _named(target: Node | None, kind: str) -> Iterator[Binding]:
+    """The names that a parameter list or a destructuring pattern binds."""
+
+    def binds(node: Node) -> bool:
+        return node is target or node.field not in ("key", "right")
+
+    for node in target.walk(binds) if target else ():
+        if node.kind in REFERENCES and binds(node):
+            yield Binding(node, kind)
+
+
+def misuse(reference: Node, binding: Binding) -> str | None:
+    """Why this use of a declared name throws, though `node --check` accepts it."""
+    parent = reference.parent
+    assigned = parent is not None and (
+        parent.kind == "update_expression"
+        or (parent.kind.endswith("assignment_expression") and reference.field == "left")
+    )
+    if assigned and binding.kind in ("const", "import"):
+        return "is a constant, and cannot be assigned"
+    return None
+
+
+def is_used_too_early(reference: Node, binding: Binding, declared_at: int) -> bool:
+    if binding.kind not in ("let", "const", "class") or reference is binding.node:
+        return False
+    declarator = next((n for n in binding.node.lineage() if n.kind == "variable_declarator"), None)
+    value = declarator.get("value") if declarator and binding.kind != "class" else None
+    in_own_value = value is not None and any(node is value for node in reference.lineage())
+    runs_later = _function_of(reference) is not _function_of(binding.node)
+    return not runs_later and (reference.start < declared_at or in_own_value)
+
+
+def _function_of(node: Node) -> Node | None:
+    deferring = FUNCTIONS | {"field_definition"}
+    return next((outer for outer in node.lineage() if outer.kind in deferring), None)
