@@ -1,0 +1,1 @@
+"""Subagent runs, and where the reply of each one is."""
