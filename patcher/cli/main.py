@@ -15,7 +15,9 @@ from patcher.cli.apply import apply
 from patcher.cli.output import print_error, print_json
 from patcher.cli.prune import prune
 from patcher.cli.rollback import rollback
+from patcher.cli.runs import runs
 from patcher.cli.status import status
+from patcher.cli.verify import verify
 from patcher.errors import Exit, PatcherError
 
 app = typer.Typer(add_completion=False, rich_markup_mode=None)
@@ -23,6 +25,8 @@ app.callback(invoke_without_command=True)(apply)
 app.command()(status)
 app.command()(rollback)
 app.command()(prune)
+app.command()(verify)
+app.command()(runs)
 
 
 def main() -> NoReturn:

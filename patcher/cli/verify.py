@@ -1,0 +1,47 @@
+"""`patcher verify`: the after-update checklist."""
+
+from typing import Annotated
+
+from typer import Option
+
+from patcher.cli import options
+from patcher.cli.locate import locate
+from patcher.cli.output import progress
+from patcher.cli.runs import StateFolder
+from patcher.cli.status import survey
+from patcher.errors import Exit
+
+
+def verify(
+    root: options.Root = None,
+    patches: options.Patches = None,
+    only: options.Only = None,
+    node: options.NodePath = None,
+    unit: options.Unit = None,
+    state_folder: StateFolder = None,
+    agent: Annotated[
+        str | None,
+        Option("--probe", metavar="AGENT", help="Also run one live turn. It costs a model call."),
+    ] = None,
+    as_json: options.Json = False,
+) -> Exit:
+    """Check that the fixes work. Exits 1 if a check fails."""
+    from patcher.cli import verify_report
+    from patcher.openclaw.verify.checklist import checklist
+    from patcher.openclaw.verify.gateway import find_gateway
+    from patcher.openclaw.verify.patches import check_patches
+    from patcher.openclaw.verify.program import find_openclaw
+
+    install = locate(root, options.DEFAULT_PACKAGE)
+    gateway = find_gateway(install, unit, state_folder)
+    openclaw = find_openclaw(install, gateway, node)
+    report, _ = survey(install, patches or (), only or ())
+    in_place = check_patches(report.outcomes, report.warnings, report.is_negative)
+    with progress() as step:
+        checks = list(checklist(openclaw, gateway, in_place, agent, step))
+    ok = all(check.finding.result != "failed" for check in checks)
+    if as_json:
+        verify_report.print_document(install, checks, ok)
+    else:
+        verify_report.print_checklist(install, checks)
+    return Exit.OK if ok else Exit.NEGATIVE

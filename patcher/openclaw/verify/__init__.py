@@ -1,0 +1,1 @@
+"""The after-update checklist: one file a check."""

@@ -1,0 +1,72 @@
+"""The gateway under test: its service if it has one, its process, its user and its state."""
+
+import os
+import re
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+import psutil
+
+from patcher.errors import PatcherError
+from patcher.host import service as host
+from patcher.host.install import Install
+from patcher.host.users import home_of, invoking_uid, login_environment
+from patcher.openclaw.health import client_environment
+from patcher.openclaw.service import find_services, services_running
+from patcher.openclaw.state import State, find_state
+
+
+@dataclass(frozen=True)
+class Gateway:
+    state: State
+    uid: int
+    process: host.State
+    service: host.Service | None = None
+    service_error: PatcherError | None = None  # there is a service, and it is not this install's
+
+
+def find_gateway(install: Install, unit: str | None, state_folder: Path | None) -> Gateway:
+    search = find_services(install.name, unit)
+    error = None
+    if search.services or unit:
+        try:
+            services = services_running(install, search)
+        except PatcherError as mismatch:
+            error = mismatch
+        else:
+            return _of_service(services, state_folder)
+    state = find_state(state_folder, _own_environment())
+    # openclaw run as root would leave root's files in a user's state.
+    uid = state.folder.stat().st_uid if state.folder.exists() else invoking_uid()
+    return Gateway(state, uid, _listener(state.port), service_error=error)
+
+
+def _of_service(services: list[host.Service], state_folder: Path | None) -> Gateway:
+    if len(services) > 1:
+        raise PatcherError(
+            f"Several services run this install: {', '.join(each.name for each in services)}.",
+            "Verify one at a time, with --unit NAME.",
+        )
+    service = services[0]
+    env = client_environment(service)
+    if profile := re.search(r" --profile[ =](\S+)", " ".join(service.launch.arguments)):
+        env["OPENCLAW_PROFILE"] = profile[1]
+    home = Path(env.get("HOME") or home_of(service.launch.uid))
+    state = find_state(state_folder, env, home)
+    return Gateway(state, service.launch.uid, service.state(), service)
+
+
+def _own_environment() -> dict[str, str]:
+    """Ours, but under sudo with the invoking user's home and name."""
+    return {**os.environ, **login_environment(invoking_uid()), "PATH": os.environ.get("PATH", "")}
+
+
+def _listener(port: int) -> host.State:
+    """The process of a gateway that was started by hand, or in a container."""
+    for process in psutil.process_iter():
+        with suppress(psutil.Error):
+            for each in process.net_connections("tcp"):
+                if each.status == psutil.CONN_LISTEN and each.laddr.port == port:
+                    return host.running_state(process.pid, runs=0)
+    return host.State(host.Phase.STOPPED)
