@@ -1,23 +1,21 @@
 """`patcher [--dry-run]` and `patcher --apply`."""
 
-from functools import cache
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from patcher import __version__
-from patcher.cli import options
-from patcher.cli.locate import locate, release
+from patcher.cli import options, restart_options
+from patcher.cli.locate import Location
 from patcher.cli.output import progress, say
 from patcher.cli.report import Report
-from patcher.cli.summary import counted, print_install, print_outcomes
+from patcher.cli.restart import Restart, wanted
+from patcher.cli.summary import counted, print_outcomes
 from patcher.engine.library import load_patches
 from patcher.engine.plan import Plan
 from patcher.engine.workspace import open_workspace
 from patcher.errors import Exit, PatcherError
-
-if TYPE_CHECKING:
-    from patcher.host.node import Node
+from patcher.restart.settings import DEFAULT_STAY_UP, DEFAULT_TIMEOUT, RestartSettings
 
 
 def apply(
@@ -32,6 +30,12 @@ def apply(
     patches: options.Patches = None,
     only: options.Only = None,
     node: options.NodePath = None,
+    unit: options.Unit = None,
+    restart: restart_options.Restart = False,
+    restart_command: restart_options.RestartCommand = None,
+    health_command: restart_options.HealthCommand = None,
+    health_timeout: restart_options.HealthTimeout = DEFAULT_TIMEOUT,
+    stay_up: restart_options.StayUp = DEFAULT_STAY_UP,
     as_json: options.Json = False,
     version: Annotated[bool, typer.Option("--version", help="Print our version.")] = False,
 ) -> Exit:
@@ -45,26 +49,29 @@ def apply(
     if write and (dry_run or against):
         other = "--dry-run" if dry_run else "--against"
         raise PatcherError(f"--apply cannot go with {other}, which only looks.", "Leave one out.")
-
-    @cache
-    def chosen_node() -> "Node":
-        from patcher.host.node import find_node
-
-        return find_node(node)
+    settings = wanted(
+        restart, RestartSettings(restart_command, health_command, health_timeout, stay_up)
+    )
+    if settings and not write:
+        raise PatcherError("A dry run restarts nothing.", "Add --apply, or leave the restart out.")
 
     files = load_patches(patches or ())
-    with progress() as step:
+    location = Location(root, package, unit, node, against)
+    restarting = Restart(location, settings)
+    with progress() as step, location.offering_sudo():
         step(f"Fetching {against}" if against else "Finding the install")
-        install = release(against, root, package) if against else locate(root, package)
-        with open_workspace(install, write, step) as workspace:
-            plan = workspace.plan(files, only or (), chosen_node)
-            if write:
-                workspace.commit(plan)
-    report = Report(install, plan.committed() if write else plan.outcomes)
-    report.changed = write and bool(plan.changed_files)
-    report.extra["files"] = plan.changed_files
-    report.warnings = [*workspace.notices, *plan.warnings]
-    return report.finish(as_json, lambda: _print(plan, report, write, bool(against)))
+        restarting.find_targets()
+        with restarting.turn(step):
+            with open_workspace(location.install, write, step) as workspace:
+                plan = workspace.plan(files, only or (), location.node)
+                if write:
+                    workspace.commit(plan)
+            report = Report(location.install, plan.committed() if write else plan.outcomes)
+            report.changed = write and bool(plan.changed_files)
+            report.extra = {"files": plan.changed_files, **location.as_json()}
+            report.warnings = [*workspace.notices, *plan.warnings]
+            restarting.run(report, workspace.changed_at, step)
+    return report.finish(as_json, lambda: print_plan(plan, report, restarting, write))
 
 
 def _refuse_early_options(context: typer.Context) -> None:
@@ -78,8 +85,8 @@ def _refuse_early_options(context: typer.Context) -> None:
             )
 
 
-def _print(plan: Plan, report: Report, wrote: bool, is_preview_only: bool) -> None:
-    print_install(plan.install)
+def print_plan(plan: Plan, report: Report, restart: Restart, wrote: bool) -> None:
+    restart.location.print()
     if not wrote:
         from patcher.cli.diff import print_diff
 
@@ -87,11 +94,14 @@ def _print(plan: Plan, report: Report, wrote: bool, is_preview_only: bool) -> No
     print_outcomes(report.outcomes)
     say()
     files = counted(len(plan.changed_files), "file")
-    if not plan.changed_files:
-        say("No file was changed." if plan.problem else "Nothing to do.")
+    if restart.undid_the_change:
+        say(("The restart failed, so the files were put back.", "bold red"))
+    elif not plan.changed_files:
+        say("No file was changed." if plan.problem or restart.outcome else "Nothing to do.")
     elif wrote:
-        say((f"Patched {files}.", "bold green"), " A running service needs a restart to load them.")
-    elif is_preview_only:
+        say((f"Patched {files}.", "bold green"))
+    elif restart.location.against:
         say(f"On this release, {files} would change.")
     else:
         say(f"{files} would change. Add ", ("--apply", "bold"), " to write them.")
+    restart.print(report.changed)

@@ -12,11 +12,15 @@ from typing import NoReturn
 import typer
 
 from patcher.cli.apply import apply
+from patcher.cli.find import find
+from patcher.cli.hook import hook
+from patcher.cli.new import new
 from patcher.cli.output import print_error, print_json
 from patcher.cli.prune import prune
 from patcher.cli.rollback import rollback
 from patcher.cli.runs import runs
 from patcher.cli.status import status
+from patcher.cli.test import test
 from patcher.cli.verify import verify
 from patcher.errors import Exit, PatcherError
 
@@ -25,8 +29,12 @@ app.callback(invoke_without_command=True)(apply)
 app.command()(status)
 app.command()(rollback)
 app.command()(prune)
+app.add_typer(hook, name="hook")
 app.command()(verify)
 app.command()(runs)
+app.command()(find)
+app.command()(new)
+app.command()(test)
 
 
 def main() -> NoReturn:

@@ -4,10 +4,10 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from patcher.cli import options
-from patcher.cli.locate import locate
+from patcher.cli.locate import Location
 from patcher.cli.output import progress, say
 from patcher.cli.report import Report
-from patcher.cli.summary import counted, megabytes, print_install, print_outcomes
+from patcher.cli.summary import counted, megabytes, print_outcomes
 from patcher.engine.library import load_patches
 from patcher.engine.plan import State
 from patcher.engine.workspace import open_workspace
@@ -21,19 +21,28 @@ def status(
     patches: options.Patches = None,
     only: options.Only = None,
     node: options.NodePath = None,
+    unit: options.Unit = None,
     as_json: options.Json = False,
 ) -> Exit:
-    """Show each patch's state, and the backups. Exits 1 if one is pending."""
-    report, backups = survey(locate(root, package), patches or (), only or ())
+    """Show each patch's state, the backups and the hook. Exits 1 if something is left to do."""
+    from patcher.cli.hook_status import hook_status
+
+    location = Location(root, package, unit)
+    hook = hook_status(location.install)
+    report, backups = survey(location.install, [*hook.patches, *(patches or ())], only or ())
+    is_unfinished = report.is_negative
+    report.is_negative |= hook.needs_attention
+    report.extra |= {"hook": hook.as_json(), **location.as_json()}
 
     def print_text() -> None:
-        print_install(report.install)
+        location.print()
         print_outcomes(report.outcomes)
         say()
         size = f", {megabytes(sum(backups.values()))}" if backups else ""
         say(f"{counted(len(backups), 'backup')}{size}.")
-        if report.is_negative:
+        if is_unfinished:
             say("`patcher --dry-run` shows what is left to do, and `patcher --apply` does it.")
+        hook.print()
 
     return report.finish(as_json, print_text)
 

@@ -33,7 +33,8 @@ def discover_install(package: str, services: Sequence[Service]) -> Install:
 def _served(package: str, services: Sequence[Service]) -> list[Install]:
     def run_by(some: Iterable[Service]) -> list[Install]:
         return _distinct(
-            install_launched(service.launch, package, f"run by {service.name}") for service in some
+            install_launched(service.launch, package, f"the copy that {service.name} runs")
+            for service in some
         )
 
     installs = run_by(services)
@@ -46,7 +47,7 @@ def _lying_around(package: str) -> Iterator[Install | None]:
     if command := shutil.which(package.rpartition("/")[2]):
         yield install_behind(Path(command).absolute(), package, "the command on PATH")
     for manager, folder in known_places(package):
-        yield install_at(folder, package, f"found where {manager} installs")
+        yield install_at(folder, package, f"a usual place for {manager}")
 
 
 def _distinct(installs: Iterable[Install | None]) -> list[Install]:

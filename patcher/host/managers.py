@@ -16,6 +16,15 @@ class Search(msgspec.Struct, frozen=True):
     services: list[Service]
     unreachable: list[PatcherError]  # managers that might have known more
 
+    def failure(self) -> PatcherError:
+        """Why it found nothing."""
+        missing = f"There is no service named {' or '.join(self.names)}."
+        hint = "Name it with --unit NAME, or give --restart-command."
+        if not self.unreachable:
+            return PatcherError(missing, hint)
+        cause = self.unreachable[-1]
+        return PatcherError(f"{missing}\n{cause.message}", cause.hint)
+
 
 def uses_launchd() -> bool:
     return shutil.which("launchctl") is not None

@@ -24,7 +24,7 @@ def discover_node(install: Install, services: Sequence[Service]) -> Node:
 def _candidates(install: Install, services: Sequence[Service]) -> Iterator[Node]:
     for service in services:
         for path in _nodes_of(service):
-            yield Node(path, f"run by {service.name}", service.launch.uid)
+            yield Node(path, f"the one that {service.name} runs", service.launch.uid)
     if beside := re.match(r"(.*)/lib/node_modules/", str(install.root)):
         yield Node(Path(f"{beside[1]}/bin/node"), "beside the install")
     if on_path := shutil.which("node"):

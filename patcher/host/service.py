@@ -32,6 +32,11 @@ class State(msgspec.Struct, frozen=True):
     def running(self) -> bool:
         return self.phase is Phase.RUNNING
 
+    @property
+    def is_hidden(self) -> bool:
+        """Taken to be running, in a process that we cannot see."""
+        return self.running and self.pid is None
+
 
 class Launch(msgspec.Struct, frozen=True):
     """How the manager starts the service. The environment can hold secrets."""

@@ -38,12 +38,7 @@ def services_running(install: Install, search: Search) -> list[Service]:
             f"{', '.join(service.name for service in search.services)}.",
             "Name the service with --unit NAME.",
         )
-    if search.unreachable:
-        raise search.unreachable[-1]
-    raise PatcherError(
-        f"There is no service named {' or '.join(search.names)}.",
-        "Name it with --unit NAME, or give --restart-command and --health-command.",
-    )
+    raise search.failure()
 
 
 def upgrade_markers(package: str) -> list[str]:

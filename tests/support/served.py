@@ -24,6 +24,9 @@ else setInterval(() => {}, 1000);
 CHUNK = """\
 export function greeting() { return "stock"; }
 export function listening() { return true; }
+// So that the bundled patches find their bugs fixed.
+function persistCliTurnTranscript() {}
+function getSubagentSessionRuntimeMs() { return Math.max(0, 1); }
 """
 # Holds an upgrade open, with dist not yet whole, until the test lets it end or fail.
 GATE = """\
@@ -72,7 +75,7 @@ def files(version, name="openclaw", gated=False):
     }
 
 
-def unpacked(folder, version="1.0.0", name="openclaw"):
+def unpacked(folder, version="2030.1.0", name="openclaw"):
     for path, content in files(version, name).items():
         (folder / path).parent.mkdir(parents=True, exist_ok=True)
         (folder / path).write_text(content)

@@ -38,6 +38,10 @@ class Problem(msgspec.Struct, frozen=True):
         """Not the message, which may hold a process id or a time."""
         return self.kind, self.subject, self.version
 
+    def as_json(self) -> dict[str, object]:
+        fields = msgspec.to_builtins(self).items()
+        return {name: value for name, value in fields if name not in ("closed_at", "announced")}
+
 
 class _Log(Record, frozen=True):
     problems: tuple[Problem, ...] = ()

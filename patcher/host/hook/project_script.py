@@ -4,6 +4,7 @@ import re
 import shlex
 import stat
 from dataclasses import dataclass
+from itertools import pairwise
 from pathlib import Path
 
 import msgspec
@@ -56,6 +57,10 @@ class ProjectScript:
         scripts = self._read()[1].scripts
         found = (re.search(self._ours, scripts.get(name, "")) for name in _SCRIPTS)
         return next((shlex.split(match[0]) for match in found if match), None)
+
+    def patches(self) -> list[str]:
+        pairs = pairwise(self.arguments() or ())
+        return [str(self.project / value) for option, value in pairs if option == "--patches"]
 
     def preview(self, job: Job) -> dict[Path, str]:
         manifest = self._read()[1]

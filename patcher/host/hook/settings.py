@@ -5,6 +5,7 @@ import shutil
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from patcher.errors import PatcherError
 from patcher.host.hook.launchd_job import LaunchdTrigger
@@ -29,12 +30,15 @@ class Settings(Record, frozen=True):
     place: str
     user: int  # whose services to look at first
     unit: str | None
-    services: tuple[str, ...]  # found at install, so that their absence is noticed
     node: str | None
+    config_patches: str  # the user's folder, which need not exist
     patches: tuple[str, ...]
     health_timeout: float
     stay_up: float
     settle_timeout: float
+    services: tuple[str, ...] = ()  # found at install, so that their absence is noticed
+    # Root's hook reads these, by id, in place of the two sources above.
+    copies: dict[str, dict[str, Any]] | None = None
 
 
 class Commands(Record, frozen=True):
@@ -61,10 +65,6 @@ class Hook:
     @property
     def commands_path(self) -> Path:
         return self.folder / "commands.json"
-
-    @property
-    def copies(self) -> Path:
-        return self.folder / "patches"
 
     @property
     def problems(self) -> ProblemLog:

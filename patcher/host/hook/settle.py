@@ -15,32 +15,38 @@ from patcher.host.places import current_folder
 _QUIET_SECONDS = 2.0
 
 
+Release = tuple[object, ...]
+
+
+class Unsettled(PatcherError):
+    def __init__(self, message: str, hint: str, release: Release) -> None:
+        super().__init__(message, hint, Exit.FAILED)
+        self.release = release
+
+
 @dataclass(frozen=True)
 class Upgrades:
     place: Path
     package: str
     markers: Sequence[str]  # globs, from the package's folder, that mean "not finished"
 
-    def release(self) -> tuple[object, ...]:
+    def release(self) -> Release:
         """Differs once an upgrade has begun or ended. Patching leaves it the same."""
         folder = current_folder(self.place)
         return (os.path.realpath(folder), _stamp(folder / "package.json"), self._leftovers())
 
-    def wait_until_settled(self, timeout: float) -> None:
+    def wait_until_settled(self, timeout: float) -> Release:
         deadline = time.monotonic() + timeout
         before = None
         while True:
-            obstacle = self._obstacle()
-            now = None if obstacle else (self.release(), _stamps(current_folder(self.place)))
+            release, obstacle = self.release(), self._obstacle()
+            now = None if obstacle else (release, _stamps(current_folder(self.place)))
             if now and now == before:
-                return
+                return release
             if time.monotonic() > deadline and (obstacle or before):
                 cause, hint = obstacle or ("its files keep changing", "Let the upgrade end.")
-                raise PatcherError(
-                    f"{self.package} has not settled after {timeout:g} s: {cause}.",
-                    hint,
-                    Exit.FAILED,
-                )
+                message = f"{self.package} has not settled after {timeout:g} s: {cause}."
+                raise Unsettled(message, hint, release)
             before = now
             time.sleep(_QUIET_SECONDS if now else _QUIET_SECONDS / 4)
 

@@ -1,0 +1,115 @@
+"""The patches that a hook applies. As root, it reads none that a user could have changed."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from patcher.engine.definition import (
+    VERBS,
+    BadPatch,
+    CodeFile,
+    PatchFile,
+    from_data,
+    from_toml,
+    read_patch_file,
+)
+from patcher.engine.library import SYSTEM_PATCHES, bundled_patches, load_patches, patch_paths
+from patcher.errors import PatcherError
+from patcher.host.hook.settings import Settings
+from patcher.host.ownership import not_only_roots
+
+
+def hook_patches(
+    settings: Settings, more: Sequence[Path] = ()
+) -> tuple[list[PatchFile], dict[Path, PatcherError]]:
+    """The patches, and the places that could not be used. One does not hold back the others."""
+    refused: dict[Path, PatcherError] = {}
+
+    def usable(places: Sequence[Path], must_exist: bool) -> list[Path]:
+        for place in places:
+            try:
+                patch_paths([place] if must_exist else [], [] if must_exist else [place])
+                _require_roots(place)
+            except PatcherError as error:
+                refused[place] = error
+        return [place for place in places if place not in refused]
+
+    has_copies = settings.copies is not None
+    folders = [SYSTEM_PATCHES, *([] if has_copies else [Path(settings.config_patches)])]
+    given = usable([*([] if has_copies else map(Path, settings.patches)), *more], True)
+    files = {file.id: file for file in load_patches(given, usable(folders, False))}
+    named = _outside_bundle(patch_paths(given, []))
+    for name, data in (settings.copies or {}).items():
+        if name not in named:
+            files[name] = _from_copy(name, data)
+    return list(files.values()), refused
+
+
+def copies_of(settings: Settings) -> dict[str, dict[str, Any]]:
+    """The operator's patches as data, with their code files read in."""
+    copies = {}
+    for file in _originals(settings, [Path(place) for place in settings.patches]):
+        if not file.definition:
+            raise PatcherError(file.problem, file.hint)
+        copies[file.id] = file.definition.as_data()
+    return copies
+
+
+def stale_copies(settings: Settings) -> list[str]:
+    """Patches whose original is new, changed or gone since the hook copied them."""
+    sources = [settings.config_patches, *settings.patches]
+    if settings.copies is None or not all(map(_can_tell, sources)):
+        return []
+    originals = _originals(settings, readable_sources(settings.patches))
+    now = {file.id: file.definition and file.definition.as_data() for file in originals}
+    return sorted(n for n in {*now, *settings.copies} if now.get(n, 0) != settings.copies.get(n))
+
+
+def readable_sources(sources: Sequence[str]) -> list[Path]:
+    places = [Path(place) for place in sources if os.access(place, os.R_OK)]
+    return [place for place in places if place.is_file() or any(place.glob("[!.]*.toml"))]
+
+
+def _originals(settings: Settings, given: Sequence[Path]) -> list[PatchFile]:
+    paths = _outside_bundle(patch_paths(given, [Path(settings.config_patches)]))
+    return [read_patch_file(path) for path in paths.values()]
+
+
+def _outside_bundle(paths: dict[str, Path]) -> dict[str, Path]:
+    return {name: path for name, path in paths.items() if path.parent != bundled_patches()}
+
+
+def _can_tell(place: str) -> bool:
+    """Whether we may see if it is there: it can lie in root's home."""
+    nearest = next(path for path in (Path(place), *Path(place).parents) if os.path.exists(path))
+    return os.access(nearest, os.R_OK)
+
+
+def _from_copy(name: str, data: dict[str, Any]) -> PatchFile:
+    origin = f"the hook's copy of {name}"
+    try:
+        return PatchFile(name, origin, from_data(data, origin))
+    except BadPatch as error:
+        return PatchFile.unreadable(name, origin, error)
+
+
+def _require_roots(place: Path) -> None:
+    if os.geteuid() != 0 or not place.exists():
+        return
+    paths = _outside_bundle(patch_paths([], [place])).values() if place.is_dir() else [place]
+    for path in (place, *(code for patch in paths for code in _code_files(patch))):
+        if exposed := not_only_roots(path):
+            raise PatcherError(
+                f"Root's hook does not use {place}: a user can change {exposed}.",
+                "Give it to root, and let nobody else write to it.",
+            )
+
+
+def _code_files(patch: Path) -> list[Path]:
+    try:
+        edits = from_toml(patch.read_text("utf-8-sig"), patch).edit
+    except (BadPatch, OSError, UnicodeDecodeError):
+        return []  # it will not load either
+    codes = (getattr(edit, verb) for edit in edits for verb in VERBS)
+    return [patch.parent / code.file for code in codes if isinstance(code, CodeFile)]

@@ -1,0 +1,32 @@
+"""How the operator asked for the restart to be done."""
+
+import math
+
+import msgspec
+
+from patcher.errors import PatcherError
+
+DEFAULT_TIMEOUT = 120.0
+DEFAULT_STAY_UP = 5.0
+
+
+class RestartSettings(msgspec.Struct, frozen=True):
+    command: str | None = None
+    health_command: str | None = None
+    timeout: float = DEFAULT_TIMEOUT
+    stay_up: float = DEFAULT_STAY_UP
+
+    def __post_init__(self) -> None:
+        if any(
+            text is not None and not text.strip() for text in (self.command, self.health_command)
+        ):
+            raise PatcherError(
+                "--restart-command or --health-command is empty.",
+                "Give a shell command, or leave the option out.",
+            )
+        require_finite(self.timeout, self.stay_up)
+
+
+def require_finite(*seconds: float) -> None:
+    if not all(map(math.isfinite, seconds)):
+        raise PatcherError("A time is not a number of seconds.", "Give one such as 120.")
