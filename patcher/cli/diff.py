@@ -7,7 +7,7 @@ from difflib import SequenceMatcher
 from typing import NamedTuple
 
 from patcher.cli.output import say
-from patcher.cli.summary import counted
+from patcher.cli.summary import print_copies
 from patcher.engine.plan import Plan
 from patcher.splices import Splice, spliced
 
@@ -17,7 +17,6 @@ _NEIGHBOURHOOD = 60
 _REACH = 4 * _LONG_LINE
 _SHORT_LINE = rb"[^\n]{0,%d}+(?![^\n])" % _LONG_LINE
 _LINES = _SHORT_LINE + rb"(?:\n" + _SHORT_LINE + rb"){0,%d}"
-_PLACES_SHOWN = 12
 _STYLES = {"+": "green", "-": "red", " ": "dim"}
 
 Line = tuple[str, str]  # a sign and the text
@@ -40,18 +39,9 @@ def print_diff(plan: Plan) -> None:
             say((outcome.id, "bold"), f": {outcome.summary}")
         for copies in folded.values():
             say()
-            print_places([hunk.place for hunk in copies])
+            print_copies([hunk.place for hunk in copies])
             for sign, text in copies[0].lines:
                 say((f"{sign} {text}".rstrip(), _STYLES[sign]))
-
-
-def print_places(places: Sequence[str]) -> None:
-    same = f"  and {counted(len(places) - 1, 'identical site')}:" if places[1:] else ""
-    say((places[0], "cyan"), (same, "dim"))
-    for place in places[1:_PLACES_SHOWN]:
-        say((f"  {place}", "dim cyan"))
-    if hidden := places[_PLACES_SHOWN:]:
-        say((f"  and {len(hidden):,} more", "dim"))
 
 
 def hunks(path: str, code: bytes, splices: Sequence[Splice]) -> Iterator[Hunk]:

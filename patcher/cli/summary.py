@@ -7,6 +7,7 @@ from patcher.engine.plan import Outcome, State
 from patcher.errors import Exit
 from patcher.host.install import Install
 
+_PLACES_SHOWN = 12
 _STYLES = {
     State.PENDING: "yellow",
     State.APPLIED: "green",
@@ -46,3 +47,16 @@ def print_outcomes(outcomes: Sequence[Outcome]) -> None:
         say()
     for outcome in explained:
         say((f"{outcome.id}: ", "bold"), (outcome.reason or "").replace("\n", "\n  "))
+
+
+def print_copies(places: Sequence[str]) -> None:
+    same = f"  and {counted(len(places) - 1, 'identical site')}:" if places[1:] else ""
+    say((places[0], "cyan"), (same, "dim"))
+    print_places(places[1:])
+
+
+def print_places(places: Sequence[str]) -> None:
+    for place in places[:_PLACES_SHOWN]:
+        say((f"  {place}", "dim cyan"))
+    if hidden := places[_PLACES_SHOWN:]:
+        say((f"  and {len(hidden):,} more, which --json lists", "dim"))

@@ -91,10 +91,14 @@ class PatchFile(msgspec.Struct, frozen=True):
         return cls(name, str(origin), None, error.message, error.hint)
 
 
+def check_id(name: str, origin: object) -> None:
+    if not _ID.fullmatch(name):
+        raise BadPatch(origin, "that name is not an id", "Use letters, digits, `-`, `_` and `.`.")
+
+
 def read_patch_file(path: Path) -> PatchFile:
     try:
-        if not _ID.fullmatch(path.stem):
-            raise BadPatch(path, "its name is not an id", "Use letters, digits, `-`, `_` and `.`.")
+        check_id(path.stem, path)
         definition = from_toml(_read(path, path), path)
         edits = tuple(_with_code(edit, path) for edit in definition.edit)
         return PatchFile(path.stem, str(path), msgspec.structs.replace(definition, edit=edits))

@@ -1,14 +1,16 @@
 """Why a selector found nothing, with the nearest code that almost matched."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from heapq import nlargest
 from itertools import islice
 
 from patcher.engine.bundle import Bundle
 from patcher.syntax.module import Module
-from patcher.syntax.nearest import excerpt, nearest_code, nearest_name
+from patcher.syntax.nearest import dense_spots, excerpt, nearest_code, nearest_name
 from patcher.syntax.selector import Match, Selector
 from patcher.syntax.tree import Node
 
+_FILES_TO_RANK = 1_000
 _FILES_TO_COMPARE = 4
 
 
@@ -75,16 +77,20 @@ def _nearest(selector: Selector, scopes: Iterable[tuple[Module, Node | None]]) -
 def _likely_modules(
     selector: Selector, bundle: Bundle, globs: Sequence[str] | None
 ) -> Iterator[Module]:
-    """The files that hold the rarest of the pattern's words."""
-    words = [word for pattern in selector.find for word in pattern.words[:4]]
+    """The files in which the pattern's words stand closest together."""
+
+    def density(path: str) -> int:
+        module = Module(path, bundle.read(path))
+        spots = (dense_spots(module, pattern, 0, len(module.code)) for pattern in selector.find)
+        return max((best[0][0] for best in spots if best), default=0)
+
+    words = [word for pattern in selector.find for word in pattern.words[:3]]
     bundle.index(words)
-    weights: dict[str, float] = {}
-    for word in words:
-        holders = bundle.holding([word], globs)
-        for path in holders:
-            weights[path] = weights.get(path, 0) + 1 / len(holders)
-    ranked = sorted(weights, key=lambda path: (-weights[path], bundle.sizes[path]))
-    return map(bundle.module, ranked[:_FILES_TO_COMPARE])
+    rarest = sorted(filter(None, (bundle.holding([word], globs) for word in words)), key=len)
+    paths = sorted(
+        {path for holders in rarest[:2] for path in holders}, key=bundle.sizes.__getitem__
+    )
+    return map(bundle.module, nlargest(_FILES_TO_COMPARE, paths[:_FILES_TO_RANK], key=density))
 
 
 def _renamed(selector: Selector, bundle: Bundle, globs: Sequence[str] | None) -> str:

@@ -7,7 +7,15 @@ from typing import NamedTuple, TypeVar, get_args
 
 import nodesemver
 
-from patcher.engine.definition import BadPatch, Definition, EditTable, ImportTable, SelectorTable
+from patcher.engine.definition import (
+    BadPatch,
+    Definition,
+    EditTable,
+    ImportTable,
+    PatchFile,
+    SelectorTable,
+)
+from patcher.errors import PatcherError
 from patcher.syntax.actions import Action, Verb
 from patcher.syntax.code import Code
 from patcher.syntax.pattern import Pattern
@@ -49,6 +57,12 @@ def in_range(version: str, versions: str | None) -> bool:
     return versions is None or bool(
         nodesemver.satisfies(version, versions, loose=True, include_prerelease=True)
     )
+
+
+def compile_file(file: PatchFile) -> Patch:
+    if file.definition is None:
+        raise PatcherError(file.problem, file.hint)
+    return compile_patch(file.id, file.definition, file.origin)
 
 
 def compile_patch(name: str, definition: Definition, origin: str) -> Patch:

@@ -8,15 +8,15 @@ from typing import Any
 from msgspec.structs import replace
 
 from patcher.engine.bundle import Bundle
-from patcher.engine.definition import BadPatch, PatchFile
+from patcher.engine.definition import PatchFile
 from patcher.engine.drift import Drift
 from patcher.engine.fitting import Fit, fit, upstream_evidence
 from patcher.engine.imports import Link
 from patcher.engine.listing import SCRIPTS, Listing
-from patcher.engine.patch import Patch, compile_patch
+from patcher.engine.patch import Patch, compile_file
 from patcher.engine.plan import Outcome, Plan, Site, State
 from patcher.engine.targets import Found
-from patcher.errors import Exit
+from patcher.errors import Exit, PatcherError
 from patcher.host.install import Install
 from patcher.store.ledger import Edits
 from patcher.store.store import Condition, Store
@@ -129,14 +129,12 @@ class Planner:
         ]
 
     def _compiled(self, file: PatchFile) -> Patch | None:
-        problem, hint = file.problem, file.hint
-        if file.definition:
-            try:
-                return compile_patch(file.id, file.definition, file.origin)
-            except BadPatch as error:
-                problem, hint = error.message, error.hint
-        self.outcomes[file.id] = Outcome(file.id, "", State.DRIFTED, problem, (), Exit.USAGE, hint)
-        return None
+        try:
+            return compile_file(file)
+        except PatcherError as error:
+            failed = Outcome(file.id, "", State.DRIFTED, error.message, (), Exit.USAGE, error.hint)
+            self.outcomes[file.id] = failed
+            return None
 
     def _outcome(self, patch: Patch) -> Outcome:
         outcome = Outcome(patch.id, patch.definition.summary, State.PENDING)

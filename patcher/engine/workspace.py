@@ -21,6 +21,7 @@ from patcher.store.ledger import LEDGER, DamagedStore, Ledger
 from patcher.store.store import NoPermission, Revision, Store
 
 if TYPE_CHECKING:
+    from patcher.engine.bundle import Bundle
     from patcher.host.node import Node
 
 Progress = Callable[[str], None]
@@ -104,6 +105,12 @@ class Workspace:
         planner = Planner(self.install, self.store, listing)
         planner.add(files, self.progress)
         return validated_plan(planner, find_node, self.progress) if find_node else planner.plan()
+
+    def bundle(self) -> "Bundle":
+        """The scripts as patches see them: without the patches in force."""
+        from patcher.engine.planner import bundle_of
+
+        return bundle_of(self.store, list_files(self._folder))[0]
 
     def _with_recorded(self, patches: Sequence[PatchFile]) -> list[PatchFile]:
         files = {file.id: file for file in patches}

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 from difflib import SequenceMatcher, get_close_matches
+from heapq import nlargest
 from itertools import islice
 from typing import NamedTuple
 
@@ -11,7 +12,8 @@ from patcher.syntax.pattern import ONE, RUN, STRING, Pattern
 from patcher.syntax.scope import original_name
 from patcher.syntax.tree import Node, tokens
 
-_MAX_HITS = 200
+_MAX_HITS = 500
+_SPOTS = 40
 _MAX_TOKENS = 300
 _DEFINED_NAME = re.compile(rb"\b(?:function|class|const|let|var)[\s*]+([\w$]{3,})")
 
@@ -22,12 +24,9 @@ class Miss(NamedTuple):
     excerpt: str
 
 
-def excerpt(node: Node, width: int = 160) -> str:
-    text = " ".join(
-        node.code[node.start : min(node.end, node.start + 8 * width)]
-        .decode(errors="replace")
-        .split()
-    )
+def excerpt(node: Node, width: int = 160, through: Node | None = None) -> str:
+    end = min((through or node).end, node.start + 8 * width)
+    text = " ".join(node.code[node.start : end].decode(errors="replace").split())
     return text if len(text) <= width else text[: width - 1] + "…"
 
 
@@ -54,13 +53,23 @@ def _plain(token: bytes) -> bytes:
     return original_name(token.decode("latin-1")).encode("latin-1")
 
 
+def dense_spots(module: Module, pattern: Pattern, start: int, end: int) -> list[tuple[int, int]]:
+    """The offsets with the most of the pattern's words near them, each after its score."""
+    reach = min(2 * len(pattern.text), 1_000)
+
+    def score(offset: int) -> int:
+        around = module.code[max(0, offset - reach) : offset + reach]
+        return sum(len(word) for word in pattern.words if word in around)
+
+    words = pattern.words[:4]
+    hits = (at for word in words for at in islice(module.occurrences(word, start, end), _MAX_HITS))
+    return nlargest(_SPOTS, ((score(offset), offset) for offset in hits))
+
+
 def _around_words(module: Module, copy: Node | None, pattern: Pattern) -> Iterator[Node]:
     start, end = (copy.start, copy.end) if copy else (0, len(module.code))
-    present = [word for word in pattern.words[:4] if module.code.find(word, start, end) >= 0]
-    present.sort(key=lambda word: module.code.count(word, start, end))
-    hits = (offset for word in present for offset in module.occurrences(word, start, end))
     seen = set()
-    for offset in islice(hits, _MAX_HITS):
+    for _, offset in dense_spots(module, pattern, start, end):
         for node in islice(
             (copy or module.tree_at(offset)).at(offset).lineage(), pattern.depth + 2
         ):

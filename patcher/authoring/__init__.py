@@ -1,0 +1,1 @@
+"""Writing patches: search a package, derive a patch from a hand edit, run its tests."""

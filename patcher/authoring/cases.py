@@ -1,0 +1,86 @@
+"""Running a patch's `[[test]]` cases. A case is a fragment, so its names need not resolve."""
+
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from patcher.engine.bundle import Bundle
+from patcher.engine.definition import TestTable
+from patcher.engine.drift import Drift, explain_package
+from patcher.engine.patch import Edit, Patch
+from patcher.engine.splicing import splices_for
+from patcher.engine.targets import Found, targets
+from patcher.splices import spliced
+from patcher.syntax.matcher import match_run
+from patcher.syntax.module import Unreadable
+from patcher.syntax.pattern import repeated_names, shape_of
+from patcher.syntax.snippet import BadSnippet, Form, readings
+from patcher.syntax.tree import Node, parse, tokens
+
+
+class Verdict(NamedTuple):
+    number: int
+    failure: str | None = None
+    expected: str | None = None
+    actual: str | None = None
+
+
+def run_cases(patch: Patch) -> Iterator[Verdict]:
+    for number, case in enumerate(patch.definition.test, 1):
+        try:
+            yield _verdict(number, case, patch.edits_for(case.version))
+        except (Drift, Unreadable) as error:
+            yield Verdict(number, str(error))
+
+
+def _verdict(number: int, case: TestTable, edits: list[Edit]) -> Verdict:
+    if parse(case.before.encode()).has_error:
+        return Verdict(number, "`before` does not parse as a JavaScript file")
+    once = edited(case.before, edits)
+    if case.after is None:
+        if once == case.before:
+            return Verdict(number)
+        return Verdict(number, "it matches, and with no `after` it must not", None, once)
+    if not is_expected(once, case.after):
+        if once == case.before and edits:
+            why = explain_package(edits[0].selector, _bundle(case.before, edits), None)
+            return Verdict(number, f"nothing changes. Edit {edits[0].number}: {why}")
+        return Verdict(number, "the result is not `after`", case.after, once)
+    if (twice := edited(once, edits)) != once:
+        return Verdict(number, "a second application changes it again", once, twice)
+    return Verdict(number)
+
+
+def _bundle(code: str, edits: list[Edit]) -> Bundle:
+    """A fragment with no `//#region` stands for the source file that the patch names."""
+    source = next((edit.selector.source for edit in edits if edit.selector.source), "test")
+    return Bundle.of({f"{source.rpartition('.')[0] or source}.js": code.encode()})
+
+
+def edited(code: str, edits: list[Edit]) -> str:
+    """The fragment after whichever of these edits match in it."""
+    bundle = _bundle(code, edits)
+    optional = (edit._replace(table=replace(edit.table, optional=True)) for edit in edits)
+    to_do = [t for edit in optional for t in targets(edit, bundle, None) if t.found is Found.TO_DO]
+    return spliced(code.encode(), splices_for(to_do)).decode()
+
+
+def is_expected(actual: str, expected: str) -> bool:
+    """Layout and imports do not count, and `$$$` stands for any run of code."""
+    result = parse(actual.encode())
+    found = _without_imports(result.parts)
+    wanted = _without_imports(parse(expected.encode()).parts)
+    if [list(tokens(node)) for node in found] == [list(tokens(node)) for node in wanted]:
+        return not result.has_error
+    if "$$$" not in expected:
+        return False
+    try:
+        wanted = _without_imports(readings(expected).get(Form.STATEMENTS, []))
+    except BadSnippet:
+        return False
+    return match_run([*map(shape_of, wanted)], found, {}, repeated_names(wanted)) is not None
+
+
+def _without_imports(statements: Iterable[Node]) -> list[Node]:
+    return [node for node in statements if node.kind not in ("import_statement", "empty_statement")]

@@ -1,0 +1,82 @@
+"""`patcher find`."""
+
+from typing import TYPE_CHECKING, Annotated
+
+import msgspec
+import typer
+
+from patcher.cli import options
+from patcher.cli.locate import locate, release
+from patcher.cli.output import progress, say
+from patcher.cli.report import Report
+from patcher.cli.summary import counted, print_copies
+from patcher.engine.definition import SelectorTable
+from patcher.engine.workspace import open_workspace
+from patcher.errors import Exit, PatcherError
+
+if TYPE_CHECKING:
+    from patcher.authoring.search import Hit
+
+
+def find(
+    pattern: Annotated[
+        str | None, typer.Argument(metavar="PATTERN", help="Code, with $A and $$$A for holes.")
+    ] = None,
+    inside: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Only in the definitions of this name.")
+    ] = None,
+    within: Annotated[
+        str | None, typer.Option(metavar="PATTERN", help="Only where this encloses the match.")
+    ] = None,
+    source: Annotated[
+        str | None, typer.Option(metavar="PATH", help="Only in code from this source file.")
+    ] = None,
+    against: options.Against = None,
+    root: options.Root = None,
+    package: options.Package = options.DEFAULT_PACKAGE,
+    as_json: options.Json = False,
+) -> Exit:
+    """List the matches of a pattern. Exits 1 if there is none."""
+    from patcher.authoring.search import search
+    from patcher.engine.drift import explain_package
+    from patcher.engine.patch import compile_selector
+    from patcher.syntax.module import Unreadable
+
+    if pattern is None and inside is None:
+        raise PatcherError("There is nothing to look for.", "Give a PATTERN, or --inside NAME.")
+    table = SelectorTable(find=pattern, inside=inside, within=within, source=source)
+    selector = compile_selector(table, "patcher find")
+    with progress() as step:
+        step(f"Fetching {against}" if against else "Finding the install")
+        install = release(against, root, package) if against else locate(root, package)
+        with open_workspace(install, progress=step) as workspace:
+            step("Searching")
+            bundle = workspace.bundle()
+            try:
+                hits = list(search(selector, bundle))
+                miss = None if hits else explain_package(selector, bundle, None)
+            except Unreadable as error:
+                hint = "Narrow the search with --inside, or with a longer pattern."
+                raise PatcherError(f"The search stopped: {error}.", hint) from None
+    extra = {"matches": msgspec.to_builtins(hits), "nearest": miss}
+    report = Report(install, extra=extra, is_negative=not hits)
+    return report.finish(as_json, lambda: _print(hits) if hits else say(miss or ""))
+
+
+def _print(hits: list["Hit"]) -> None:
+    folded: dict[tuple[str | None, ...], list[Hit]] = {}
+    for hit in hits:
+        folded.setdefault((hit.function, hit.source, hit.text), []).append(hit)
+    for copies in folded.values():
+        hit = copies[0]
+        print_copies([f"{copy.file}:{copy.line}" for copy in copies])
+        where = [f"in {hit.function}"] * bool(hit.function) + [f"from {hit.source}"] * bool(
+            hit.source
+        )
+        if where:
+            say((f"  {', '.join(where)}", "dim"))
+        say(("  " + hit.text, "bold"))
+        for name, text in hit.captures.items():
+            say((f"    {name}", "yellow"), f" = {text}")
+        say()
+    say(f"{counted(len(hits), 'match')} in {counted(len({hit.file for hit in hits}), 'file')}.")
