@@ -27,6 +27,7 @@ def runs(
     ] = False,
     offline: Annotated[bool, Option("--offline", help="Do not ask the gateway.")] = False,
     state_folder: StateFolder = None,
+    unit: options.Unit = None,
     as_json: options.Json = False,
 ) -> Exit:
     """Show subagent runs, and where each one's reply is."""
@@ -36,10 +37,11 @@ def runs(
     from patcher.cli.output import progress
     from patcher.openclaw.runs.reply import reply_of
     from patcher.openclaw.runs.survey import survey, with_replies
+    from patcher.openclaw.service_state import state_of_unit
     from patcher.openclaw.state import find_state
 
     report = runs_json if as_json else runs_text
-    state = find_state(state_folder, os.environ)
+    state = state_of_unit(unit, state_folder) if unit else find_state(state_folder, os.environ)
     if key is not None:
         reply = reply_of(state, survey(state, offline), key)
         report.print_reply(state, reply)

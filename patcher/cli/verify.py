@@ -5,7 +5,7 @@ from typing import Annotated
 from typer import Option
 
 from patcher.cli import options
-from patcher.cli.locate import locate
+from patcher.cli.locate import Location
 from patcher.cli.output import progress
 from patcher.cli.runs import StateFolder
 from patcher.cli.status import survey
@@ -27,15 +27,17 @@ def verify(
 ) -> Exit:
     """Check that the fixes work. Exits 1 if a check fails."""
     from patcher.cli import verify_report
+    from patcher.cli.hook_status import hook_status
     from patcher.openclaw.verify.checklist import checklist
     from patcher.openclaw.verify.gateway import find_gateway
     from patcher.openclaw.verify.patches import check_patches
     from patcher.openclaw.verify.program import find_openclaw
 
-    install = locate(root, options.DEFAULT_PACKAGE)
+    location = Location(root, options.DEFAULT_PACKAGE, unit)
+    install = location.install
     gateway = find_gateway(install, unit, state_folder)
     openclaw = find_openclaw(install, gateway, node)
-    report, _ = survey(install, patches or (), only or ())
+    report, _ = survey(install, [*hook_status(install).patches, *(patches or ())], only or ())
     in_place = check_patches(report.outcomes, report.warnings, report.is_negative)
     with progress() as step:
         checks = list(checklist(openclaw, gateway, in_place, agent, step))
@@ -43,5 +45,6 @@ def verify(
     if as_json:
         verify_report.print_document(install, checks, ok)
     else:
-        verify_report.print_checklist(install, checks)
+        location.print()
+        verify_report.print_checklist(checks)
     return Exit.OK if ok else Exit.NEGATIVE

@@ -4,7 +4,6 @@ import textwrap
 from collections import Counter
 
 from patcher.cli.output import print_json, say
-from patcher.cli.summary import print_install
 from patcher.host.install import Install
 from patcher.openclaw.verify.checklist import Checked
 
@@ -12,8 +11,7 @@ _STYLES = {"passed": "green", "failed": "bold red", "skipped": "yellow"}
 _INDENT = " " * len("skipped  ")
 
 
-def print_checklist(install: Install, checks: list[Checked]) -> None:
-    print_install(install)
+def print_checklist(checks: list[Checked]) -> None:
     for check in checks:
         finding = check.finding
         say((finding.result.ljust(len(_INDENT)), _STYLES[finding.result]), (check.title, "bold"))

@@ -33,7 +33,7 @@ def survey(state: State, offline: bool) -> Survey:
     if not state.folder.is_dir():
         raise PatcherError(
             f"openclaw has no state at {state.folder}.",
-            "Run this as the gateway's user, or name its folder with --state-dir DIR.",
+            "Run this as the gateway's user, or give --state-dir DIR or --unit NAME.",
         )
     next(state.folder.iterdir(), None)  # a folder that we may not list must not look empty
     problems: list[Problem] = []

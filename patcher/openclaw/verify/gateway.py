@@ -1,7 +1,6 @@
 """The gateway under test: its service if it has one, its process, its user and its state."""
 
 import os
-import re
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,9 +10,9 @@ import psutil
 from patcher.errors import PatcherError
 from patcher.host import service as host
 from patcher.host.install import Install
-from patcher.host.users import home_of, invoking_uid, login_environment
-from patcher.openclaw.health import client_environment
+from patcher.host.users import invoking_uid, login_environment
 from patcher.openclaw.service import find_services, services_running
+from patcher.openclaw.service_state import only_service, state_of_service
 from patcher.openclaw.state import State, find_state
 
 
@@ -35,26 +34,13 @@ def find_gateway(install: Install, unit: str | None, state_folder: Path | None) 
         except PatcherError as mismatch:
             error = mismatch
         else:
-            return _of_service(services, state_folder)
+            service = only_service(services)
+            state = state_of_service(service, state_folder)
+            return Gateway(state, service.launch.uid, service.state(), service)
     state = find_state(state_folder, _own_environment())
     # openclaw run as root would leave root's files in a user's state.
     uid = state.folder.stat().st_uid if state.folder.exists() else invoking_uid()
     return Gateway(state, uid, _listener(state.port), service_error=error)
-
-
-def _of_service(services: list[host.Service], state_folder: Path | None) -> Gateway:
-    if len(services) > 1:
-        raise PatcherError(
-            f"Several services run this install: {', '.join(each.name for each in services)}.",
-            "Verify one at a time, with --unit NAME.",
-        )
-    service = services[0]
-    env = client_environment(service)
-    if profile := re.search(r" --profile[ =](\S+)", " ".join(service.launch.arguments)):
-        env["OPENCLAW_PROFILE"] = profile[1]
-    home = Path(env.get("HOME") or home_of(service.launch.uid))
-    state = find_state(state_folder, env, home)
-    return Gateway(state, service.launch.uid, service.state(), service)
 
 
 def _own_environment() -> dict[str, str]:

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from patcher.openclaw.records import parsed
 from patcher.openclaw.state import State
+from patcher.openclaw.verify import self_test
 from patcher.openclaw.verify.finding import Finding, clock, failed, passed, skipped
 
 USUAL_FOLDER = Path("/tmp/openclaw")
@@ -37,6 +38,8 @@ def _judged(path: Path, started_at: float | None) -> Finding:
     latest: deque[tuple[float, str]] = deque(maxlen=_SHOWN)
     for moment, message in _messages(path):
         today = date.fromtimestamp(moment) == date.today()  # a named log holds many days
+        if f"agent:{self_test.AGENT}:" in message:  # on a release that ignores `logging.file`
+            continue
         if message.startswith(_LISTENING):
             last_start = moment
         elif message.startswith(_SUCCESSES):

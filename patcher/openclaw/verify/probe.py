@@ -2,6 +2,7 @@
 
 import json
 import re
+import textwrap
 import uuid
 from contextlib import suppress
 from typing import Any
@@ -78,7 +79,7 @@ def _judged(key: str, turn: _Turn, messages: list[_Message]) -> Finding:
             *errors[-1:],
             next_step="Mend this agent's model or CLI, or probe another agent.",
         )
-    replied = f"{key} replied {texts[-1][:60]!r}."
+    replied = f"{key} replied: {textwrap.shorten(texts[-1], 60)}"
     copies = sum(texts[-1] in text_of(message.content) for message in messages)
     if copies == 1:
         return passed(replied, "Its history holds the reply once.")

@@ -10,8 +10,9 @@ import psutil
 
 from patcher.errors import PatcherError
 from patcher.host.install import Install
-from patcher.host.node import find_node
+from patcher.host.node import Node, find_node
 from patcher.host.node_search import discover_node
+from patcher.host.ownership import controlling_uid
 from patcher.host.programs import Outcome, run_program
 from patcher.openclaw.service import PACKAGE
 from patcher.openclaw.verify.gateway import Gateway
@@ -22,7 +23,7 @@ _PATIENCE_SECONDS = 300  # a cold plugin cache alone can take 100
 @dataclass(frozen=True)
 class Openclaw:
     install: Install
-    node: Path
+    node: Node
 
     @property
     def entry(self) -> Path:
@@ -30,12 +31,12 @@ class Openclaw:
 
     def user_for(self, gateway: Gateway) -> int:
         """The gateway's user. Root never runs code that someone else can edit."""
-        return gateway.uid or self.entry.stat().st_uid or self.node.stat().st_uid
+        return gateway.uid or controlling_uid(self.entry) or self.node.uid
 
     def run(self, arguments: list[str], uid: int, env: Mapping[str, str]) -> Outcome:
-        path = os.pathsep.join([str(self.node.parent), env.get("PATH") or os.defpath])
+        path = os.pathsep.join([str(self.node.path.parent), env.get("PATH") or os.defpath])
         return run_program(
-            [self.node, self.entry, *arguments],
+            [self.node.path, self.entry, *arguments],
             uid=uid,
             environment={**env, "PATH": path},
             timeout=_PATIENCE_SECONDS,
@@ -57,9 +58,9 @@ def find_openclaw(install: Install, gateway: Gateway, given_node: Path | None) -
             "`patcher status` shows the state of its patches.",
         )
     if node := given_node or _node_of_process(gateway):
-        return Openclaw(install, find_node(node).path)
+        return Openclaw(install, find_node(node))
     services = [gateway.service] if gateway.service else []
-    return Openclaw(install, discover_node(install, services).path)
+    return Openclaw(install, discover_node(install, services))
 
 
 def _node_of_process(gateway: Gateway) -> Path | None:

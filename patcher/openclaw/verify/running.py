@@ -44,7 +44,7 @@ def check_gateway(openclaw: Openclaw, gateway: Gateway) -> Finding:
     )
     if process.started_at > changed_at:
         return passed(answers, *times)
-    restart = "Run `patcher --apply --restart`" if service else "Stop the gateway and start it"
+    restart = f"Restart {service.name}" if service else "Stop the gateway and start it"
     return failed(answers, *times, next_step=f"{restart}: only a new process loads the new code.")
 
 
@@ -62,7 +62,8 @@ def _silence(openclaw: Openclaw, gateway: Gateway) -> str | None:
 
 def _last_change(root: Path) -> tuple[float, str]:
     """Of any script: a rollback or an update leaves a process just as stale as a patch does."""
-    newest = (0.0, "")
+    # Some package managers keep the tarball's times, but the inode is new.
+    newest = ((root / "package.json").stat().st_ctime, "package.json")
     for folder, subfolders, names in os.walk(root):
         subfolders[:] = [name for name in subfolders if name not in ("node_modules", ".patcher")]
         for path in (Path(folder, name) for name in names if name.endswith(_SCRIPTS)):

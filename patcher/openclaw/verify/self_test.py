@@ -12,9 +12,8 @@ from patcher.openclaw.runs.formats import replies
 from patcher.openclaw.verify.finding import Finding, failed, passed, skipped
 from patcher.openclaw.verify.program import Openclaw, complaint
 
-_TURN = ["agent", "--local", "--agent", "main", "--message", "self-test"]
-# Some releases ignore `logging.file`, and would write to the operator's log.
-_SWITCHES = {"OPENCLAW_NO_RESPAWN": "1", "OPENCLAW_LOG_LEVEL": "silent"}
+AGENT = "patcher-self-test"
+_TURN = ["agent", "--local", "--agent", AGENT, "--message", "self-test"]
 
 
 def check_self_test(openclaw: Openclaw, uid: int) -> Finding:
@@ -23,7 +22,8 @@ def check_self_test(openclaw: Openclaw, uid: int) -> Finding:
         home = Path(folder)
         state = _throwaway_state(home, reply, uid)
         # None of the operator's environment: without a key, no model can be called.
-        outcome = openclaw.run(_TURN, uid, {"HOME": folder, "TMPDIR": folder, **_SWITCHES})
+        env = {"HOME": folder, "TMPDIR": folder, "OPENCLAW_NO_RESPAWN": "1"}
+        outcome = openclaw.run(_TURN, uid, env)
         in_sqlite = any(state.glob("agents/*/agent/*.sqlite"))
         transcripts = list(state.glob("agents/*/sessions/*.jsonl"))
         copies = sum(_copies(reply, path) for path in transcripts)
@@ -31,7 +31,7 @@ def check_self_test(openclaw: Openclaw, uid: int) -> Finding:
         return skipped("This release's config takes no CLI backend, so no stand-in can be run.")
     if not outcome.ok or reply not in outcome.output:
         return failed(
-            f"openclaw did not finish a turn on the stand-in CLI, with {openclaw.node}:",
+            f"openclaw did not finish a turn on the stand-in CLI, with {openclaw.node.path}:",
             *complaint(outcome),
             next_step="If that Node is too old, name the gateway's with --node PATH. "
             "If a patch broke it, run `patcher rollback`.",
@@ -63,11 +63,12 @@ def _throwaway_state(home: Path, reply: str, uid: int) -> Path:
         "plugins": {"enabled": False},
         "logging": {"file": str(home / "openclaw.log")},
         "agents": {
+            "list": [{"id": AGENT, "default": True}],
             "defaults": {
                 "model": {"primary": "stand-in-cli/none", "fallbacks": []},
                 "skipBootstrap": True,
                 "cliBackends": {"stand-in-cli": stand_in},
-            }
+            },
         },
     }
     state = home / ".openclaw"
