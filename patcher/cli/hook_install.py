@@ -145,6 +145,9 @@ def _print(
         if settings.copies:
             say(f"  Root's own copy of: {', '.join(settings.copies)}")
     say()
+    if hook.script and hook.script.misses_named_upgrades():
+        say(("pnpm runs no script after `pnpm add` or `pnpm update NAME`.", "yellow"))
+        say("After those, run `pnpm run postinstall`.")
     if settings.services or commands.restart:
         say(f"It restarts {', '.join(settings.services) or 'with your command'}.")
     else:

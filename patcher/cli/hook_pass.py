@@ -16,11 +16,11 @@ from patcher.host.hook.problems import Problem
 from patcher.host.hook.settings import Commands, Hook, Settings
 from patcher.host.places import current_folder
 from patcher.host.service import Phase
-from patcher.restart.settings import RestartSettings
+from patcher.restart.settings import Caller, RestartSettings
 
 
 class Pass:
-    def __init__(self, hook: Hook, settings: Settings, commands: Commands) -> None:
+    def __init__(self, hook: Hook, settings: Settings, commands: Commands, caller: Caller) -> None:
         node = Path(settings.node) if settings.node and os.path.exists(settings.node) else None
         self._settings = settings
         self._location = Location(
@@ -29,7 +29,7 @@ class Pass:
         how = RestartSettings(
             commands.restart, commands.health, settings.health_timeout, settings.stay_up
         )
-        self._restart = Restart(self._location, how, by_hand=False)
+        self._restart = Restart(self._location, how, caller)
         self._held: set[str] = set()
         self._plan = Plan(self._location.install, ())
         self.report = Report(self._location.install)

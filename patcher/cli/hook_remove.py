@@ -1,11 +1,14 @@
 """`patcher hook remove`."""
 
+import shutil
 from contextlib import ExitStack, suppress
 
 from patcher.cli.hook_setup import hand_to_owner, hooks_named, meant_hook
 from patcher.cli.locate import Location
 from patcher.cli.output import print_json, progress, say
 from patcher.errors import Exit, PatcherError
+from patcher.host.records import remove_empty_folders
+from patcher.host.users import cache_folder
 from patcher.restart.restarter import restart_turn
 
 
@@ -28,6 +31,7 @@ def remove_hook(location: Location, dry_run: bool, as_json: bool) -> int:
                 turn.enter_context(restart_turn(location.install))
             hook.trigger.remove()
             hook.forget()
+            _forget_remembered_plans()
     if as_json:
         facts = {"installed": was_installed and dry_run, "trigger": trigger}
         print_json({"changed": writes, "hook": facts})
@@ -38,3 +42,10 @@ def remove_hook(location: Location, dry_run: bool, as_json: bool) -> int:
         say(f"  {trigger}\n  {hook.folder}")
         say("The patches stay in place until the next upgrade, or `patcher rollback`.")
     return Exit.OK
+
+
+def _forget_remembered_plans() -> None:
+    """Each run of the hook left one in our cache."""
+    cache = cache_folder()
+    shutil.rmtree(cache / "settled", ignore_errors=True)
+    remove_empty_folders(cache, up_to=cache.parents[1])

@@ -18,9 +18,10 @@ from patcher.errors import Exit, PatcherError
 from patcher.host.hook.problems import Problem
 from patcher.host.hook.settings import Commands, Hook, Settings, hook_from
 from patcher.host.hook.settle import Release, Unsettled, Upgrades
+from patcher.host.ownership import not_only_roots
 from patcher.host.programs import run_shell
 from patcher.openclaw.service import upgrade_markers
-from patcher.restart.settings import DEFAULT_STAY_UP, DEFAULT_TIMEOUT
+from patcher.restart.settings import DEFAULT_STAY_UP, DEFAULT_TIMEOUT, Caller
 
 _ROUNDS = 3  # bounded, in case a restart command itself reinstalls the package
 _ANNOUNCE_SECONDS = 60
@@ -39,6 +40,11 @@ def run_hook(
     hook = hook_from(settings_path, os.geteuid()) if settings_path else meant_hook(location)
     if (code := hand_to_owner(hook, location)) is not None:
         return code
+    if hook.uid == 0 and hook.settings() and (exposed := not_only_roots(hook.folder)):
+        raise PatcherError(
+            f"Root's hook does not run, since a user can change {exposed}.",
+            "Give it to root, then run `patcher hook install` again.",
+        )
     given, commands = settings_of(hook, location, request)
     if not (stored := hook.settings()):
         return HookRun(hook, given, commands).finish(as_json)
@@ -65,9 +71,10 @@ class HookRun:
         """Runs, keeps the problems, and reports."""
         upgrades = Upgrades(self.hook.place, self.hook.package, upgrade_markers(self.hook.package))
         with progress() as step:
-            for rounds_left in reversed(range(_ROUNDS)):
-                release, result = self._attempt(upgrades, step)
-                if rounds_left and upgrades.release() != release:
+            for number in range(1, _ROUNDS + 1):
+                caller = Caller.HOOK if number == 1 else Caller.HOOK_AGAIN
+                release, result = self._attempt(upgrades, caller, step)
+                if number < _ROUNDS and upgrades.release() != release:
                     continue  # what it met was the upgrade's doing
                 open_problems = self._record(result)
                 # An upgrade that comes while we run does not set the hook off again.
@@ -80,13 +87,13 @@ class HookRun:
         return result.report.finish(as_json, result.print)
 
     def _attempt(
-        self, upgrades: Upgrades, step: Callable[[str], None]
+        self, upgrades: Upgrades, caller: Caller, step: Callable[[str], None]
     ) -> tuple[Release | None, Pass | PatcherError]:
         release = None
         try:
             step("Waiting for the install to settle")
             release = upgrades.wait_until_settled(self.settings.settle_timeout)
-            look = Pass(self.hook, self.settings, self.commands)
+            look = Pass(self.hook, self.settings, self.commands, caller)
             look.run(self.more_patches, step)
             return release, look
         except Unsettled as error:

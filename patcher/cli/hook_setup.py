@@ -12,6 +12,7 @@ from patcher.host.hook.settings import Commands, Hook, Settings, hook_of, instal
 from patcher.host.own_program import INSTALL_FOR_ROOT, own_command
 from patcher.host.programs import run_program
 from patcher.host.users import account, invoking_uid, login_environment, run_as
+from patcher.openclaw.service import renamed_unit
 from patcher.store.store import NoPermission
 
 
@@ -59,7 +60,7 @@ def settings_of(hook: Hook, location: Location, request: Request) -> tuple[Setti
         package=hook.package,
         place=str(hook.place),
         user=invoking_uid(),
-        unit=location.unit,
+        unit=location.unit or renamed_unit(hook.package),
         node=str(location.node().path) if location.given_node else None,
         config_patches=str(user_patches()),
         patches=tuple(os.path.abspath(path) for path in request.patches),

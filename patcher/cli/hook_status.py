@@ -18,6 +18,7 @@ class HookStatus:
     patches: list[Path] = field(default_factory=list)  # those that it was given
     stale: list[str] = field(default_factory=list)
     problems: list[Problem] = field(default_factory=list)
+    is_private: bool = False  # it would lie in a home that we cannot read
 
     @property
     def needs_attention(self) -> bool:
@@ -25,7 +26,7 @@ class HookStatus:
 
     def as_json(self) -> dict[str, object]:
         return {
-            "installed": bool(self.trigger),
+            "installed": None if self.is_private else bool(self.trigger),
             "trigger": self.trigger,
             "fault": self.fault,
             "stale": self.stale,
@@ -35,6 +36,8 @@ class HookStatus:
     def print(self) -> None:
         if self.trigger:
             say(f"Hook: {self.trigger}")
+        elif self.is_private:
+            say("Only the package's owner, or root, can see whether it has a hook.")
         elif not self.fault:
             say("No hook. `patcher hook install` reapplies the patches after each upgrade.")
         if self.fault:
@@ -69,6 +72,6 @@ def hook_status(install: Install) -> HookStatus:
         status.problems = hook.problems.open_problems()
     except PatcherError as error:
         status.fault = f"{error.message} {error.hint}"
-    except PermissionError as error:  # another user's
-        status.fault = f"{error.filename} cannot be read. Try with sudo."
+    except PermissionError:
+        status.is_private = True
     return status

@@ -13,7 +13,7 @@ from patcher.cli.output import say
 from patcher.cli.report import Report
 from patcher.engine.plan import Outcome, State
 from patcher.errors import PatcherError
-from patcher.restart.settings import RestartSettings
+from patcher.restart.settings import Caller, RestartSettings
 
 if TYPE_CHECKING:
     from patcher.host.comeback import Comeback
@@ -41,7 +41,7 @@ def wanted(restart: bool, settings: RestartSettings) -> RestartSettings | None:
 class Restart:
     location: Location
     settings: RestartSettings | None  # None when no restart was asked for
-    by_hand: bool = True
+    caller: Caller = Caller.OPERATOR
     targets: "list[Comeback]" = field(default_factory=list)
     outcome: "RestartOutcome | None" = None
     _began: float = 0
@@ -83,7 +83,7 @@ class Restart:
         from patcher.restart.restarter import Change, Restarter
 
         change = Change(self._began, report.changed, changed_at)
-        done = Restarter(report.install, self.targets, change, self.by_hand, step).run()
+        done = Restarter(report.install, self.targets, change, self.caller, step).run()
         self.outcome, report.failure = done, done.error
         report.warnings = [*report.warnings, *self._warnings]
         services = msgspec.to_builtins(done.services)

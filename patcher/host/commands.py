@@ -1,16 +1,22 @@
 """Services that the operator's own command restarts: pm2, Docker and the rest."""
 
+import os
 import time
 from dataclasses import dataclass
 from pathlib import Path
 
 from patcher.host.programs import Outcome, run_shell
-from patcher.host.records import Record, encode_record, read_record, write_file
+from patcher.host.records import Record, encode_record, read_record, record_name, write_file
 from patcher.host.service import LOG_LINES, Launch, Phase, Service, State
+from patcher.host.users import state_folder
 
 
 class _LastRestart(Record, frozen=True):
     at: float
+
+
+def restart_record(package: str, place: Path) -> Path:
+    return state_folder(os.geteuid()) / "restarts" / f"{record_name(package, place)}.json"
 
 
 @dataclass

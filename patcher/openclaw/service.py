@@ -2,6 +2,8 @@
 
 import os
 
+from msgspec.structs import replace
+
 from patcher.errors import PatcherError
 from patcher.host.install import Install
 from patcher.host.managers import Search, search_services, uses_launchd
@@ -10,12 +12,22 @@ from patcher.host.users import invoking_uid
 from patcher.host.witness import install_launched
 
 PACKAGE = "openclaw"
+# Labels that look like profiles.
+_NOT_GATEWAYS = ("ai.openclaw.node", "ai.openclaw.mac", "ai.openclaw.ssh-tunnel")
 
 
 def find_services(package: str, unit: str | None, uid: int | None = None) -> Search:
     """The named unit, or else the package's usual ones, whichever copy they run."""
+    unit = unit or renamed_unit(package)
     names = [unit] if unit else _usual_names(package)
-    return search_services(names, invoking_uid() if uid is None else uid)
+    search = search_services(names, invoking_uid() if uid is None else uid)
+    services = [each for each in search.services if unit or each.name not in _NOT_GATEWAYS]
+    return replace(search, services=services)
+
+
+def renamed_unit(package: str) -> str | None:
+    variable = "OPENCLAW_LAUNCHD_LABEL" if uses_launchd() else "OPENCLAW_SYSTEMD_UNIT"
+    return os.environ.get(variable) if package == PACKAGE else None
 
 
 def services_running(install: Install, search: Search) -> list[Service]:
@@ -55,8 +67,4 @@ def upgrade_markers(package: str) -> list[str]:
 def _usual_names(package: str) -> list[str]:
     if package != PACKAGE:
         return [package.rpartition("/")[2]]
-    if uses_launchd():
-        variable, names = "OPENCLAW_LAUNCHD_LABEL", ["ai.openclaw.*"]
-    else:
-        variable, names = "OPENCLAW_SYSTEMD_UNIT", ["openclaw-gateway", "openclaw-gateway-*"]
-    return [os.environ[variable]] if os.environ.get(variable) else names
+    return ["ai.openclaw.*"] if uses_launchd() else ["openclaw-gateway", "openclaw-gateway-*"]

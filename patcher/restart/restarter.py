@@ -1,5 +1,6 @@
 """Restart, watch, and on failure go back to the files that the service last ran with."""
 
+import os
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
@@ -13,6 +14,8 @@ from patcher.host.install import Install
 from patcher.host.records import turn_on
 from patcher.host.service import Phase, State
 from patcher.restart.outcome import RestartOutcome, Result, ServiceOutcome
+from patcher.restart.settings import Caller
+from patcher.store.store import NoPermission
 
 _LEAST_RESTART_SECONDS = 120.0  # systemd gives the old process 90 s to end
 _PRISTINE = 0.0
@@ -35,7 +38,7 @@ class Restarter:
     install: Install
     targets: Sequence[Comeback]
     change: Change
-    by_hand: bool
+    caller: Caller
     tell: Callable[[str], None]
 
     def run(self) -> RestartOutcome:
@@ -57,13 +60,13 @@ class Restarter:
     def _verdict(self, state: State) -> tuple[bool, str]:
         if state.phase is Phase.STOPPED:
             # Of several profiles, a stopped one was stopped on purpose.
-            if self.by_hand and self.change.made and len(self.targets) == 1:
+            if self.caller is Caller.OPERATOR and self.change.made and len(self.targets) == 1:
                 return True, "files changed"
             return False, "it is stopped, and will load these files when it starts"
         if self.change.made:
             return True, "files changed"
         if not state.running:
-            return self.by_hand, "it was not running"
+            return self.caller is not Caller.HOOK, "it was not running"
         # An upgrade is a change too, and gives package.json a new ctime.
         installed_at = (self.install.root / "package.json").stat().st_ctime
         if (state.started_at or _PRISTINE) < max(self.change.last_at, installed_at):
@@ -71,6 +74,11 @@ class Restarter:
         return False, "it started after its files last changed"
 
     def _restart(self, target: Comeback, before: State) -> str | None:
+        if not self.change.made and not os.access(self.install.root, os.W_OK):
+            raise NoPermission(
+                f"Cannot write in {self.install.root}, so a failed restart could not be undone.",
+                "Restart the service yourself, or make that folder writable.",
+            )
         self.tell(f"Restarting {target.service.name}")
         asked = target.service.restart(max(target.timeout, _LEAST_RESTART_SECONDS))
         return target.fault(before.pid) if asked.ok else f"its command failed: {asked.gist}"
@@ -85,13 +93,14 @@ class Restarter:
             try:
                 with open_workspace(self.install, write=True) as workspace:
                     reverted = workspace.restore(moment)
+                    in_force = tuple(workspace.ledger.patches)
             except (PatcherError, OSError) as error:
                 return replace(outcome, error=_not_restored(failed.name, fault, error))
             outcome = replace(
                 outcome,
                 restored=outcome.restored or bool(reverted.files),
                 undone=tuple(sorted({*outcome.undone, *reverted.patches})),
-                in_force=tuple(workspace.ledger.patches),
+                in_force=in_force,
             )
             if reverted.files or not faults:
                 faults = [self._start_again(target) for target in restarted]

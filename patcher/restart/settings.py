@@ -1,6 +1,7 @@
 """How the operator asked for the restart to be done."""
 
 import math
+from enum import Enum, auto
 
 import msgspec
 
@@ -8,6 +9,12 @@ from patcher.errors import PatcherError
 
 DEFAULT_TIMEOUT = 120.0
 DEFAULT_STAY_UP = 5.0
+
+
+class Caller(Enum):
+    OPERATOR = auto()
+    HOOK = auto()  # leaves alone a service that is down, unless it has just patched it
+    HOOK_AGAIN = auto()  # after an upgrade cut in, perhaps on a restart of its own
 
 
 class RestartSettings(msgspec.Struct, frozen=True):

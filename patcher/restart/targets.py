@@ -5,14 +5,14 @@ from collections.abc import Callable, Sequence
 from functools import partial
 
 from patcher.host.comeback import Comeback, HealthCheck
-from patcher.host.commands import CommandService
+from patcher.host.commands import CommandService, restart_record
 from patcher.host.install import Install
 from patcher.host.node import Node
 from patcher.host.ownership import controlling_uid
+from patcher.host.places import lasting_place
 from patcher.host.programs import run_shell
-from patcher.host.records import record_name
 from patcher.host.service import Launch, Service
-from patcher.host.users import invoking_uid, login_environment, state_folder
+from patcher.host.users import invoking_uid, login_environment
 from patcher.openclaw.health import gateway_health, has_health_check
 from patcher.restart.settings import RestartSettings
 from patcher.store.store import NoPermission
@@ -50,5 +50,5 @@ def _by_command(install: Install, command: str, unit: Service | None, owner: int
     uid = (owner if os.geteuid() == 0 else 0) or invoking_uid()
     environment = {**os.environ, **login_environment(uid), "PATH": os.environ.get("PATH", "")}
     launch = unit.launch if unit else Launch((), environment, uid)
-    record = state_folder(os.geteuid()) / f"restarts/{record_name(install.name, install.root)}.json"
+    record = restart_record(install.name, lasting_place(install))
     return CommandService(command, launch, record, unit)

@@ -61,7 +61,7 @@ def test_files_that_keep_changing_have_not_settled(upgrades):
 def test_a_first_install_shows_only_in_npms_process(upgrades):
     waiting = "import sys; print(flush=True); sys.stdin.read()"
     with subprocess.Popen(
-        ["npm install settling@2", "-c", waiting],
+        ["npm install stalled@2", "-c", waiting],
         executable=sys.executable,
         env={"PYTHONHOME": sys.base_prefix},
         stdin=subprocess.PIPE,
@@ -69,4 +69,4 @@ def test_a_first_install_shows_only_in_npms_process(upgrades):
     ) as npm:
         npm.stdout.readline()
         with pytest.raises(PatcherError, match=f"process {npm.pid}"):
-            upgrades.wait_until_settled(0)
+            Upgrades(upgrades.place, "stalled", []).wait_until_settled(0)

@@ -1,5 +1,6 @@
 """A throw-away machine with a real systemd, real sudo, and patcher installed for root."""
 
+import compileall
 import json
 import os
 import shlex
@@ -40,6 +41,7 @@ def booted(folder, *shared):
         if up.returncode:
             pytest.skip(f"systemd cannot boot here: {up.stderr[-300:]}")
         box = Box(folder)
+        compileall.compile_dir(REPO / "patcher", quiet=2)  # inside, a user cannot keep bytecode
         for part in ("patcher", "patches"):  # where the editable install looks for them
             shutil.copytree(REPO / part, box.path(REPO / part))
         box.root(f"chmod -R go=rX {REPO}/patcher {REPO}/patches")
@@ -48,12 +50,6 @@ def booted(folder, *shared):
         yield box
     finally:
         subprocess.run(["bash", SCRIPT, "down", folder], check=True)
-
-
-@pytest.fixture
-def box(tmp_path):
-    with booted(tmp_path / "box") as machine:
-        yield machine
 
 
 class Box:

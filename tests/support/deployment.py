@@ -82,4 +82,5 @@ class Deployment:
         return int(self.box.op(f"systemctl --user show --value -p MainPID {unit}"))
 
     def patched_files(self):
-        return len(self.box.root(f"grep -rl patched {shlex.quote(self.root)}/dist", None).split())
+        found = self.box.root(f"grep -rls patched {shlex.quote(self.root)}/dist", code=None)
+        return len(found.splitlines())

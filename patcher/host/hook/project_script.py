@@ -1,8 +1,10 @@
 """The hook as a script of the project that depends on the package."""
 
+import os
 import re
 import shlex
 import stat
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import Path
@@ -58,6 +60,10 @@ class ProjectScript:
         found = (re.search(self._ours, scripts.get(name, "")) for name in _SCRIPTS)
         return next((shlex.split(match[0]) for match in found if match), None)
 
+    def misses_named_upgrades(self) -> bool:
+        """`pnpm add NAME` and `pnpm update NAME` run none of the project's scripts."""
+        return (self.project / "pnpm-lock.yaml").exists()
+
     def patches(self) -> list[str]:
         pairs = pairwise(self.arguments() or ())
         return [str(self.project / value) for option, value in pairs if option == "--patches"]
@@ -104,7 +110,10 @@ class ProjectScript:
                 after = with_script(after, name, script or None)
         if after != before:
             path = self._path.resolve()
-            write_file(path, after.encode(), stat.S_IMODE(path.stat().st_mode))
+            was = path.stat()
+            write_file(path, after.encode(), stat.S_IMODE(was.st_mode))
+            with suppress(PermissionError):  # only root can give a file away
+                os.chown(path, was.st_uid, was.st_gid)
         return after != before
 
     def _script_name(self, manifest: _Manifest) -> str:

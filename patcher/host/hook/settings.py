@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from patcher.errors import PatcherError
+from patcher.host.commands import restart_record
 from patcher.host.hook.launchd_job import LaunchdTrigger
 from patcher.host.hook.problems import ProblemLog
 from patcher.host.hook.project_script import ProjectScript, project_of
@@ -19,7 +20,7 @@ from patcher.host.managers import uses_launchd
 from patcher.host.places import current_folder, lasting_place
 from patcher.host.records import Record, read_record, record_name, remove_empty_folders
 from patcher.host.systemd import Systemd
-from patcher.host.users import state_folder
+from patcher.host.users import home_of, state_folder
 
 SYSTEM_HOOKS = Path("/var/lib/patcher/hooks")
 _WAY_OUT = "Run `patcher hook install` again."
@@ -98,7 +99,10 @@ class Hook:
     def forget(self) -> None:
         if self.folder.exists():
             shutil.rmtree(self.folder)
-        remove_empty_folders(self.folder.parent, up_to=self.folder.parents[2])
+        home, record = home_of(self.uid), restart_record(self.package, self.place)
+        record.unlink(missing_ok=True)
+        for folder in (record.parent, self.folder.parent):
+            remove_empty_folders(folder, home if folder.is_relative_to(home) else folder.parents[1])
 
 
 def hook_of(install: Install) -> Hook:
