@@ -11,6 +11,7 @@ import msgspec
 
 from patcher.engine.bundle import Bundle
 from patcher.engine.imports import Link
+from patcher.errors import PatcherError
 from patcher.host.node import Node
 
 # Node takes about seven times a file's size, so large ones are checked one at a time.
@@ -33,11 +34,13 @@ def syntax_error(node: Node, code: bytes, is_esm: bool) -> str | None:
 
 def syntax_errors(node: Node, files: Mapping[str, bytes], bundle: Bundle) -> dict[str, str]:
     kinds = {path: bundle.is_esm(path) for path in files}
-    workers = (
-        1 if any(len(code) > _LARGE for code in files.values()) else min(os.cpu_count() or 1, 4)
-    )
-    with ThreadPoolExecutor(workers + 1 if workers > 1 else 1) as pool:
+    is_large = any(len(code) > _LARGE for code in files.values())
+    with ThreadPoolExecutor(1 if is_large else min((os.cpu_count() or 1) + 1, 5)) as pool:
         found = pool.map(lambda path: syntax_error(node, files[path], kinds[path]), files)
+        # A program that passes everything would make this a formality.
+        if not pool.submit(syntax_error, node, b"export let = ;", True).result():
+            message = f"{node.path} accepts broken code, so it is not Node."
+            raise PatcherError(message, "Name the Node that runs the package with --node PATH.")
         return {path: error for path, error in zip(files, found, strict=True) if error}
 
 

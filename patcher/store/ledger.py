@@ -1,6 +1,7 @@
 """The record of what is in force: each patch's definition, and its splices in each file."""
 
 import hashlib
+import json
 from collections.abc import Iterator
 from typing import Any, TypeVar
 
@@ -82,7 +83,11 @@ def read_record(folder: Folder, path: str, kind: type[Record]) -> Record | None:
                 f"{folder.path / path} has format {found}, and this patcher reads format {FORMAT}.",
                 "Upgrade patcher.",
             )
-        return msgspec.json.decode(content, type=kind)
+        record = msgspec.json.decode(content, type=kind)
+        fields = msgspec.json.decode(content)
+        if fields.pop("checksum", None) != _checksum(fields):
+            raise ValueError("its checksum does not match")
+        return record
     except (msgspec.DecodeError, ValueError, RecursionError) as error:
         raise DamagedStore(
             f"{folder.path / path} is damaged: {error}.",
@@ -91,7 +96,14 @@ def read_record(folder: Folder, path: str, kind: type[Record]) -> Record | None:
 
 
 def encoded(record: msgspec.Struct) -> bytes:
-    return msgspec.json.format(msgspec.json.encode(record), indent=1) + b"\n"
+    fields = msgspec.json.decode(msgspec.json.encode(record))
+    fields["checksum"] = _checksum(fields)
+    return msgspec.json.format(msgspec.json.encode(fields), indent=1) + b"\n"
+
+
+def _checksum(fields: dict[str, Any]) -> str:
+    """A damaged path or hash would otherwise read as a file that is gone, and be dropped."""
+    return digest(json.dumps(fields, sort_keys=True).encode())
 
 
 def digest(content: bytes) -> str:

@@ -38,9 +38,8 @@ class Action(NamedTuple):
                 self.code, Form.STATEMENTS, after if leading else before, captures, leading
             )
         slot = sibling_slot(match.node, self.code, after=leading)
-        index = slot.siblings.index(slot.node)
-        beside = slot.siblings[index + 1 :] if leading else slot.siblings[:index]
-        return inserted(self.code, slot.form, beside, captures, leading)
+        before, after = slot.beside(len(self.code.forms[slot.form]))
+        return inserted(self.code, slot.form, after if leading else before, captures, leading)
 
     def _is_replaced(self, match: Match, find: Sequence[Pattern]) -> bool:
         if match.node is match.copy and self.code.text:

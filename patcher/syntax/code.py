@@ -7,10 +7,12 @@ from typing import NamedTuple
 
 from patcher.splices import Splice, spliced
 from patcher.syntax.matcher import Captures
-from patcher.syntax.precedence import fitted, lacks_semicolon, spaced
-from patcher.syntax.scope import references, resolve_nearby
+from patcher.syntax.precedence import continues_a_line, fitted, lacks_semicolon, spaced
+from patcher.syntax.scope import references
 from patcher.syntax.snippet import BadSnippet, Form, metavariable, metavariables, read, readings
 from patcher.syntax.tree import Node
+
+_BLOCKS = ("program", "statement_block")
 
 
 class Filling(NamedTuple):
@@ -68,7 +70,7 @@ def _ends_itself(hole: Splice) -> bool:
 def _renames(nodes: list[Node], names: Mapping[str, str]) -> Iterator[Splice]:
     for node in (node for top in nodes for node in references(top)):
         actual = names.get(node.name, node.name)
-        if actual != node.name and not resolve_nearby(node.name, node):
+        if actual != node.name:
             key = "" if node.kind == "identifier" else f"{node.name}: "
             yield Splice(node.start, node.end, 0, (key + actual).encode())
 
@@ -98,7 +100,17 @@ def _filled(hole: Node, name: str, filling: Filling) -> Splice:
         text = fitted(text, hole)
     else:
         text = spaced(text, hole)
-    return Splice(hole.start, hole.end, 0, text)
+    guard = b";" if continues_a_line(text) and _follows_open_statement(hole) else b""
+    return Splice(hole.start, hole.end, 0, guard + text)
+
+
+def _follows_open_statement(hole: Node) -> bool:
+    for node in hole.lineage():
+        holder = node.parent
+        if node.start == hole.start and holder and (_in_case(node) or holder.kind in _BLOCKS):
+            earlier = holder.parts[: holder.parts.index(node)]
+            return bool(earlier) and lacks_semicolon(earlier[-1])
+    return False
 
 
 def _is_statement(node: Node) -> bool:

@@ -8,7 +8,7 @@ from patcher.syntax.pattern import ONE, RUN, STRING, Pattern, Shape
 from patcher.syntax.scope import REFERENCES, means
 from patcher.syntax.tree import Node, string_value, tokens, unparenthesized
 
-MAX_STEPS = 500_000
+MAX_STEPS = 200_000
 
 # `$A` maps to what it captured, and a plain name such as `log` to its spelling, `log$6`.
 Captures = Mapping[str, tuple[Node, ...]]
@@ -50,9 +50,6 @@ class _Search:
         seen: set[object] = set()
 
         def is_new(done: int, used: int, captures: Captures) -> bool:
-            self._steps += 1
-            if self._steps > MAX_STEPS:
-                raise Unreadable("the pattern has too many ways to match: repeat fewer `$$$NAME`")
             count = len(seen)
             seen.add((done, used, self._constraints(captures)))
             return len(seen) > count
@@ -66,7 +63,10 @@ class _Search:
                 return
             name = f"${shape.text.decode()}"
             is_free = name == "$_" or (name not in self._repeated and name not in captures)
-            for end in range(used, len(nodes) + 1):
+            last = len(nodes) - sum(later.kind != RUN for later in shapes[done + 1 :])
+            is_last_run = all(later.kind != RUN for later in shapes[done + 1 :])
+            for end in range(max(used, last) if is_last_run else used, last + 1):
+                self._spend(1 if is_free else 1 + (end - used) // 20)
                 if is_free and not is_new(done, end, captures):
                     return  # an earlier start has tried this end, and all after it
                 bound = captures if name == "$_" else _bind(name, nodes[used:end], captures)
@@ -81,6 +81,11 @@ class _Search:
                 stack.append(advance(len(stack) - 1, *state))
             elif state[0] == len(nodes):
                 yield state[1]
+
+    def _spend(self, steps: int) -> None:
+        self._steps += steps
+        if self._steps > MAX_STEPS:
+            raise Unreadable("the pattern has too many ways to match: repeat fewer `$$$NAME`")
 
     def _constraints(self, captures: Captures) -> object:
         """The captures that can still decide whether the rest matches."""

@@ -3,7 +3,7 @@
 import re
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import pairwise
 
 from patcher.syntax.outline import MAX_NESTING, TooDeep, cuts
@@ -37,7 +37,20 @@ class Module:
     def _parse(self, start: int, end: int) -> Node:
         if end - start > MAX_PIECE_BYTES:
             raise Unreadable(f"{self.path} has a statement of over {MAX_PIECE_BYTES >> 20} MB")
-        return parse(self.code, start, end)
+        tree = parse(self.code, start, end)
+        tree.neighbours = partial(self._neighbours, start)
+        return tree
+
+    def _neighbours(self, start: int, reach: int) -> tuple[list[Node], list[Node]]:
+        index = bisect_right(self.cuts, start) - 1
+        before, after = (
+            [statement for tree in self.trees(starts) for statement in tree.parts]
+            for starts in (
+                self.cuts[max(index - reach, 0) : index],
+                self.cuts[index + 1 : -1][:reach],
+            )
+        )
+        return before, after
 
     def piece_at(self, offset: int) -> tuple[int, int]:
         index = min(bisect_right(self.cuts, offset), len(self.cuts) - 1)

@@ -1,5 +1,6 @@
 """The parentheses and semicolons that code needs to keep its meaning in a new place."""
 
+import codecs
 import re
 
 from patcher.syntax.snippet import Form, read
@@ -40,6 +41,7 @@ _END_IN_SEMICOLON = (
     }
 )
 _NOT_A_STATEMENT_START = re.compile(rb"\{|(?:function|class|async\s+function)(?![\w$])|let\s*\[")
+_CONTINUATIONS = tuple(bytes([mark]) for mark in b"([`+-/*")
 _FUSES = re.compile(rb"[\w$\x80-\xff]{2}|\+\+|--|/[/*]|<!")
 
 
@@ -54,10 +56,16 @@ def fitted(text: bytes, place: Node) -> bytes:
 def spaced(text: bytes, place: Node) -> bytes:
     """Keeps `return` from fusing with `x`, or `-` with `-1`, in minified code."""
     before = place.code[max(place.start - 1, 0) : place.start]
+    before = b"" if place.code.endswith(codecs.BOM_UTF8, 0, place.start) else before
     after = place.code[place.end : place.end + 1]
     lead = b" " if _FUSES.fullmatch(before + text[:1]) else b""
     ends_in_regex = text.endswith(b"/") and after.isalpha()
     return lead + text + (b" " if ends_in_regex or _FUSES.fullmatch(text[-1:] + after) else b"")
+
+
+def continues_a_line(text: bytes) -> bool:
+    """Whether, after a statement with no semicolon, this text would be read as more of it."""
+    return text.lstrip().startswith(_CONTINUATIONS)
 
 
 def lacks_semicolon(statement: Node) -> bool:

@@ -40,16 +40,17 @@ def is_written_as(node: Node, written: list[Node]) -> bool:
 
 def is_replacement(node: Node, code: Code, find: Sequence[Pattern]) -> bool:
     """Whether this match is part of the code's output, as `a - b` is of `Math.max(0, a - b)`."""
-    for form, nodes in code.forms.items():
-        shapes = [shape_of(top) for top in nodes]
-        repeated = repeated_names(nodes)
-        # `f($B, $A)` matches whatever `f($A, $B)` does, so finding it shows nothing.
-        if not shapes or any(
-            match_run(shapes, [original], {}, repeated) is not None
-            for pattern in find
-            for original in pattern.nodes
-        ):
-            continue
+    outputs = [
+        (form, [*map(shape_of, nodes)], repeated_names(nodes))
+        for form, nodes in code.forms.items()
+        if nodes
+    ]
+    # `f($B, $A)` matches whatever `f($A, $B)` does, so finding it shows nothing.
+    for _, shapes, repeated in outputs:
+        originals = (original for pattern in find for original in pattern.nodes)
+        if any(match_run(shapes, [original], {}, repeated) is not None for original in originals):
+            return False
+    for form, shapes, repeated in outputs:
         depth = max(depth for shape in shapes for _, depth in shape.leaves())
         for outer in islice(node.lineage(), depth + 3):
             for run in _runs_through(outer, form, len(shapes)):
@@ -60,9 +61,9 @@ def is_replacement(node: Node, code: Code, find: Sequence[Pattern]) -> bool:
 
 
 def _runs_through(node: Node, form: Form, length: int) -> Iterator[list[Node]]:
-    siblings = Slot(node, form, in_list=list_form(node) is form).siblings if length > 1 else [node]
-    index = siblings.index(node)
-    for start in range(max(0, index - length + 1), index + 1):
+    before, after = Slot(node, form, length > 1 and list_form(node) is form).beside(length)
+    siblings = [*before, node, *after]
+    for start in range(max(0, len(before) - length + 1), len(before) + 1):
         yield siblings[start : start + length]
 
 

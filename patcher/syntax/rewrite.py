@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from patcher.splices import Splice
 from patcher.syntax.code import Code, Filling
-from patcher.syntax.precedence import fitted, lacks_semicolon, spaced
+from patcher.syntax.precedence import continues_a_line, fitted, lacks_semicolon, spaced
 from patcher.syntax.slots import (
     DoesNotFit,
     Slot,
@@ -18,7 +18,6 @@ from patcher.syntax.snippet import Form
 from patcher.syntax.tree import DECLARATIONS, Node
 
 _COMMA_LISTS = (Form.EXPRESSION, Form.ELEMENTS, Form.PROPERTIES)
-_CONTINUES_A_LINE = tuple(bytes([mark]) for mark in b"([`+-/*")
 _SAFE_WITHOUT_BRACES = {f"{word}_statement" for word in ("expression", "return", "throw")}
 _LINE_START = re.compile(rb"(\r?\n)([ \t]*)")
 _REST_OF_LINE = re.compile(rb"[ \t]*\r?\n")
@@ -69,12 +68,11 @@ def _terminator(statement: Node) -> list[Splice]:
 
 def _guard(node: Node, text: bytes) -> list[Splice]:
     """Ends the statement before, if it lacks a semicolon and `text` would continue it."""
-    if not text.lstrip().startswith(_CONTINUES_A_LINE):
+    if not continues_a_line(text):
         return []
     for outer in node.lineage():
         if outer.start == node.start and list_form(outer) in (Form.STATEMENTS, Form.MEMBERS):
-            siblings = Slot(outer, Form.STATEMENTS).siblings
-            before = siblings[: siblings.index(outer)]
+            before, _ = Slot(outer, Form.STATEMENTS).beside()
             return _terminator(before[-1]) if before else []
     return []
 
@@ -174,8 +172,7 @@ def delete(node: Node) -> list[Splice]:
         return list(_delete_from_list(node, parent))
     if form is None:
         raise DoesNotFit("the match is part of an expression, and cannot be deleted")
-    siblings = Slot(node, form).siblings
-    following = siblings[siblings.index(node) + 1 :]
+    _, following = Slot(node, form).beside()
     # What follows must not continue, or share a line with, an unfinished statement.
     guard = _guard(node, following[0].text[:1] if following and _ends_line(node) else b"(")
     if _starts_line(node) and (rest := _REST_OF_LINE.match(node.code, node.end)):

@@ -5,7 +5,7 @@ from typing import NamedTuple
 from patcher.syntax.code import Code
 from patcher.syntax.definitions import function_of, name_of, value_of
 from patcher.syntax.snippet import Form
-from patcher.syntax.tree import DECLARATIONS, FUNCTION_DECLARATIONS, Node, string_value
+from patcher.syntax.tree import DECLARATIONS, FUNCTION_DECLARATIONS, Node, Program, string_value
 
 _LISTS = {
     "program": Form.STATEMENTS,
@@ -40,12 +40,15 @@ class Slot(NamedTuple):
     form: Form
     in_list: bool = True  # false for an expression that stands alone, as in `a && HERE`
 
-    @property
-    def siblings(self) -> list[Node]:
+    def beside(self, reach: int = 1) -> tuple[list[Node], list[Node]]:
+        """The siblings before and after: on each side all, or at least so many."""
         parent = self.node.parent
         if parent is None or not self.in_list or is_braceless(self.node):
-            return [self.node]
-        return [part for part in parent.parts if part.field != "value" or part is self.node]
+            return [], []
+        before, after = parent.neighbours(reach) if isinstance(parent, Program) else ([], [])
+        parts = [part for part in parent.parts if part.field != "value" or part is self.node]
+        index = parts.index(self.node)
+        return before + parts[:index], parts[index + 1 :] + after
 
 
 def is_braceless(node: Node) -> bool:

@@ -33,7 +33,7 @@ class Form(Enum):
 def read(text: bytes, form: Form) -> list[Node] | None:
     """The snippet's top nodes in this form, or None when it is not of this form."""
     opening, closing, path = form.value
-    holder = parse(opening + text + closing)
+    holder: Node = parse(opening + text + closing)
     if holder.has_error:
         return None
     for kind in path:

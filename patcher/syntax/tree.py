@@ -121,6 +121,17 @@ class Node:
         return f"<{self.kind} {self.text[:60]!r}>"
 
 
+class Program(Node):
+    """The root of a tree, which may hold just a piece of its file."""
+
+    __slots__ = ("neighbours",)
+
+    def __init__(self, raw: tree_sitter.Node, code: bytes, shift: int) -> None:
+        super().__init__(raw, code, shift, None, "")
+        # So many statements, at least, from before and from after this piece.
+        self.neighbours: Callable[[int], tuple[list[Node], list[Node]]] = lambda _: ([], [])
+
+
 def _last_token(raw: tree_sitter.Node) -> tree_sitter.Node:
     """The grammar counts a comment as part of a statement that lacks its semicolon."""
     while raw.child_count and (last := raw.child(raw.child_count - 1)):
@@ -130,14 +141,14 @@ def _last_token(raw: tree_sitter.Node) -> tree_sitter.Node:
     return raw
 
 
-def parse(code: bytes, start: int = 0, end: int | None = None) -> Node:
+def parse(code: bytes, start: int = 0, end: int | None = None) -> Program:
     """The tree of `code[start:end]`."""
     piece = code[start:end].replace(b"\0", b"\1")  # the grammar reads NUL as the end
     parser = tree_sitter.Parser(_LANGUAGE)
     root = parser.parse(piece).root_node
     if root.has_error and (masked := _LINK_CLAUSE.sub(_mask_aliases, piece)) != piece:
         root = parser.parse(masked).root_node
-    return Node(root, code, start, None, "")
+    return Program(root, code, start)
 
 
 def _mask_aliases(clause: re.Match[bytes]) -> bytes:

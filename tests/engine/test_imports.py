@@ -1,0 +1,161 @@
+import pytest
+
+from patcher.errors import Exit
+from tests.support.cli import differing, snapshot
+from tests.support.packages import apply, make_package, node, patch, rollback
+
+MAIN = "function run() { return here(); }\nconsole.log(run());\n"
+HELPER = "function helper() { return 'NAME'; }\n"
+
+
+def helper(name, export="export { helper as h };\n"):
+    return HELPER.replace("NAME", name) + export
+
+
+def using(wanted="helper", name="p", find="here()"):
+    return patch(name, {"find": find, "replace": "helper()", "imports": [wanted]})
+
+
+@pytest.mark.parametrize(
+    ("files", "changed"),
+    [
+        pytest.param(
+            {
+                "main.js": f"import {{ h as helper$1 }} from './a.js';\n{MAIN}",
+                "a.js": helper("right"),
+            },
+            {"main.js"},
+            id="in scope under a suffix",
+        ),
+        pytest.param(
+            {
+                "main.js": f"import './mid.js';\n{MAIN}",
+                "mid.js": "import './lib/a.js';",
+                "lib/a.js": helper("right"),
+                "b.js": helper("other build"),
+            },
+            {"main.js"},
+            id="in the graph",
+        ),
+        pytest.param(
+            {"main.js": f"import './a.js'\n{MAIN}", "a.js": helper("right", "// no newline")},
+            {"main.js", "a.js"},
+            id="not exported",
+        ),
+        pytest.param(
+            {
+                "main.js": f"#!/bin/node\n{MAIN}",
+                "a.js": helper("right"),
+                "b.js": "import './main.js';\n" + helper("a cycle"),
+            },
+            {"main.js"},
+            id="outside the graph",
+        ),
+        pytest.param(
+            {
+                "main.js": f"import './base.js';\n{MAIN}",
+                "base.js": "export {};",
+                "a.js": "import './base.js';\n" + helper("right"),
+                "b.js": helper("other build"),
+            },
+            {"main.js"},
+            id="outside the graph, in the same build",
+        ),
+        pytest.param(
+            {
+                "main.js": "import { h as helper } from './a.js';\n"
+                + MAIN.replace("run() {", "run(helper) {"),
+                "a.js": helper("right"),
+            },
+            {"main.js"},
+            id="hidden by a parameter",
+        ),
+        pytest.param(
+            {"main.js": f"(() => {{ {helper('right', '')} {MAIN} }})();"},
+            {"main.js"},
+            id="in the bundle's closure",
+        ),
+    ],
+)
+def test_the_helper_of_the_files_own_build_is_used(tmp_path, files, changed):
+    before = snapshot(make_package(tmp_path, files))
+    assert apply(tmp_path, using())["p"].state == "applied"
+    assert node(tmp_path / "main.js") == "right"
+    assert differing(before, snapshot(tmp_path)) == changed
+    rollback(tmp_path)
+    assert snapshot(tmp_path) == before
+
+
+def test_a_mangled_import_is_reused(tmp_path):
+    make_package(tmp_path, {"main.js": f"import{{h as x}}from'./a.js';{MAIN}", "a.js": helper("a")})
+    apply(tmp_path, using())
+    assert (tmp_path / "main.js").read_text().count("import") == 1
+    assert node(tmp_path / "main.js") == "a"
+
+
+def test_source_tells_namesakes_apart(tmp_path):
+    main = f"import './a.js';\n//#region src/wrong.ts\n{helper('wrong', '')}//#endregion\n{MAIN}"
+    make_package(tmp_path, {"main.js": main, "a.js": "//#region src/right.ts\n" + helper("right")})
+    apply(tmp_path, using({"name": "helper", "source": "src/right.ts"}))
+    assert node(tmp_path / "main.js") == "right"
+
+
+def test_commonjs(tmp_path):
+    files = {
+        "main.js": f"'use strict';\nconst a = require('./a');\n{MAIN}",
+        "a.js": helper("a", ""),
+    }
+    make_package(tmp_path, files, type="commonjs")
+    wanted = ["helper", {"name": "basename", "from": "node:path"}]
+    edit = {"find": "here()", "replace": "basename('x/' + helper())", "imports": wanted}
+    apply(tmp_path, patch("p", edit))
+    assert node(tmp_path / "main.js") == "a"
+    assert (tmp_path / "main.js").read_text().startswith("'use strict';\nconst a =")
+
+
+@pytest.mark.parametrize(
+    ("files", "wanted", "named"),
+    [
+        ({"a.js": helper("a"), "b.js": helper("b")}, "helper", ["ambiguous", "a.js:1", "b.js:1"]),
+        ({"a.js": "import './main.js';" + helper("a")}, "helper", ["cycle", "a.js"]),
+        ({}, "helper", ["no definition of `helper`"]),
+        ({}, {"name": "helper", "from": "left-pad"}, ["left-pad", "dependency"]),
+    ],
+)
+def test_drift(tmp_path, files, wanted, named):
+    before = snapshot(make_package(tmp_path, {"main.js": MAIN, **files}))
+    outcome = apply(tmp_path, using(wanted))["p"]
+    assert outcome.state == "drifted"
+    assert all(word in outcome.reason for word in named)
+    assert snapshot(tmp_path) == before
+
+
+@pytest.mark.parametrize("specifier", ["node:path", "node:nothing", "./a.js"])
+def test_an_import_that_does_not_link_fails_validation(tmp_path, specifier):
+    before = snapshot(make_package(tmp_path, {"main.js": MAIN, "a.js": "export {};"}))
+    outcome = apply(tmp_path, using({"name": "helper", "from": specifier}))["p"]
+    assert (outcome.problem, "do not link" in outcome.reason) == (Exit.FAILED, True)
+    assert snapshot(tmp_path) == before
+
+
+def test_linking_runs_no_code_and_needs_no_dependency(tmp_path):
+    trap = "import fs from 'node:fs'; import x, { y } from 'absent';"
+    trap += f"fs.mkdirSync('{tmp_path}/ran');"
+    make_package(tmp_path, {"main.js": f"import './a.js';\n{MAIN}", "a.js": trap + helper("a", "")})
+    assert apply(tmp_path, using())["p"].state == "applied"
+    assert not (tmp_path / "ran").exists()
+
+
+def test_shared_links_stay_while_one_patch_needs_them(tmp_path):
+    main = (
+        "import './a.js';\nconst here = () => 1, there = () => 2;\nconsole.log(here() + there());"
+    )
+    before = snapshot(make_package(tmp_path, {"main.js": main, "a.js": helper("a", "")}))
+    apply(tmp_path, using())
+    apply(tmp_path, using(name="q", find="there()"))
+    assert node(tmp_path / "main.js") == "aa"
+    assert (tmp_path / "a.js").read_text().count("export") == 1
+    rollback(tmp_path, "p")
+    assert node(tmp_path / "main.js") == "1a"
+    rollback(tmp_path, "q")
+    assert snapshot(tmp_path) == before
