@@ -51,12 +51,16 @@ class Comeback:
         return None if outcome.ok else f"its health check fails: {outcome.gist}"
 
     def _relapse(self, pid: int | None, deadline: float) -> str | None:
+        def is_same() -> bool:
+            state = self.service.state()
+            return state.running and state.pid == pid
+
         until = time.monotonic() + self.stay_up
-        while time.monotonic() < until and self.service.state().pid == pid:
+        while time.monotonic() < until and is_same():
             time.sleep(_POLL_SECONDS)
             # With no process to watch, only the check can tell.
             if pid is None and (fault := self._ailment(deadline)):
                 return fault
-        if self.service.state().pid == pid and (fault := self._ailment(deadline + self.timeout)):
+        if is_same() and (fault := self._ailment(time.monotonic() + self.timeout)):
             return fault
-        return None if self.service.state().pid == pid else "it does not stay up"
+        return None if is_same() else "it does not stay up"

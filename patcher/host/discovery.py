@@ -45,9 +45,9 @@ def _served(package: str, services: Sequence[Service]) -> list[Install]:
 
 def _lying_around(package: str) -> Iterator[Install | None]:
     if command := shutil.which(package.rpartition("/")[2]):
-        yield install_behind(Path(command).absolute(), package, "the command on PATH")
+        yield install_behind(Path(command).absolute(), package, "the copy on PATH")
     for manager, folder in known_places(package):
-        yield install_at(folder, package, f"a usual place for {manager}")
+        yield install_at(folder, package, f"the copy in {manager}'s usual place")
 
 
 def _distinct(installs: Iterable[Install | None]) -> list[Install]:

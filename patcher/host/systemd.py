@@ -14,8 +14,8 @@ from patcher.host.programs import Outcome, run_program
 from patcher.host.service import LOG_LINES, Launch, Phase, Service, State, running_state
 from patcher.host.users import account, home_of, login_environment, uid_of
 
-_DEFINITION = "Id,LoadState,Type,ExecStart,Environment,User,WorkingDirectory"
-_STATE = "ActiveState,MainPID,NRestarts,ExecMainStartTimestampMonotonic"
+_DEFINITION = "Id,LoadState,Type,RemainAfterExit,ExecStart,Environment,User,WorkingDirectory"
+_STATE = "ActiveState,MainPID,NRestarts,InactiveExitTimestampMonotonic"
 
 
 @dataclass(frozen=True)
@@ -49,8 +49,9 @@ class Systemd:
         return [
             SystemdService(self, unit["Id"], self._launch(unit))
             for unit in self.show(_DEFINITION, names)
-            # A missing unit reads as inactive, and a oneshot leaves no process to replace.
-            if unit.get("LoadState") == "loaded" and unit.get("Type") != "oneshot"
+            # A missing unit reads as inactive, and a plain oneshot leaves nothing running.
+            if unit.get("LoadState") == "loaded"
+            and (unit.get("Type"), unit.get("RemainAfterExit")) != ("oneshot", "no")
         ]
 
     def _launch(self, unit: dict[str, str]) -> Launch:
@@ -98,9 +99,11 @@ class SystemdService:
                 return State(Phase.STARTING, runs=runs)
             case "failed":
                 return State(Phase.FAILED, runs=runs)
-        since_boot = int(unit["ExecMainStartTimestampMonotonic"]) / 1e6
+        since_boot = int(unit["InactiveExitTimestampMonotonic"]) / 1e6
         started_at = time.time() - time.monotonic() + since_boot if since_boot else None
-        return State(Phase.STOPPED, started_at=started_at, runs=runs)
+        # Active with no process: it has handed over to pm2, Docker or the like.
+        phase = Phase.STOPPED if unit["ActiveState"] == "inactive" else Phase.RUNNING
+        return State(phase, started_at=started_at, runs=runs)
 
     def restart(self, timeout: float) -> Outcome:
         self.manager.control("reset-failed", "--", self.name)  # clears the start limit

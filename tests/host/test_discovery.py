@@ -51,7 +51,7 @@ def test_known_places_are_under_the_home_of_whoever_ran_sudo(box, name, manager,
     place = place.replace("NAME", name)
     served.unpacked(box.path(place), name=name)
     box.root("chown -R op:op /home/op")
-    assert found(box, name) == (place, f"a usual place for {manager}")
+    assert found(box, name) == (place, f"the copy in {manager}'s usual place")
 
 
 def test_a_prefix_from_npmrc(box, name):
@@ -64,7 +64,7 @@ def test_several_need_a_service_or_root_to_decide(box, name):
     assert "No install" in box.op(f"patcher --package {name}", code=2)
     mine = Deployment(box, "/home/op/odd", name).install("2030.1.0")
     on_path = "PATH=/home/op/odd/bin:$PATH"
-    assert found(box, name, on_path) == (mine.root, "the command on PATH")
+    assert found(box, name, on_path) == (mine.root, "the copy on PATH")
 
     roots = Deployment(box, name=name).install("2030.2.0")
     listing = box.op(f"{on_path} patcher --apply --package {name}", code=2)

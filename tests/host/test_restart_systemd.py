@@ -99,6 +99,16 @@ def test_a_system_unit_of_another_package_needs_root(box):
     assert host.answer() == "patched 2030.1.0"
 
 
+def test_a_unit_that_shows_no_process_is_judged_by_its_health(box):
+    host = Deployment(box).install("2030.1.0")
+    detach = "/bin/sh -c 'openclaw \"$@\" &' --"
+    hidden = "Type=oneshot\nRemainAfterExit=yes\nRestart=no"
+    host.serve(command=detach, more=hidden)
+    assert "it is healthy" in box.op(f"sudo patcher --apply {RESTART} {host.patch('greet')}")
+    assert host.answer() == "patched 2030.1.0"
+    assert "not restarted" in box.op(f"sudo patcher --apply {RESTART}")
+
+
 def test_what_cannot_be_restarted_is_found_before_any_change(box, host):
     apply = f"sudo patcher --apply --restart {host.patch('greet')}"
     assert "no service named nope" in box.op(f"{apply} --unit nope", code=2)
