@@ -72,12 +72,20 @@ def _between(pair: Pair) -> Iterator[Difference]:
         or not old.parts
         or string_value(old) is not None
         or _outline(old) != _outline(new)
+        or _is_wrapped(old, new)
     ):
         yield Replaced(pair)
     else:
         for before, after in zip(_fixed(old), _fixed(new), strict=True):
             yield from _between(Pair(before, after, pair))
         yield from _in_list(pair, _listed(old), _listed(new))
+
+
+def _is_wrapped(old: Node, new: Node) -> bool:
+    """`a.b()` to `a.b().c()` has the outline of a renaming, but adds to the whole."""
+    while new.parts and new.parts[0].start == new.start and len(new.text) > len(old.text):
+        new = new.parts[0]
+    return new.text == old.text
 
 
 def _listed(node: Node) -> list[Node]:

@@ -1,0 +1,35 @@
+PYTHON ?= python3
+BIN := .venv/bin
+PYTEST := $(BIN)/python -m pytest -n auto --maxprocesses 4 --dist loadfile
+
+.PHONY: demo test quick lint sweep bench
+
+demo: .venv/installed
+	@PATH="$(CURDIR)/$(BIN):$$PATH" sh fixtures/demo.sh
+
+test: .venv/installed-dev
+	$(PYTEST)
+
+quick: .venv/installed-dev
+	$(PYTEST) -m "not real"
+
+lint: .venv/installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy --strict
+
+sweep: .venv/installed-dev
+	$(BIN)/python -m tests.support.sweep
+
+bench: .venv/installed-dev
+	$(BIN)/python -m benchmarks.patching
+	$(BIN)/python -m benchmarks.runs
+
+.venv/installed: pyproject.toml
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --disable-pip-version-check --editable .
+	@touch $@
+
+.venv/installed-dev: .venv/installed
+	$(BIN)/pip install --quiet --disable-pip-version-check --editable '.[dev]'
+	@touch $@

@@ -1,0 +1,154 @@
+"""Time and memory of patching, beside a plain script and ast-grep. Exits 1 on a missed target."""
+
+import json
+import os
+import shutil
+import sys
+import sysconfig
+import tempfile
+import time
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from benchmarks import plain_script
+from benchmarks.measuring import Figures, Work, compare
+from tests.support.cli import REPO
+from tests.support.installs import modern_node
+from tests.support.releases import unpack
+
+SCRIPTS = Path(sysconfig.get_path("scripts"))
+PATCHER = SCRIPTS / "patcher"
+NO_LIMIT = float("inf")
+
+
+class Row(NamedTuple):
+    work: str
+    found: Figures
+    limit: Figures = Figures(NO_LIMIT, NO_LIMIT, NO_LIMIT)
+
+
+class Release:
+    """A real release, and a working copy that can be made pristine again."""
+
+    def __init__(self, version: str, scratch: Path) -> None:
+        self._pristine = unpack(version, scratch / f"{version}-pristine")
+        self.root = scratch / version
+        self.reset()
+
+    def reset(self) -> None:
+        shutil.rmtree(self.root, ignore_errors=True)
+        shutil.copytree(self._pristine, self.root)
+        os.sync()  # or the first fsync pays for this copy
+
+    def has_both_fixes(self, _printed: bytes) -> bool:
+        codes = (path.read_bytes() for path in self.root.glob("dist/**/*.js"))
+        fixes = (b"[cli-transcript] mirrored", b"Math.max(0, (entry.endedAt")
+        return sum(all(fix in code for fix in fixes) for code in codes) == 5
+
+
+def first_apply(release: Release) -> Iterator[Row]:
+    rules = [
+        {"rule": {"pattern": plain_script.RUNTIME}, "fix": f"Math.max(0, {plain_script.RUNTIME})"},
+        {
+            "rule": {"pattern": plain_script.ANCHOR},
+            "fix": plain_script.ANCHOR + plain_script.MIRROR,
+        },
+    ]
+    named = [{"id": f"edit{n}", "language": "js", **rule} for n, rule in enumerate(rules)]
+    inline = "\n---\n".join(map(json.dumps, named))
+    commands: dict[str, list[str | Path]] = {
+        "Plain script": [sys.executable, plain_script.__file__, release.root],
+        "`ast-grep scan -U`": [
+            *(SCRIPTS / "ast-grep", "scan", "-U", "--inline-rules", inline, release.root / "dist")
+        ],
+        "`--apply`": [PATCHER, "--apply", "--root", release.root],
+    }
+    found = compare(
+        {n: Work(c, release.reset, release.has_both_fixes) for n, c in commands.items()}, 9
+    )
+    ours = found.pop("`--apply`")
+    yield from (Row(f"{name} on 2026.3.2", figures) for name, figures in found.items())
+    yield Row("`--apply` on 2026.3.2", ours, Figures(found["Plain script"].seconds, 150, NO_LIMIT))
+
+
+def nothing_to_do(releases: list[Release]) -> Iterator[Row]:
+    works = {"Importing typer and rich": Work([sys.executable, "-c", "import typer, rich.console"])}
+    for release in releases:
+        works[f"`--apply` with nothing to do on {release.root.name}"] = Work(
+            [PATCHER, "--apply", "--root", release.root], check=lambda out: b"Nothing to do" in out
+        )
+    baseline, *ours = (Row(*item) for item in compare(works, 21).items())
+    yield baseline
+    limit = Figures(2 * baseline.found.seconds, NO_LIMIT, NO_LIMIT)
+    yield from (row._replace(limit=limit) for row in ours)
+
+
+def newest(release: Release) -> Iterator[Row]:
+    patch = REPO / "docs/examples/trace-delivery.toml"
+    options: list[str | Path] = ["--root", release.root, "--node", modern_node()]
+    dry_run, workers = compare(
+        {
+            "dry": Work([PATCHER, *options], release.reset, lambda out: b"fixed-upstream" in out),
+            "workers": Work(
+                [PATCHER, "--apply", "--patches", patch, *options],
+                release.reset,
+                lambda out: b"Patched 3 files" in out,
+            ),
+        },
+        3,
+    ).values()
+    yield Row("First `--dry-run` on 2026.9.6", dry_run, Figures(3, NO_LIMIT, NO_LIMIT))
+    yield Row("A patch to both workers of 2026.9.6", workers, Figures(15, 500, 800))
+
+
+def grown(folder: Path, files: int, functions: int) -> Work:
+    """A dry run of our fixture with more chunks, and with more code in a chunk that is patched."""
+    shutil.copytree(REPO / "fixtures", folder)
+    filler = "function f%d(a) {\n\treturn a.createdAt ? `${a.id}` : /x/.test(a) / 2;\n}\n"
+    for number in range(files):
+        (folder / f"dist/chunk-{number}.js").write_text("".join(filler % n for n in range(100)))
+    with next(folder.glob("dist/registry-*.js")).open("a") as chunk:
+        chunk.writelines(filler % number for number in range(functions))
+    return Work([PATCHER, "--root", folder], check=lambda out: b"would change" in out)
+
+
+def scaling(scratch: Path) -> Iterator[Row]:
+    for pair in (
+        {"5,000 files": (5_000, 0), "50,000 files": (50_000, 0)},
+        {"A 5 MB bundle": (0, 68_000), "A 50 MB bundle": (0, 680_000)},
+    ):
+        works = {name: grown(scratch / name, *size) for name, size in pair.items()}
+        small, large = (Row(*item) for item in compare(works, 3).items())
+        yield small
+        yield large._replace(limit=Figures(12 * small.found.seconds, NO_LIMIT, NO_LIMIT))
+
+
+def rows(scratch: Path) -> Iterator[Row]:
+    old, new = Release("2026.3.2", scratch), Release("2026.9.6", scratch)
+    time.sleep(2)  # files that have only just changed are not remembered as settled
+    yield from first_apply(old)
+    yield from nothing_to_do([old, new])
+    yield from newest(new)
+    yield from scaling(scratch)
+
+
+def main() -> None:
+    missed = []
+    print("| Work | Seconds | Largest process, MB | All at once, MB |\n|---|---|---|---|")
+    with tempfile.TemporaryDirectory() as scratch:
+        os.environ |= {f"XDG_{kind}_HOME": f"{scratch}/{kind}" for kind in ("CACHE", "CONFIG")}
+        for work, found, limit in rows(Path(scratch)):
+            cells = [
+                f"{value:.{digits}f}" + (f" (target {most:.{digits}f})" if most < NO_LIMIT else "")
+                for value, most, digits in zip(found, limit, (2, 0, 0), strict=True)
+            ]
+            print(f"| {work} | {' | '.join(cells)} |", flush=True)
+            if any(value > most for value, most in zip(found, limit, strict=True)):
+                missed.append(work)
+    if missed:
+        sys.exit(f"Missed: {'; '.join(missed)}")
+
+
+if __name__ == "__main__":
+    main()
