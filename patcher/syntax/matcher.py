@@ -9,6 +9,7 @@ from patcher.syntax.scope import REFERENCES, means
 from patcher.syntax.tree import Node, string_value, tokens, unparenthesized
 
 MAX_STEPS = 200_000
+_FOR_CLAUSES = ("initializer", "condition")
 
 # `$A` maps to what it captured, and a plain name such as `log` to its spelling, `log$6`.
 Captures = Mapping[str, tuple[Node, ...]]
@@ -98,7 +99,9 @@ class _Search:
     def _node(self, shape: Shape, node: Node, known: Captures) -> Iterator[Captures]:
         if shape.kind == ONE:
             name = f"${shape.text.decode()}"
-            bound = None if node.is_token else _bind(name, [_lone_parameter(node)], known)
+            is_absent = node.kind == "empty_statement" and node.field in _FOR_CLAUSES
+            is_code = not (node.is_token or is_absent)
+            bound = _bind(name, [_lone_parameter(node)], known) if is_code else None
             if bound is not None:
                 yield bound
         elif shape.kind == STRING:

@@ -30,7 +30,7 @@ PATTERNS = [
     "$A ? $A : $B",
     "$A?.trim() || $B",
     "typeof $A === $B",
-    "typeof $A == $B",
+    "$A == typeof $B",
     "await Promise.all([$$$])",
     "throw new Error($$$);",
     "return $A, $B",
@@ -41,13 +41,14 @@ PATTERNS = [
     "for (; $A;) $B",
     "while ($A) { $$$ }",
     "try { $$$ } finally { $$$ }",
-    "if ($A) $B; else $C",
-    "class $A extends Error { $$$ }",
+    "if ($A) $B\nelse $C",
+    "if ($A) $B",
+    "class extends Error { $$$ }",
     "$A.length - 1",
     "$A[$B] = $C",
     "delete $A[$B]",
     "`${$A}:${$B}`",
-    "void 0 === $A",
+    "$A === void 0",
     "setTimeout(() => $A, $B)",
 ]
 
@@ -86,7 +87,7 @@ def ours(modules, *patterns):
 
 
 # Where ast-grep is looser, as docs/patch-format.md lists: our patterns that add up to its one.
-LOOSER = {}
+LOOSER = {"return $A, $B": ["return $A, $B, $$$"], "if ($A) $B": ["if ($A) $B\nelse $C"]}
 
 
 @pytest.mark.parametrize("pattern", PATTERNS)

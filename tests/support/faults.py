@@ -74,9 +74,12 @@ def _arm(fault, step):
         def flush(self):
             pass
 
+    def torn_when_written(file, mode, **options):
+        if mode == "wb":
+            return TornFile(file)
+        return builtins.open(file, mode, **options)
+
     for name in STEPS:
         setattr(os, name, counted(name, getattr(os, name)))
-    folder.open = lambda file, mode, **options: (
-        TornFile(file) if mode == "wb" else builtins.open(file, mode, **options)
-    )
+    folder.open = torn_when_written
     return left
