@@ -1,0 +1,63 @@
+"""The examples in the docs, run as written."""
+
+import os
+import re
+import shutil
+import subprocess
+import sysconfig
+
+import pytest
+
+from tests.support.cli import REPO, report
+
+PAGES = [*REPO.glob("*.md"), *REPO.glob("docs/*.md")]
+REFERENCE = (REPO / "docs/patch-format.md").read_text()
+
+
+def blocks(text):
+    return re.findall(r"(?ms)^```(\w+)\n(.*?)^```", text)
+
+
+def test_the_tutorial(tmp_path):
+    shutil.copytree(REPO / "fixtures", tmp_path / "fixtures")
+    env = {**os.environ, "PATH": sysconfig.get_path("scripts") + os.pathsep + os.environ["PATH"]}
+    page = (REPO / "docs/tutorial.md").read_text()
+    for kind, block in blocks(page):
+        if kind == "toml":
+            (tmp_path / re.search(r"Save this as `(.*?)`", page)[1]).write_text(block)
+        for command, shown in re.findall(r"(?m)^\$ (.*)\n((?:(?!\$ ).*\n)*)", block):
+            printed = subprocess.check_output(command, shell=True, cwd=tmp_path, env=env, text=True)
+            expected = ".*".join(map(re.escape, shown.split("...\n")))
+            assert re.fullmatch(expected, printed, re.DOTALL), f"{command}\n{printed}"
+    assert (tmp_path / "scratch/.patcher/backups").is_dir()
+
+
+@pytest.mark.parametrize("example", [text for kind, text in blocks(REFERENCE) if kind == "toml"])
+def test_the_reference(tmp_path, example):
+    header = "" if "summary" in example else 'summary = ""\npackage = "app"\n'
+    (tmp_path / "example.toml").write_text(header + example)
+    [patch] = report("test", tmp_path)["patches"]
+    assert [case["passed"] for case in patch["tests"]] == [True]
+
+
+@pytest.mark.parametrize(
+    ("pattern", "code", "ours", "theirs"),
+    re.findall(r"(?m)^\| `(.*)` \| `(.*)` \| ((?:no )?match) \| ((?:no )?match) \|$", REFERENCE),
+)
+def test_the_differences_from_ast_grep(tmp_path, pattern, code, ours, theirs):
+    (tmp_path / "package.json").write_text('{"name": "app", "version": "1.0.0"}')
+    (tmp_path / "code.js").write_text(code)
+    report("find", pattern, "--root", tmp_path, code=int(ours != "match"))
+    ast_grep = [f"{sysconfig.get_path('scripts')}/ast-grep", "run", "-l", "js", "-p", pattern]
+    found = subprocess.run([*ast_grep, tmp_path / "code.js"], capture_output=True)
+    assert (bool(found.stdout), found.stderr) == (theirs == "match", b"")
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    for path, anchor in re.findall(r"\]\((?!http)([^)#\s]*)#?([^)\s]*)\)", page.read_text()):
+        target = page.parent / path if path else page
+        assert target.exists()
+        if anchor:
+            titles = re.findall(r"(?m)^#+ (.*)", target.read_text().lower())
+            assert anchor in [re.sub(r"[^\w -]", "", title).replace(" ", "-") for title in titles]
