@@ -1,0 +1,4 @@
+import './lib/greet.js';
+const limit = 3e3;
+console.log(name(), limit);
+function name() { return 'wörld'; }
