@@ -1,5 +1,6 @@
 """Time and memory of patching, beside a plain script and ast-grep. Exits 1 on a missed target."""
 
+import compileall
 import json
 import os
 import shutil
@@ -134,6 +135,8 @@ def rows(scratch: Path) -> Iterator[Row]:
 
 
 def main() -> None:
+    compileall.compile_dir(REPO / "patcher", quiet=1)  # as pip does when it installs
+    os.environ.pop("NODE_EXTRA_CA_CERTS", None)  # it would slow only the script's Node
     missed = []
     print("| Work | Seconds | Largest process, MB | All at once, MB |\n|---|---|---|---|")
     with tempfile.TemporaryDirectory() as scratch:

@@ -4,6 +4,7 @@ Every command module loads on every run, so each imports its heavy parts inside 
 A command returns its exit code.
 """
 
+import gc
 import os
 import signal
 import sys
@@ -41,7 +42,9 @@ def main() -> NoReturn:
     for stop in (signal.SIGTERM, signal.SIGHUP):
         if signal.getsignal(stop) != signal.SIG_IGN:  # as under nohup
             signal.signal(stop, signal.default_int_handler)
-    sys.exit(run(sys.argv[1:]))
+    code = run(sys.argv[1:])
+    gc.freeze()  # or Python walks every object on its way out
+    sys.exit(code)
 
 
 def run(arguments: list[str]) -> int:

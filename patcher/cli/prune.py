@@ -1,10 +1,12 @@
 """`patcher prune`."""
 
+from rich.filesize import decimal
+
 from patcher.cli import options
 from patcher.cli.locate import locate
 from patcher.cli.output import progress, say
 from patcher.cli.report import Report
-from patcher.cli.summary import counted, megabytes
+from patcher.cli.summary import counted
 from patcher.engine.workspace import open_workspace
 from patcher.errors import Exit
 
@@ -20,5 +22,5 @@ def prune(
         removed = workspace.prune()
     report = Report(install, changed=bool(removed), warnings=workspace.notices)
     report.extra["removed"] = list(removed)
-    done = f"Removed {counted(len(removed), 'backup')}, {megabytes(sum(removed.values()))}."
+    done = f"Removed {counted(len(removed), 'backup')}, {decimal(sum(removed.values()))}."
     return report.finish(as_json, lambda: say(done if removed else "Nothing to prune."))

@@ -3,11 +3,13 @@
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
+from rich.filesize import decimal
+
 from patcher.cli import options
 from patcher.cli.locate import Location
 from patcher.cli.output import progress, say
 from patcher.cli.report import Report
-from patcher.cli.summary import counted, megabytes, print_outcomes
+from patcher.cli.summary import counted, print_outcomes
 from patcher.engine.library import load_patches
 from patcher.engine.plan import State
 from patcher.engine.workspace import open_workspace
@@ -38,7 +40,7 @@ def status(
         location.print()
         print_outcomes(report.outcomes)
         say()
-        size = f", {megabytes(sum(backups.values()))}" if backups else ""
+        size = f", {decimal(sum(backups.values()))}" if backups else ""
         say(f"{counted(len(backups), 'backup')}{size}.")
         if is_unfinished:
             say("`patcher --dry-run` shows what is left to do, and `patcher --apply` does it.")

@@ -22,10 +22,6 @@ def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun if number == 1 else plural}"
 
 
-def megabytes(size: int) -> str:
-    return f"{size / 1e6:.1f} MB"
-
-
 def print_install(install: Install) -> None:
     say((f"{install.name} {install.version}", "bold"), f" at {install.root}")
 

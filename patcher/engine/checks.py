@@ -14,15 +14,17 @@ from patcher.engine.imports import Link
 from patcher.errors import PatcherError
 from patcher.host.node import Node
 
-# Node takes about seven times a file's size, so large ones are checked one at a time.
+# Node takes about nine times a file's size, so large ones are checked one at a time.
 _LARGE = 16 * 2**20
+_SMALL_NURSERY = "--max-semi-space-size=1"  # saves 50 MB on a 55 MB file
 _BOM = b"\xef\xbb\xbf"
 
 
 def syntax_error(node: Node, code: bytes, is_esm: bool) -> str | None:
     # On stdin, since `node --check FILE` passes broken ESM in a package with no "type".
     kind = "module" if is_esm else "commonjs"
-    done = node.run([f"--input-type={kind}", "--check"], code.removeprefix(_BOM))
+    thrift = [_SMALL_NURSERY] if len(code) > _LARGE else []
+    done = node.run([*thrift, f"--input-type={kind}", "--check"], code.removeprefix(_BOM))
     if done.returncode == 0:
         return None
     # The rest of the message echoes the source line, which can be megabytes.

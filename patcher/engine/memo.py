@@ -5,6 +5,7 @@ import os
 import time
 from collections.abc import Sequence
 from contextlib import suppress
+from operator import attrgetter
 from pathlib import Path
 from stat import S_ISLNK
 
@@ -17,6 +18,7 @@ from patcher.host.users import cache_folder
 from patcher.store.folder import Folder
 from patcher.store.ledger import STORE
 
+_FACTS = attrgetter("st_ino", "st_size", "st_mtime_ns", "st_ctime_ns")
 _CLOCK_TICK_NS = 20_000_000
 _COARSE_CLOCK_TICK_NS = 2_000_000_000
 
@@ -73,10 +75,10 @@ class Memo:
         own_code = Folder(Path(__file__).parents[1])
         ours = own_code.files("", lambda path: "__pycache__" not in path, lambda _: True)
         own_code.close()
-        facts = [
-            {path: (s.st_ino, s.st_size, s.st_mtime_ns, s.st_ctime_ns) for path, s in files.items()}
-            for files in (listing, store, ours)
-        ]
-        return hashlib.sha256(
-            ascii(([sorted(f.items()) for f in facts], self._patches)).encode()
-        ).hexdigest()
+        facts = [_facts(files) for files in (listing, store, ours)]
+        return hashlib.sha256(msgspec.json.encode([facts, ascii(self._patches)])).hexdigest()
+
+
+def _facts(files: Listing) -> object:
+    paths = sorted(files)
+    return os.fsencode("\0".join(paths)), [_FACTS(files[path]) for path in paths]

@@ -172,7 +172,7 @@ class Planner:
         self._definitions[patch.id] = definition
         if outcome.state is not State.PENDING:
             return outcome
-        places = {(target.module, target.match.node.start) for target in found.targets}
+        places = dict.fromkeys((t.module, t.match.node.start) for t in found.targets)
         sites = tuple(sorted(Site(module.path, module.line(start)) for module, start in places))
         if new != old or is_edited:
             reason = "its file has changed since it was applied" if is_edited else None

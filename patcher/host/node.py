@@ -11,6 +11,9 @@ from patcher.errors import PatcherError
 from patcher.host.ownership import controlling_uid
 from patcher.host.users import home_of, run_as
 
+# Even under --check, these preload code, write files, or read certificates that no check needs.
+_WITHHELD = ("NODE_OPTIONS", "NODE_V8_COVERAGE", "NODE_COMPILE_CACHE", "NODE_EXTRA_CA_CERTS")
+
 
 class Node(msgspec.Struct, frozen=True):
     path: Path
@@ -23,8 +26,7 @@ class Node(msgspec.Struct, frozen=True):
         return controlling_uid(self.path) or self.chosen_by
 
     def run(self, arguments: list[str], stdin: bytes) -> subprocess.CompletedProcess[bytes]:
-        # NODE_OPTIONS can preload code, even under --check.
-        env = {key: value for key, value in os.environ.items() if key != "NODE_OPTIONS"}
+        env = {key: value for key, value in os.environ.items() if key not in _WITHHELD}
         if run_as(self.uid):
             env["HOME"] = str(home_of(self.uid))  # a version manager's shim looks there
         try:

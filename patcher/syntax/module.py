@@ -13,6 +13,7 @@ MAX_PIECE_BYTES = 64 * 2**20
 _KEPT_TREE_BYTES = 2**20  # a tree takes about 40 times its source
 
 _REGION = re.compile(rb"//#(?:region[ \t]+([^\r\n]*)|endregion)")
+_SUFFIX = re.compile(rb"(?:\$\d+)?(?![\w$])")
 _EXTENSION = re.compile(r"\.[cm]?[jt]sx?$")
 
 
@@ -26,6 +27,8 @@ class Module:
         self.code = code
         self._trees: dict[int, Node] = {}
         self._kept = 0
+        self._last_line = (0, 1)  # an offset, and its line
+        self._spellings: dict[str, list[str]] = {}
 
     @cached_property
     def cuts(self) -> list[int]:
@@ -80,8 +83,18 @@ class Module:
             yield start
             start += 1
 
+    def spellings(self, name: str) -> list[str]:
+        """How the file's text spells this name: `log`, `log$6`."""
+        if name not in self._spellings:
+            word = name.encode()
+            found = (_SUFFIX.match(self.code, at + len(word)) for at in self.occurrences(word))
+            self._spellings[name] = sorted({name + end[0].decode() for end in found if end})
+        return self._spellings[name]
+
     def line(self, offset: int) -> int:
-        return self.code.count(b"\n", 0, offset) + 1
+        start, line = self._last_line if offset >= self._last_line[0] else (0, 1)
+        self._last_line = (offset, line + self.code.count(b"\n", start, offset))
+        return self._last_line[1]
 
     def place(self, offset: int) -> str:
         return f"{self.path}:{self.line(offset)}"

@@ -23,12 +23,13 @@ _OPERATOR = rb"[(,=:\[!&|?{;~^%*<>]"
 _SURE_REGEX = rb"(?=/)(?:(?<=%s)|(?<=%s[ ]))%s" % (_OPERATOR, _OPERATOR, _REGEX)
 _OPAQUE = b"|".join([_STRING, _SIMPLE_TEMPLATE, _COMMENT, _SURE_REGEX])
 _PLAIN = rb"""[^(){}"'`/]*+"""
+_NO_SLASH = rb"(?!\s*+/[^/*])"
 _DECLARATION = rb"(?:function|async[ ]+function|class|const|var|let|export|import)[\s{*]"
 
 
 def _groups(depth: int) -> bytes:
     """A run of code whose bracket groups nest this deep. A slash after one needs its opener."""
-    group = rb"| [({]%s[)}](?!\s*+/[^/*])" % _groups(depth - 1) if depth else b""
+    group = rb"| [({]%s[)}]%s" % (_groups(depth - 1), _NO_SLASH) if depth else b""
     return rb"%s(?:(?:%s%s)%s)*+" % (_PLAIN, _OPAQUE, group, _PLAIN)
 
 
@@ -37,7 +38,7 @@ def _compile(pattern: bytes) -> re.Pattern[bytes]:
 
 
 _NESTED = _compile(_groups(5))
-_TOP_LEVEL = _compile(rb"""(?:[^(){}"'`/;]++|%s)*+""" % _OPAQUE)
+_TOP_LEVEL = _compile(rb"""(?:[^(){}"'`/;]++|\(%s\)%s|%s)*+""" % (_PLAIN, _NO_SLASH, _OPAQUE))
 _BEFORE_DECLARATION = _compile(rb"(?:\s++|%s)*+(?=%s)" % (_COMMENT, _DECLARATION))
 _TEMPLATE_PART = _compile(_TEMPLATE_TEXT + rb"(?:`|\$\{)")
 _REGEX_LITERAL = _compile(_REGEX)

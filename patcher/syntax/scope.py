@@ -1,6 +1,7 @@
 """Which declaration a name means at a place."""
 
 import re
+from array import array
 from collections.abc import Iterator
 from itertools import chain, pairwise
 from typing import NamedTuple
@@ -12,6 +13,7 @@ REFERENCES = frozenset(
     ["identifier", "shorthand_property_identifier", "shorthand_property_identifier_pattern"]
 )
 _SUFFIX = re.compile(r"(?<=.)\$\d+$")
+_WORD_BYTE = re.compile(rb"[\w$]")
 _LOOPS = ("for_statement", "for_in_statement")
 
 
@@ -42,20 +44,28 @@ def resolve_nearby(name: str, at: Node) -> Binding | None:
 
 def module_binding(module: Module, name: str) -> Binding | None:
     word = name.encode()
-    # The likely places go first, which saves parsing each statement that only uses the name.
-    likely = (module.occurrences(lead + word) for lead in (b" as ", b"function ", b"const "))
-    whole_word = re.compile(rb"%s(?![\w$])(?<![\w$]%s)" % (re.escape(word), re.escape(word)))
-    anywhere = (found.start() for found in whole_word.finditer(module.code))
-    for tree in module.trees(chain(*likely, anywhere)):
+    for tree in module.trees(_mentions(module, word)):
         if found := next(_bindings(tree, word, tree), None):
             return found
     return None
 
 
+def _mentions(module: Module, word: bytes) -> Iterator[int]:
+    """Likely declarations go first, which saves parsing each statement that only uses the name."""
+    code, uses = module.code, array("q")
+    for at in module.occurrences(word):
+        if _WORD_BYTE.match(code, at + len(word)) or (at and _WORD_BYTE.match(code, at - 1)):
+            continue
+        if code.endswith((b" as ", b"function ", b"const "), 0, at):
+            yield at
+        else:
+            uses.append(at)
+    yield from uses
+
+
 def module_bindings(module: Module, original: str) -> list[Binding]:
     """The module-level bindings of this name, under any bundler suffix."""
-    spelled = re.findall(re.escape(original.encode()) + rb"(?:\$\d+)?(?![\w$])", module.code)
-    found = (module_binding(module, spelling.decode()) for spelling in sorted(set(spelled)))
+    found = (module_binding(module, spelling) for spelling in module.spellings(original))
     return [binding for binding in found if binding]
 
 

@@ -10,6 +10,8 @@ from patcher.syntax.module import Module, Unreadable
 from patcher.syntax.pattern import Pattern
 from patcher.syntax.tree import Node
 
+_SAMPLE_BYTES = 2**18  # enough to tell a rare word from a common one
+
 
 class Match(NamedTuple):
     node: Node
@@ -74,7 +76,8 @@ def candidates(module: Module, pattern: Pattern, copy: Node | None) -> Iterator[
     start, end = (copy.start, copy.end) if copy else (0, len(module.code))
     if not _holds_all(module.code, pattern.words, start, end):
         return
-    rarest = min(pattern.words[:3], key=lambda word: module.code.count(word, start, end))
+    sample_end = min(end, start + _SAMPLE_BYTES)
+    rarest = min(pattern.words[:3], key=lambda word: module.code.count(word, start, sample_end))
     piece, tree, seen = (0, 0), None, set[Node]()
     for offset in module.occurrences(rarest, start, end - 1 + len(rarest[:1])):
         if offset >= piece[1]:
