@@ -81,4 +81,4 @@ def _is_recognised(patch: Patch, bundle: Bundle, path: str) -> bool:
         found = fit(patch, list(patch.edits), bundle, {}).targets
     except Drift:
         return False
-    return all(target.found is Found.DONE for target in found if target.module.path == path)
+    return all(target.found is not Found.TO_DO for target in found if target.module.path == path)

@@ -2,11 +2,13 @@
 
 import posixpath
 from collections.abc import Callable, Collection, Iterable, Mapping
+from stat import S_ISLNK
 from typing import Any
 
 import msgspec
 
-from patcher.engine.listing import SCRIPTS, is_selected
+from patcher.engine.listing import SCRIPTS, Listing, is_selected, linked_files
+from patcher.store.store import Store
 from patcher.syntax.links import Links, resolved
 from patcher.syntax.module import Module, Unreadable
 
@@ -98,3 +100,11 @@ class Bundle:
         if path.endswith((".mjs", ".cjs")):
             return path.endswith(".mjs")
         return self.manifest(path).get("type") == "module" or bool(self.links(path).statements)
+
+
+def bundle_of(store: Store, listing: Listing) -> tuple[Bundle, set[str]]:
+    """The package's scripts, and which of them lie behind a link out of it."""
+    # Those are read too, so that a copy there is not missed in silence.
+    outside = linked_files(store.folder, listing)
+    sizes = {path: found.st_size for path, found in listing.items() if not S_ISLNK(found.st_mode)}
+    return Bundle(sizes | outside, store.base), set(outside)

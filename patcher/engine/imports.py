@@ -106,7 +106,9 @@ class Importer:
         found = list(self._defined_in([p for p in sorted(graph) if word in bundle.read(p)], wanted))
         if not found:
             is_esm = bundle.is_esm(module.path)
-            outside = [p for p in bundle.holding([word]) if bundle.is_esm(p) == is_esm]
+            # Importing a command would run it.
+            modules = (p for p in bundle.holding([word]) if not bundle.read(p).startswith(b"#!"))
+            outside = [p for p in modules if bundle.is_esm(p) == is_esm]
             anywhere = list(self._defined_in(outside, wanted))
             found = [origin for origin in anywhere if module.path not in bundle.graph(origin.path)]
             if anywhere and not found:
@@ -153,7 +155,7 @@ class Importer:
             if found.name == alias and local and not resolve_locally(local, place):
                 return local
         if not spelled:
-            self._check_available(module, specifier)
+            check_available(self._bundle, module.path, specifier)
         planned = (splices for splices in self._others.get(module.path, {}).values())
         taken = {s.imports: s for group in (*planned, self.splices[module.path]) for s in group}
         is_esm = self._bundle.is_esm(module.path)
@@ -167,18 +169,19 @@ class Importer:
         self.links.add(Link(module.path, specifier, alias))
         return local
 
-    def _check_available(self, module: Module, specifier: str) -> None:
-        if specifier.startswith("."):
-            is_there = self._bundle.target(module.path, specifier) is not None
-        else:
-            package = re.sub(r"^((?:@[^/]+/)?[^/]+).*", r"\1", specifier)
-            dependencies = self._bundle.manifest("package.json").get("dependencies") or ()
-            is_there = specifier.startswith("node:") or package in dependencies
-        if not is_there:
-            raise Drift(
-                f"{module.path} cannot import {json.dumps(specifier)}: it is not a file there, "
-                "a dependency, or a `node:` module"
-            )
+
+def check_available(bundle: Bundle, path: str, specifier: str) -> None:
+    if specifier.startswith("."):
+        is_there = bundle.target(path, specifier) is not None
+    else:
+        package = re.sub(r"^((?:@[^/]+/)?[^/]+).*", r"\1", specifier)
+        dependencies = bundle.manifest("package.json").get("dependencies") or ()
+        is_there = specifier.startswith("node:") or package in dependencies
+    if not is_there:
+        raise Drift(
+            f"{path} cannot import {json.dumps(specifier)}: it is not a file there, "
+            "a dependency, or a `node:` module"
+        )
 
 
 def _spellings(name: str) -> Iterator[str]:

@@ -3,6 +3,8 @@
 import os
 import re
 from collections.abc import Iterable
+from pathlib import Path
+from stat import S_ISLNK
 
 from patcher.store.folder import Folder
 from patcher.store.ledger import STORE
@@ -12,24 +14,42 @@ SCRIPTS = (".js", ".mjs", ".cjs")
 Listing = dict[str, os.stat_result]
 
 
-def list_files(folder: Folder, globs: Iterable[str] = ()) -> Listing:
+def list_files(folder: Folder, globs: Iterable[str] = (), top: str = "") -> Listing:
     """Scripts, manifests and links. A nested `node_modules` counts only if a glob names it."""
     skipped = {STORE, ".git"} | (
         set() if any("node_modules" in g for g in globs) else {"node_modules"}
     )
     return folder.files(
-        "",
+        top,
         enter=lambda path: path.rpartition("/")[2] not in skipped,
         keep=lambda name: name.endswith(SCRIPTS) or name == "package.json",
     )
 
 
+def linked_files(folder: Folder, listing: Listing) -> dict[str, int]:
+    """The size of each script and manifest that a link leads to, outside the package."""
+    sizes: dict[str, int] = {}
+    for path in (path for path, found in listing.items() if S_ISLNK(found.st_mode)):
+        target = Path(os.path.realpath(folder.path / path))
+        if target.is_relative_to(folder.path):
+            continue
+        if target.is_dir() and not is_nested(path):
+            behind = list_files(folder, top=f"{path}/").items()
+            sizes |= {p: found.st_size for p, found in behind if not S_ISLNK(found.st_mode)}
+        elif target.is_file() and path.endswith((*SCRIPTS, ".json")):
+            sizes[path] = target.stat().st_size
+    return sizes
+
+
+def is_nested(path: str) -> bool:
+    return "node_modules" in path.split("/")
+
+
 def is_selected(path: str, globs: Iterable[str] | None) -> bool:
-    is_nested = "node_modules" in path.split("/")
     if globs is None:
-        return not is_nested
+        return not is_nested(path)
     return any(
-        re.fullmatch(_translated(glob), path) and ("node_modules" in glob or not is_nested)
+        re.fullmatch(_translated(glob), path) and ("node_modules" in glob or not is_nested(path))
         for glob in globs
     )
 

@@ -12,7 +12,7 @@ from stat import S_ISLNK
 import msgspec
 
 from patcher.engine.definition import PatchFile
-from patcher.engine.listing import Listing
+from patcher.engine.listing import Listing, is_nested
 from patcher.engine.plan import Outcome, Plan
 from patcher.host.users import cache_folder
 from patcher.store.folder import Folder
@@ -63,17 +63,15 @@ class Memo:
         """A link's target, or a second write within one tick of the clock, leaves `stat` as is."""
         path, found = item
         if S_ISLNK(found.st_mode):
-            return (
-                not (self._folder.path / path).resolve().is_relative_to(self._folder.path)
-                and "node_modules" not in path
-            )
+            target = Path(os.path.realpath(self._folder.path / path))
+            return not (target.is_relative_to(self._folder.path) or is_nested(path))
         tick = _CLOCK_TICK_NS if found.st_ctime_ns % 10**9 else _COARSE_CLOCK_TICK_NS
         return found.st_ctime_ns > self._listed_at - tick
 
     def _key(self, listing: Listing) -> str:
-        store = self._folder.files(f"{STORE}/", enter=lambda _: True, keep=lambda _: True)
+        store = self._folder.files(f"{STORE}/")
         own_code = Folder(Path(__file__).parents[1])
-        ours = own_code.files("", lambda path: "__pycache__" not in path, lambda _: True)
+        ours = own_code.files("", lambda path: "__pycache__" not in path)
         own_code.close()
         facts = [_facts(files) for files in (listing, store, ours)]
         return hashlib.sha256(msgspec.json.encode([facts, ascii(self._patches)])).hexdigest()

@@ -54,8 +54,10 @@ class Patch(NamedTuple):
 
 
 def in_range(version: str, versions: str | None) -> bool:
+    """As for npm, a version such as "dev" is in no range."""
     return versions is None or bool(
-        nodesemver.satisfies(version, versions, loose=True, include_prerelease=True)
+        nodesemver.parse(version, loose=True)
+        and nodesemver.satisfies(version, versions, loose=True, include_prerelease=True)
     )
 
 

@@ -2,17 +2,17 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Sequence
-from stat import S_ISLNK
 from typing import Any
 
 from msgspec.structs import replace
 
-from patcher.engine.bundle import Bundle
+from patcher.engine.bundle import bundle_of
 from patcher.engine.definition import PatchFile
 from patcher.engine.drift import Drift
 from patcher.engine.fitting import Fit, fit, upstream_evidence
 from patcher.engine.imports import Link
-from patcher.engine.listing import SCRIPTS, Listing
+from patcher.engine.interface import importers
+from patcher.engine.listing import Listing
 from patcher.engine.patch import Patch, compile_file
 from patcher.engine.plan import Outcome, Plan, Site, State
 from patcher.engine.targets import Found
@@ -23,18 +23,6 @@ from patcher.store.store import Condition, Store
 from patcher.syntax.module import Unreadable
 
 _DRIFT_HINT = "Its files were left alone. Adjust the patch to this release; `patcher find` helps."
-
-
-def bundle_of(store: Store, listing: Listing) -> tuple[Bundle, list[str]]:
-    """The package's scripts, and the links that lead out of it."""
-    root = store.folder.path
-    links = [path for path, found in listing.items() if S_ISLNK(found.st_mode)]
-    outside = sorted(path for path in links if not (root / path).resolve().is_relative_to(root))
-    sizes = {path: found.st_size for path, found in listing.items() if not S_ISLNK(found.st_mode)}
-    # A linked script is read, so that a copy in it is not missed in silence.
-    readable = [p for p in outside if p.endswith((*SCRIPTS, ".json")) and (root / p).is_file()]
-    sizes |= {path: (root / path).stat().st_size for path in readable}
-    return Bundle(sizes, store.base), outside
 
 
 class Planner:
@@ -115,17 +103,10 @@ class Planner:
         return condition is not Condition.EDITED and bool(edits)
 
     def _warnings(self) -> list[str]:
-        root = self._store.folder.path
-        changed = [
-            p for p, found in self._store.conditions.items() if found is not Condition.INTACT
-        ]
         return [
-            *(f"{path} was changed by something else since it was patched." for path in changed),
-            *(
-                f"{p} is a link out of the package, and was not searched."
-                for p in self._outside
-                if (root / p).is_dir() and "node_modules" not in p.split("/")
-            ),
+            f"{path} was changed by something else since it was patched."
+            for path, found in self._store.conditions.items()
+            if found is not Condition.INTACT
         ]
 
     def _compiled(self, file: PatchFile) -> Patch | None:
@@ -143,7 +124,9 @@ class Planner:
             found = Fit([], {}, frozenset())
             if reason := patch.excludes(self._install.name, version):
                 outcome = replace(outcome, state=State.NOT_APPLICABLE, reason=reason)
-            elif evidence := upstream_evidence(patch, self.bundle):
+            elif evidence := upstream_evidence(
+                patch, self.bundle, self._frozen() & self.in_force(patch.id).keys()
+            ):
                 reason = f"this release has {evidence}, so the patch can go"
                 outcome = replace(outcome, state=State.FIXED_UPSTREAM, reason=reason)
             else:
@@ -155,19 +138,43 @@ class Planner:
                 patch.id, outcome.summary, State.DRIFTED, str(error), (), Exit.DRIFTED, _DRIFT_HINT
             )
 
+    def _frozen(self) -> set[str]:
+        """The files that were edited by hand over our patches, and so cannot be planned afresh."""
+        return {p for p, found in self._store.conditions.items() if found is Condition.EDITED}
+
+    def _check_writable(self, found: Fit, old: Edits, is_edited: bool) -> None:
+        marked = {target.module.path for target in found.targets if target.found is Found.MARKED}
+        damaged = {
+            path
+            for path in marked & old.keys()
+            if any(splice.text not in self.bundle.read(path) for splice in old[path])
+        }
+        if paths := self._frozen() & {*found.splices, *damaged, *(old if is_edited else ())}:
+            raise Drift(
+                f"{min(paths)} was changed by something else since it was patched; "
+                "`patcher rollback --force` saves it and restores the original"
+            )
+        if paths := found.splices.keys() & self._outside:
+            raise Drift(f"{min(paths)} lies behind a link out of the package, and is never written")
+        if paths := {
+            path for path in found.splices if path != path.encode(errors="replace").decode()
+        }:
+            raise Drift(f"the name of {min(paths)} is not UTF-8, so the ledger cannot hold it")
+
+    def _with_needed_exports(self, new: Edits, old: Edits) -> Edits:
+        """A file that we no longer know may still import what we exported for it."""
+        for path, splices in old.items():
+            gone = {splice for splice in splices if splice.exports} - set(new.get(path, ()))
+            if needed := {s for s in gone if any(importers(self.bundle, path, s.exports))}:
+                new = {**new, path: tuple(sorted({*new.get(path, ()), *needed}))}
+        return new
+
     def _accepted(self, patch: Patch, outcome: Outcome, found: Fit) -> Outcome:
         definition, old = patch.definition.as_data(), self.in_force(patch.id)
         is_edited = self._store.ledger.patches.get(patch.id, definition) != definition
-        frozen = {p for p, found in self._store.conditions.items() if found is Condition.EDITED}
-        for path in sorted(frozen & {*found.splices, *(old if is_edited else ())}):
-            raise Drift(
-                f"{path} was changed by something else since it was patched; "
-                "`patcher rollback --force` saves it and restores the original"
-            )
-        for path in sorted(found.splices.keys() & set(self._outside)):
-            raise Drift(f"{path} is a link out of the package, which is never written")
-        # An edited file may still import what we exported for it.
-        new = {**found.splices, **old} if frozen & old.keys() else found.splices
+        self._check_writable(found, old, is_edited)
+        new = {**found.splices, **old} if self._frozen() & old.keys() else found.splices
+        new = self._with_needed_exports(new, old)
         self.splices[patch.id], self.links[patch.id] = new, found.links
         self._definitions[patch.id] = definition
         if outcome.state is not State.PENDING:
@@ -198,5 +205,8 @@ class Planner:
 
 
 def _by_another_tool(found: Fit) -> str | None:
-    paths = sorted({target.module.path for target in found.targets if target.found is Found.MARKED})
-    return f"another tool applied it in {', '.join(paths)}" if paths else None
+    if paths := sorted({t.module.path for t in found.targets if t.found is Found.MARKED}):
+        return f"another tool applied it in {', '.join(paths)}"
+    if places := [t.place for t in found.targets if t.found is Found.INFERRED][:5]:
+        return f"its anchor is gone and its result is there already: check {', '.join(places)}"
+    return None

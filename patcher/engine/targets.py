@@ -21,6 +21,7 @@ class Found(Enum):
     TO_DO = auto()
     DONE = auto()
     MARKED = auto()  # by another tool
+    INFERRED = auto()  # the anchor is gone, and the replacement is there
 
 
 class Target(NamedTuple):
@@ -39,13 +40,14 @@ def targets(edit: Edit, bundle: Bundle, globs: Sequence[str] | None) -> list[Tar
     found: list[Target] = []
     missed: list[tuple[Module, Node]] = []
     for path in bundle.holding(selector.needles, globs):
-        module, count = bundle.module(path), len(found) + len(missed)
+        module, is_needed = bundle.module(path), False
         scopes: Sequence[Node | None] = selector.copies(module) if selector.inside else [None]
         for copy in scopes:
             found += (here := _in_scope(edit, module, copy))
             if copy and not here:
                 missed.append((module, copy))
-        if count == len(found) + len(missed):
+            is_needed |= bool(copy or here)
+        if not is_needed:
             bundle.release(path)
     has_anchor = bool(found)
     for module, copy in missed:
@@ -100,7 +102,7 @@ def _outputs(edit: Edit, module: Module, copy: Node | None, has_anchor: bool) ->
     for match in selector.matches_in(module, copy):
         is_whole_value = copy is not None and value_of(copy) is match.node
         if keeps_a_name or is_whole_value or (has_anchor and selector.find[0].depth > 0):
-            yield Target(edit, module, match, Found.DONE)
+            yield Target(edit, module, match, Found.INFERRED)
 
 
 def _check_count(edit: Edit, found: list[Target]) -> None:

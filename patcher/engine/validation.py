@@ -2,13 +2,16 @@
 
 from collections.abc import Callable, Iterator
 
+from patcher.engine.bundle import bundle_of
 from patcher.engine.checks import link_error, syntax_error, syntax_errors
+from patcher.engine.interface import importers
 from patcher.engine.listing import list_files
 from patcher.engine.plan import Plan, State
-from patcher.engine.planner import Planner, bundle_of
+from patcher.engine.planner import Planner
 from patcher.errors import Exit, PatcherError
 from patcher.host.node import Node
 from patcher.splices import spliced
+from patcher.store.ledger import REINSTALL
 from patcher.store.store import Revision, Store
 
 _HINT = "Its files were left alone. Correct the patch's code, then run this again."
@@ -92,3 +95,14 @@ def check_remainder(store: Store, revision: Revision, node: Node) -> None:
             "Nothing was changed. `patcher rollback` without --only takes them all out.",
             Exit.FAILED,
         )
+
+
+def check_unimported(store: Store, revision: Revision) -> None:
+    """A file that was renamed, or carried over to another release, may still need our export."""
+    bundle, _ = bundle_of(store, list_files(store.folder, revision.files))
+    rewritten = {change.path for change in revision.changes}
+    for path, name in store.dropped_exports(revision):
+        for link in importers(bundle, path, name):
+            if link.path not in rewritten:
+                message = f"{link.path} imports `{name}`, which only the patched {path} exports."
+                raise PatcherError(f"{message} Nothing was rolled back.", REINSTALL, Exit.STUCK)

@@ -108,7 +108,7 @@ class Workspace:
 
     def bundle(self) -> "Bundle":
         """The scripts as patches see them: without the patches in force."""
-        from patcher.engine.planner import bundle_of
+        from patcher.engine.bundle import bundle_of
 
         return bundle_of(self.store, list_files(self._folder))[0]
 
@@ -149,13 +149,19 @@ class Workspace:
             from patcher.engine.validation import check_remainder
 
             check_remainder(self.store, revision, find_node())
-        self._commit(revision)
-        return Reverted(names, sorted(change.path for change in revision.changes))
+        return self._revert(revision, names)
 
     def restore(self, moment: float) -> Reverted:
         """Puts the files back as they were at this Unix time."""
         revision = reverting.as_of(self.store, moment)
         names = [n for n, patch in self.ledger.patches.items() if revision.patches.get(n) != patch]
+        return self._revert(revision, names)
+
+    def _revert(self, revision: Revision, names: list[str]) -> Reverted:
+        if self.store.dropped_exports(revision):
+            from patcher.engine.validation import check_unimported
+
+            check_unimported(self.store, revision)
         self._commit(revision)
         return Reverted(names, sorted(change.path for change in revision.changes))
 

@@ -3,6 +3,7 @@
 No write follows a link or climbs out. If an upgrade swaps the folder, we stay in the old one.
 """
 
+import errno
 import fcntl
 import os
 import stat
@@ -92,7 +93,10 @@ class Folder:
             return os.stat(name, dir_fd=parent, follow_symlinks=False)
 
     def files(
-        self, top: str, enter: Callable[[str], bool], keep: Callable[[str], bool]
+        self,
+        top: str,
+        enter: Callable[[str], bool] = lambda _: True,
+        keep: Callable[[str], bool] = lambda _: True,
     ) -> dict[str, os.stat_result]:
         """The regular files that `keep` names, and every link, under the folders to `enter`."""
         found = {}
@@ -161,8 +165,12 @@ class Folder:
 
     def remove(self, path: str) -> None:
         """Removes a file if it is there, and the folders that this leaves empty."""
-        with suppress(FileNotFoundError), self._parent(path) as (parent, name):
-            os.unlink(name, dir_fd=parent)
+        try:
+            with self._parent(path) as (parent, name):
+                os.unlink(name, dir_fd=parent)
+        except OSError as error:
+            if error.errno not in (errno.ENOENT, errno.ENAMETOOLONG):
+                raise
         while path := os.path.dirname(path):
             with suppress(OSError), self._parent(path) as (parent, name):
                 os.rmdir(name, dir_fd=parent)

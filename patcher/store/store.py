@@ -9,7 +9,7 @@ from typing import Any
 import msgspec
 
 from patcher.errors import PatcherError
-from patcher.splices import spliced
+from patcher.splices import Splice, spliced
 from patcher.store import transaction
 from patcher.store.folder import Folder
 from patcher.store.ledger import (
@@ -100,11 +100,7 @@ class Store:
         if self._digests[path] == entry.patched:
             return Condition.INTACT
         now, pristine = self.current(path), self.pristine(path)
-        lines = {line.strip() for splice in entry.all_splices for line in splice.text.splitlines()}
-        removed = {pristine[s.start : s.end] for s in entry.all_splices}
-        is_ours = any(line in now and line not in pristine for line in lines) or any(
-            now.count(text) < pristine.count(text) for text in removed if text
-        )
+        is_ours = any(_shows(splice, pristine, now) for splice in entry.all_splices)
         return Condition.EDITED if is_ours else Condition.REBUILT
 
     def pristine(self, path: str) -> bytes:
@@ -145,11 +141,16 @@ class Store:
 
     def _turn(self, path: str, files: dict[str, Entry]) -> int:
         """An export comes before its import and goes after it, so a killed run still links."""
-        old, new = (
-            {splice.exports for splice in entry.all_splices} - {""} if entry else set()
-            for entry in (self.ledger.files.get(path), files.get(path))
-        )
+        old, new = _exports(self.ledger.files.get(path)), _exports(files.get(path))
         return -1 if new - old else 1 if old - new else 0
+
+    def dropped_exports(self, revision: Revision) -> list[tuple[str, str]]:
+        """Each file and name that we export now, and would not after this revision."""
+        return [
+            (path, name)
+            for path, entry in self.ledger.files.items()
+            for name in sorted(_exports(entry) - _exports(revision.files.get(path)))
+        ]
 
     def commit(self, revision: Revision) -> int | None:
         """Returns the modification time of the new files, or None if there was nothing to write."""
@@ -185,9 +186,22 @@ class Store:
 
     def backups(self) -> dict[str, int]:
         """Each backup's size."""
-        found = self.folder.files(f"{BACKUPS}/", enter=lambda _: True, keep=lambda _: True)
+        found = self.folder.files(f"{BACKUPS}/")
         return {path: found[path].st_size for path in sorted(found)}
 
     def spare_backups(self) -> dict[str, int]:
         needed = {entry.backup for entry in self.ledger.files.values()}
         return {path: size for path, size in self.backups().items() if path not in needed}
+
+
+def _exports(entry: Entry | None) -> set[str]:
+    return {splice.exports for splice in entry.all_splices if splice.exports} if entry else set()
+
+
+def _shows(splice: Splice, pristine: bytes, now: bytes) -> bool:
+    """Whether a changed file still holds this edit: its new lines, or else less of the old text."""
+    lines = (line.strip() for line in splice.text.splitlines())
+    if novel := [line for line in lines if line not in pristine]:
+        return any(line in now for line in novel)
+    removed = pristine[splice.start : splice.end]
+    return bool(removed) and now.count(removed) < pristine.count(removed)

@@ -61,7 +61,7 @@ def unfinished_steps(folder: Folder) -> tuple[Step, ...]:
 
 
 def _staged(folder: Folder) -> list[str]:
-    return list(folder.files(f"{STAGE}/", enter=lambda _: True, keep=lambda _: True))
+    return list(folder.files(f"{STAGE}/"))
 
 
 def was_interrupted(folder: Folder) -> bool:

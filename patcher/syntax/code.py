@@ -8,7 +8,7 @@ from typing import NamedTuple
 from patcher.splices import Splice, spliced
 from patcher.syntax.matcher import Captures
 from patcher.syntax.precedence import continues_a_line, fitted, lacks_semicolon, spaced
-from patcher.syntax.scope import references
+from patcher.syntax.scope import declared_by, references
 from patcher.syntax.snippet import BadSnippet, Form, metavariable, metavariables, read, readings
 from patcher.syntax.tree import Node
 
@@ -35,7 +35,8 @@ class Code:
             if only.kind == "expression_statement" and (nodes := read(bare, Form.EXPRESSION)):
                 self.forms[Form.EXPRESSION] = nodes
         self._nodes = next(iter(self.forms.values()), [])
-        self.captures = {name for _, name, _ in metavariables(self._nodes)}
+        self.holes = [(node, name) for node, name, _ in metavariables(self._nodes)]
+        self.captures = {name for _, name in self.holes}
         if "_" in self.captures:
             raise BadSnippet("uses `$_` or `$$$`, which capture nothing: name them, as in `$$$A`")
 
@@ -44,6 +45,12 @@ class Code:
         """Every variable that the code mentions, in any of its forms."""
         tops = [top for nodes in self.forms.values() for top in nodes]
         return frozenset(n.name for top in tops for n in references(top) if not metavariable(n))
+
+    @cached_property
+    def declared(self) -> frozenset[str]:
+        """The names that its statements add to the scope around them."""
+        statements = self.forms.get(Form.STATEMENTS, [])
+        return self.names & {found.node.name for top in statements for found in declared_by(top)}
 
     def render(self, form: Form, filling: Filling) -> bytes:
         nodes = self.forms[form]

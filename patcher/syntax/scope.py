@@ -75,8 +75,9 @@ def declared_in(scope: Node) -> list[Binding]:
 
 def declared_by(node: Node) -> list[Binding]:
     """What a statement or a declarator binds in the scope around it."""
-    is_declarator = node.kind == "variable_declarator"
-    return list(_named(node.get("name"), "var") if is_declarator else _declared(node))
+    if node.kind == "variable_declarator":
+        return list(_named(node.get("name"), "var"))
+    return [*_declared(node), *_hoisted(node.walk(_may_hold_var))]
 
 
 def resolve_locally(name: str, at: Node) -> Binding | None:

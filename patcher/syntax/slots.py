@@ -90,9 +90,17 @@ def sibling_slot(node: Node, code: Code, after: bool) -> Slot:
         elif not _runs_with(node, parent, after):
             break
         node = parent
-    if after or Form.EXPRESSION not in code.forms or start.field == "left":
+    if after or Form.EXPRESSION not in code.forms or _is_more_than_a_value(start):
         raise DoesNotFit("the match is part of an expression, with no room for a sibling")
     return Slot(start, Form.EXPRESSION, in_list=False)
+
+
+def _is_more_than_a_value(node: Node) -> bool:
+    """`(x, o.m)` can be neither assigned nor deleted, and calling it loses `this`."""
+    parent = node.parent
+    is_member = node.kind in ("member_expression", "subscript_expression")
+    is_changed = parent is not None and (parent.kind == "update_expression" or parent.has("delete"))
+    return node.field == "left" or is_changed or (is_member and node.field == "function")
 
 
 def _in_sequence(node: Node, sequence: Node, code: Code) -> Slot:

@@ -1,6 +1,6 @@
 import pytest
 
-from patcher.errors import Exit
+from patcher.errors import Exit, PatcherError
 from tests.support.cli import differing, snapshot
 from tests.support.packages import apply, make_package, node, patch, rollback
 
@@ -159,3 +159,36 @@ def test_shared_links_stay_while_one_patch_needs_them(tmp_path):
     assert node(tmp_path / "main.js") == "1a"
     rollback(tmp_path, "q")
     assert snapshot(tmp_path) == before
+
+
+def test_a_command_is_never_imported(tmp_path):
+    make_package(tmp_path, {"main.js": MAIN, "cli.js": f"#!/bin/node\n{helper('a')}run();"})
+    assert apply(tmp_path, using())["p"].state == "drifted"
+
+
+@pytest.mark.parametrize(
+    ("edit", "problem"),
+    [
+        ({"inside": "old", "replace": ""}, Exit.FAILED),
+        ({"inside": "old", "replace": "function renamed() {}"}, Exit.FAILED),
+        ({"find": "old()", "before": "import { absent } from './a.js';"}, Exit.FAILED),
+        ({"find": "old()", "before": "import './gone.js';"}, Exit.DRIFTED),
+        ({"find": "old()", "before": "import os, { EOL } from 'node:os';"}, Exit.OK),
+        ({"inside": "unused", "replace": ""}, Exit.OK),
+    ],
+)
+def test_links_that_the_code_itself_changes_are_checked(tmp_path, edit, problem):
+    exporter = "export function old() {}\nexport function unused() {}\n"
+    make_package(tmp_path, {"main.js": "import { old } from './a.js';\nold();", "a.js": exporter})
+    assert apply(tmp_path, patch("p", edit))["p"].problem == problem
+    node(tmp_path / "main.js")
+
+
+def test_an_export_stays_for_an_importer_that_the_ledger_lost(tmp_path):
+    make_package(tmp_path, {"main.js": f"import './a.js';\n{MAIN}", "a.js": helper("a", "")})
+    apply(tmp_path, using())
+    (tmp_path / "main.js").rename(tmp_path / "moved.js")
+    apply(tmp_path, patch("p", {"find": "'a'", "replace": "'b'"}))
+    with pytest.raises(PatcherError, match=r"moved\.js imports `helper`"):
+        rollback(tmp_path, force=True)
+    assert node(tmp_path / "moved.js") == "b"

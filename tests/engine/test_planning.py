@@ -2,9 +2,9 @@ import shutil
 
 import pytest
 
-from patcher.errors import Exit
+from patcher.errors import Exit, PatcherError
 from tests.support.cli import differing, snapshot
-from tests.support.packages import apply, make_package, patch, rollback
+from tests.support.packages import apply, make_package, node, patch, rollback
 
 FILES = {"a.js": "function f() { wait(3e3); }\n", "lib/b.js": "function f() { wait(3e3); go(); }\n"}
 SLOWER = {"inside": "f", "find": "wait(3e3)", "replace": "wait(15e3)"}
@@ -158,3 +158,66 @@ def test_a_file_past_the_size_limit_is_refused_unread(root):
         file.truncate(2**30)
     assert "huge.js is over 256 MB" in apply(root, patch("p", SLOWER))["p"].reason
     assert apply(root, patch("p", SLOWER, files=["lib/**"]))["p"].state == "applied"
+
+
+@pytest.mark.parametrize("names", ["pq", "qp"])
+def test_one_patch_cannot_take_a_name_that_another_uses(tmp_path, names):
+    make_package(tmp_path, {"a.js": "function helper() {}\nfunction f() {}\nf();"})
+    edits = [{"inside": "helper", "replace": ""}, {"inside": "f", "start": "helper();"}]
+    outcomes = apply(tmp_path, *map(patch, names, edits))
+    assert (outcomes["p"].state, outcomes["q"].state) == ("applied", "drifted")
+    assert "with p" in outcomes["q"].reason
+    node(tmp_path / "a.js")
+
+
+def test_a_result_without_its_anchor_is_pointed_out(tmp_path):
+    make_package(tmp_path, {"a.js": "function f() { wait(15e3); }"})
+    assert "anchor is gone" in apply(tmp_path, patch("p", SLOWER))["p"].reason
+
+
+def test_our_own_code_is_no_evidence_of_an_upstream_fix(root):
+    slower = patch("p", SLOWER, fixed_upstream=[{"find": "wait(15e3)"}])
+    pristine = (root / "a.js").read_text()
+    apply(root, slower)
+    (root / "a.js").write_text(pristine)
+    with open(root / "lib/b.js", "a") as file:
+        file.write("// mine\n")
+    assert apply(root, slower)["p"].state == "applied"
+    assert "15e3" in (root / "a.js").read_text()
+
+
+def test_our_damaged_edit_is_not_credited_to_another_tool(root):
+    marked = patch("p", {"inside": "f", "start": "wait('mark');\nwait(1);", "marker": "mark"})
+    apply(root, marked)
+    (root / "a.js").write_text((root / "a.js").read_text().replace("wait(1)", ""))
+    assert apply(root, marked)["p"].state == "drifted"
+
+
+def test_a_rebuild_that_rewrote_the_anchor_is_no_hand_edit(root):
+    wrap = patch("p", {"find": "wait($A)", "replace": "void $MATCH"})
+    apply(root, wrap)
+    (root / "a.js").write_text("wait(4e3);")
+    assert apply(root, wrap)["p"].state == "applied"
+    assert (root / "a.js").read_text() == "void wait(4e3);"
+
+
+def test_a_copy_in_a_linked_folder_is_drift(root, tmp_path_factory):
+    (root / "lib").symlink_to(shutil.move(root / "lib", tmp_path_factory.mktemp("outside")))
+    assert "lib/b.js lies behind a link" in apply(root, patch("p", SLOWER))["p"].reason
+
+
+def test_a_name_too_long_for_its_backup_leaves_no_trace(root):
+    (root / "a.js").rename(root / f"{'a' * 240}.js")
+    with pytest.raises(PatcherError, match=r"too long\. Every file is as it was"):
+        apply(root, patch("p", SLOWER))
+    assert not (root / ".patcher").exists()
+
+
+def test_a_name_that_is_not_utf_8_is_refused(root):
+    (root / "a.js").rename(root / "caf\udce9.js")
+    assert "not UTF-8" in apply(root, patch("p", SLOWER))["p"].reason
+
+
+def test_a_version_that_is_not_a_number_is_in_no_range(tmp_path):
+    make_package(tmp_path, {"a.js": FILES["a.js"]}, version="dev")
+    assert apply(tmp_path, patch("p", SLOWER, versions=">=1"))["p"].state == "not-applicable"

@@ -92,3 +92,50 @@ def test_a_declaration_that_is_still_used_cannot_go(code, replace):
 
 def test_an_unused_declaration_can_go():
     assert check("const y = 1; function f(y) { return y; }", find="const y = 1", replace="").splices
+
+
+@pytest.mark.parametrize(
+    ("code", "find", "replace"),
+    [
+        ("function f(t) { return g(t) }", "return g($A)", "{ const t = 1; return g($A, t); }"),
+        ("function f(t) { t.map(g) }", "$L.map($F)", "$L.filter((t) => $L.has(t)).map($F)"),
+        ("function f(e) { g(e) }", "g($M)", "try { $MATCH } catch (e) { console.log($M) }"),
+        ("const n = 5; function f() { g(); return n }", "g()", "const n = 1; g();"),
+        ("function f() { process.exit(); g() }", "g()", "const process = 1; g();"),
+    ],
+)
+def test_injected_names_hide_nothing(code, find, replace):
+    with pytest.raises(Drift, match="hides"):
+        check(f"{code} function g() {{}}", find=find, replace=replace)
+
+
+@pytest.mark.parametrize(
+    ("code", "find", "replace"),
+    [
+        ("function f() { const y = 1; return y }", "const y = 1", "let y = 2"),
+        ("[1].map((v) => v + 1)", "$L.map((v) => $B)", "$L.flatMap((v) => [$B])"),
+        ("[1].map((v) => v + 1)", "$L.map(($P) => $B)", "$L.flatMap(($P) => [$B])"),
+        ("f((t) => t)", "f($A)", "[1].map((t) => $A)"),
+        ("function f() { here(); return missing }", "here()", "const missing = 1;"),
+    ],
+)
+def test_names_that_keep_their_meaning(code, find, replace):
+    assert check(code, find=find, replace=replace).splices
+
+
+@pytest.mark.parametrize(
+    ("code", "find", "replace"),
+    [
+        ("[1].map((v) => v + 1)", "$L.map(($P) => $B)", "$L.map(() => $B)"),
+        ("function f(x) { if (x) { var y = 1 } return y }", "if (x) $_", ""),
+    ],
+)
+def test_an_inner_declaration_that_is_still_used_cannot_go(code, find, replace):
+    with pytest.raises(Drift, match="still uses it"):
+        check(code, find=find, replace=replace)
+
+
+@pytest.mark.parametrize("code", ["a && o.m()", "a && o.m++", "a && delete o.m"])
+def test_a_member_is_not_made_a_plain_value(code):
+    with pytest.raises(Drift, match="no room"):
+        check(code, find="o.m", replace=None, before="void 0")
