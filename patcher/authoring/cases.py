@@ -62,7 +62,7 @@ def edited(code: str, edits: list[Edit]) -> str:
     """The fragment after whichever of these edits match in it."""
     bundle = _bundle(code, edits)
     optional = (edit._replace(table=replace(edit.table, optional=True)) for edit in edits)
-    to_do = [t for edit in optional for t in targets(edit, bundle, None) if t.found is Found.TO_DO]
+    to_do = [target for target in targets(optional, bundle, None) if target.found is Found.TO_DO]
     return spliced(code.encode(), splices_for(to_do)).decode()
 
 

@@ -147,8 +147,8 @@ def _check_reproduces(edits: list[Table], bundle: Bundle, edited: Module) -> Non
         message = f"The edit does not work as a patch: {error}"
         raise PatcherError(message, "Correct the hand edit, or write the patch by hand.") from None
     result = spliced(bundle.read(edited.path), found.splices.get(edited.path, ()))
-    for difference in differences(Module(edited.path, result), edited):
-        module = Module(edited.path, result)
+    module = Module(edited.path, result)
+    if difference := next(differences(module, edited, any_chunk=True), None):
         raise _inexpressible(difference, module, "the derived patch gives other code there")
 
 

@@ -5,6 +5,7 @@ from difflib import SequenceMatcher
 from itertools import pairwise
 from typing import NamedTuple
 
+from patcher.syntax.links import Imported, Links, clause_of, specifier_of
 from patcher.syntax.module import Module
 from patcher.syntax.slots import is_braceless, list_form
 from patcher.syntax.tree import Node, parse, string_value, tokens
@@ -39,19 +40,51 @@ class Inserted(NamedTuple):
 Difference = Replaced | Deleted | Inserted
 
 
-def differences(original: Module, edited: Module) -> Iterator[Difference]:
+def differences(original: Module, edited: Module, any_chunk: bool = False) -> Iterator[Difference]:
+    """With `any_chunk`, it is no difference which file of the package a name is imported from."""
+    imports = [_imports(Links(module), any_chunk) for module in (original, edited)]
+    # A named import that is merely new or gone follows from the names that the code uses.
+    changed = {
+        local
+        for local in {*imports[0], *imports[1]}
+        if (was := imports[0].get(local)) != (now := imports[1].get(local))
+        and ((was and now) or local[0] == '"' or (now and now.name in ("default", "*")))
+    }
     old, new = ([m.code[a:b].strip() for a, b in pairwise(m.cuts)] for m in (original, edited))
     # One unchanged statement on each side comes along, to be the anchor of an insertion.
     for group in SequenceMatcher(None, old, new, autojunk=len(old) > 200).get_grouped_opcodes(1):
         (_, a, _, b, _), (_, _, a_end, _, b_end) = group[0], group[-1]
         before = parse(original.code, original.cuts[a], original.cuts[a_end])
         after = parse(edited.code, edited.cuts[b], edited.cuts[b_end])
-        yield from _in_list(Pair(before, after, None), _statements(before), _statements(after))
+        yield from _in_list(
+            Pair(before, after, None), _statements(before, changed), _statements(after, changed)
+        )
 
 
-def _statements(program: Node) -> list[Node]:
-    """Imports are derived from the names that the new code uses."""
-    return [n for n in program.parts if n.kind not in ("import_statement", "empty_statement")]
+def _imports(links: Links, any_chunk: bool) -> dict[str, Imported]:
+    found = {local: imported for top in links.statements for local, imported in _bound(top)}
+    return {
+        local: Imported("", "") if any_chunk and imported.specifier[:1] == "." else imported
+        for local, imported in found.items()
+    }
+
+
+def _bound(statement: Node) -> list[tuple[str, Imported]]:
+    """The local names of an import. One with none stands under its quoted specifier."""
+    specifier = specifier_of(statement) if statement.kind == "import_statement" else None
+    if specifier is None:
+        return []
+    names = list(clause_of(statement)) or [("", f'"{specifier}"')]
+    return [(local, Imported(specifier, name)) for name, local in names]
+
+
+def _statements(program: Node, changed_imports: set[str]) -> list[Node]:
+    return [
+        node
+        for node in program.parts
+        if node.kind not in ("import_statement", "empty_statement")
+        or any(local in changed_imports for local, _ in _bound(node))
+    ]
 
 
 def key_of(node: Node) -> tuple[bytes, ...]:

@@ -51,7 +51,7 @@ def draft_from(workspace: Workspace, file: Path, given_original: Path | None) ->
         warnings.append(f"Put the original back in {path} first: it cannot be seen as patched.")
     top = {"summary": f"From a hand edit of {install.name} {install.version}"}
     text = as_toml(top | {"package": install.name}, edit=derived.edits, test=derived.tests)
-    others = sorted(site for site in sites if site.file != path)
+    others = sorted({site for site in sites if site.file != path})
     return Draft(text, len(derived.edits), source, others, warnings)
 
 

@@ -99,7 +99,9 @@ def _anchored(node: Node, verb: str, code: Sequence[Node]) -> Iterator[Proposal]
 
 
 def _can_be_context(node: Node) -> bool:
-    return node.kind.endswith(("_statement", "_declaration", "_expression", "_case", "pair"))
+    return node.kind.endswith(
+        ("_statement", "_declaration", "_expression", "_case", "pair", "object")
+    )
 
 
 def _names_around(node: Node) -> Iterator[dict[str, str]]:

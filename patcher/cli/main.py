@@ -77,7 +77,9 @@ def _explained(error: BaseException) -> PatcherError:
                 "Interrupted.", "`patcher status` shows what is in place.", Exit.INTERRUPTED
             )
         case typer.TyperException():
-            return PatcherError(error.format_message(), "See `patcher --help`.")
+            is_flag = error.format_message().startswith("No such command 'apply'")
+            hint = "Did you mean `patcher --apply`?" if is_flag else "See `patcher --help`."
+            return PatcherError(error.format_message(), hint)
         case PermissionError():
             return PatcherError(str(error), "Run this as the owner of that file, or with sudo.")
         case OSError():

@@ -3,6 +3,7 @@
 import json
 import re
 import sys
+import textwrap
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
@@ -35,9 +36,25 @@ def say(*parts: Part, stderr: bool = False) -> None:
     console(stderr).print(text(*parts), soft_wrap=True)
 
 
+def explain(label: tuple[str, str], prose: str, stderr: bool = False) -> None:
+    """A terminal gets the first line wrapped at words. Later ones hold commands or code."""
+    first, newline, rest = prose.partition("\n")
+    lines = textwrap.wrap(
+        first,
+        console(stderr).width,
+        initial_indent=label[0],
+        subsequent_indent="  ",
+        expand_tabs=False,
+        replace_whitespace=False,
+        break_long_words=False,
+        break_on_hyphens=False,
+    )
+    say(label, "\n".join(lines).removeprefix(label[0]), newline, rest, stderr=stderr)
+
+
 def print_error(error: PatcherError) -> None:
-    say(("error: ", "bold red"), error.message, stderr=True)
-    say(("next: ", "bold"), error.hint, stderr=True)
+    explain(("error: ", "bold red"), error.message, stderr=True)
+    explain(("next: ", "bold"), error.hint, stderr=True)
 
 
 def print_json(document: object) -> None:

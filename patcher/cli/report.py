@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
-from patcher.cli.output import print_error, print_json, say
+from patcher.cli.output import explain, print_error, print_json
 from patcher.engine.plan import Outcome
 from patcher.errors import Exit, PatcherError
 from patcher.host.install import Install
@@ -35,7 +35,7 @@ class Report:
         else:
             print_text()
             for warning in self.warnings:
-                say(("warning: ", "bold yellow"), warning, stderr=True)
+                explain(("warning: ", "bold yellow"), warning, stderr=True)
             if error:
                 print_error(error)
         return error.code if error else Exit.NEGATIVE if self.is_negative else Exit.OK

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from patcher.cli.output import say
+from patcher.cli.output import explain, say
 from patcher.engine.plan import Outcome, State
 from patcher.errors import Exit
 from patcher.host.install import Install
@@ -42,7 +42,7 @@ def print_outcomes(outcomes: Sequence[Outcome]) -> None:
     if explained := [outcome for outcome in outcomes if outcome.reason]:
         say()
     for outcome in explained:
-        say((f"{outcome.id}: ", "bold"), (outcome.reason or "").replace("\n", "\n  "))
+        explain((f"{outcome.id}: ", "bold"), (outcome.reason or "").replace("\n", "\n  "))
 
 
 def print_copies(places: Sequence[str]) -> None:

@@ -16,7 +16,7 @@ from patcher.engine.targets import Found, Target, targets
 from patcher.splices import Splice
 from patcher.store.ledger import Edits
 from patcher.syntax.hygiene import rebinding
-from patcher.syntax.module import Module, Unreadable
+from patcher.syntax.module import Module
 from patcher.syntax.scope import declared_by
 
 _WORD = re.compile(r"[\w$]+")
@@ -51,12 +51,7 @@ def fit(
     only: str | None = None,
 ) -> Fit:
     """Raises Drift. `others` has the splices of other patches by path, to share their imports."""
-    found: list[Target] = []
-    for edit in edits:
-        try:
-            found += targets(edit, bundle, [only] if only else patch.definition.files)
-        except (Drift, Unreadable) as error:
-            raise Drift(f"edit {edit.number}: {error}") from None
+    found = targets(edits, bundle, [only] if only else patch.definition.files)
     importer = Importer(bundle, others)
     by_path: dict[str, list[Target]] = defaultdict(list)
     for target in found:

@@ -29,7 +29,7 @@ def patch_paths(given: Iterable[Path], folders: Sequence[Path] | None = None) ->
         found = _in_folder(place) if place.is_dir() else [place] if place.exists() else []
         if not found:
             fault = "holds no .toml file" if place.is_dir() else "does not exist"
-            raise PatcherError(f"{place} {fault}.", "Give --patches a patch, or a folder of them.")
+            raise PatcherError(f"{place} {fault}.", "Name a patch's file, or a folder of them.")
         paths += found
     return {path.stem: path for path in paths}
 

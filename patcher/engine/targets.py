@@ -1,7 +1,7 @@
 """The places where an edit belongs, and which of them have it already."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from enum import Enum, auto
 from typing import NamedTuple
 
@@ -9,7 +9,7 @@ from patcher.engine.bundle import Bundle
 from patcher.engine.drift import Drift, explain_copy, explain_package
 from patcher.engine.patch import Edit
 from patcher.syntax.definitions import value_of
-from patcher.syntax.module import Module
+from patcher.syntax.module import Module, Unreadable
 from patcher.syntax.pattern import Pattern
 from patcher.syntax.selector import Match, Selector
 from patcher.syntax.slots import DoesNotFit
@@ -29,13 +29,31 @@ class Target(NamedTuple):
     module: Module
     match: Match
     found: Found
+    output: Sequence[Node] = ()  # what the edit added here, if it is done
 
     @property
     def place(self) -> str:
         return self.module.place(self.match.node.start)
 
 
-def targets(edit: Edit, bundle: Bundle, globs: Sequence[str] | None) -> list[Target]:
+def targets(edits: Iterable[Edit], bundle: Bundle, globs: Sequence[str] | None) -> list[Target]:
+    found: list[Target] = []
+    for edit in edits:
+        try:
+            found += _targets_of(edit, bundle, globs)
+        except (Drift, Unreadable) as error:
+            raise Drift(f"edit {edit.number}: {error}") from None
+    # A patch that moves code deletes it with one edit, and adds it with another.
+    added = [(done.module.path, node) for done in found for node in done.output]
+    return [
+        target._replace(found=Found.DONE)
+        if any(path == target.module.path and node.holds(target.match.node) for path, node in added)
+        else target
+        for target in found
+    ]
+
+
+def _targets_of(edit: Edit, bundle: Bundle, globs: Sequence[str] | None) -> list[Target]:
     selector = edit.selector
     found: list[Target] = []
     missed: list[tuple[Module, Node]] = []
@@ -64,15 +82,16 @@ def targets(edit: Edit, bundle: Bundle, globs: Sequence[str] | None) -> list[Tar
 
 
 def _in_scope(edit: Edit, module: Module, copy: Node | None) -> list[Target]:
-    found, outputs = [], list[Node]()
+    found = []
     is_marked = bool(copy and edit.table.marker and edit.table.marker.encode() in copy.text)
     for match in edit.selector.matches_in(module, copy):
         try:
             output = edit.action.output_at(match, edit.selector.find)
         except DoesNotFit as error:
             raise Drift(f"at {module.place(match.node.start)}, {error}") from None
-        outputs += output or ()
-        found.append(Target(edit, module, match, Found.TO_DO if output is None else Found.DONE))
+        state = Found.TO_DO if output is None else Found.DONE
+        found.append(Target(edit, module, match, state, output or ()))
+    outputs = [node for target in found for node in target.output]
     # What the edit added can match its own pattern.
     found = [t for t in found if not any(output.holds(t.match.node) for output in outputs)]
     if copy and is_marked and not (found and all(t.found is Found.DONE for t in found)):

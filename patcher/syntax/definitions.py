@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from patcher.syntax.module import Module, Unreadable
-from patcher.syntax.scope import means, resolve_nearby
+from patcher.syntax.scope import means, original_name, resolve_nearby
 from patcher.syntax.tree import FUNCTION_DECLARATIONS, FUNCTIONS, Node, unparenthesized
 
 _NAMED = FUNCTION_DECLARATIONS | {"class_declaration", "method_definition", "variable_declarator"}
@@ -30,8 +30,9 @@ def defined_by(name: Node) -> Node | None:
     if owner is None:
         return None
     if owner.kind == "member_expression" and name.field == "property" and owner.field == "left":
-        owner = owner.parent  # exports.f = function () {}
-        return owner if owner and _holds_callable(owner, name) else None
+        holder, owner = owner.parts[0], owner.parent  # exports.f = function () {}
+        is_defined = owner and (_holds_callable(owner, name) or _exports_a_value(holder, owner))
+        return owner if is_defined else None
     if owner.kind in ("pair", "field_definition") and name.field in ("key", "property"):
         return owner if _holds_callable(owner, name) else None
     if owner.kind == "assignment_expression" and name.field == "left":
@@ -73,6 +74,15 @@ def _holds_callable(owner: Node, name: Node) -> bool:
     return value is not None and value.kind in _CALLABLE and not _only_returns_a_name(value, name)
 
 
+def _exports_a_value(holder: Node, assignment: Node) -> bool:
+    """tsc writes `export const A = 1` as `exports.A = void 0` and then `exports.A = 1`."""
+    value = value_of(assignment)
+    if holder.text not in (b"exports", b"module.exports") or value is None:
+        return False
+    is_link = value.kind in ("identifier", "member_expression", "assignment_expression")
+    return not (is_link or value.has("void") or value.text.startswith(b"require("))
+
+
 def _only_returns_a_name(function: Node, name: Node) -> bool:
     """An export getter: `f: () => f`, or `f: () => a` once minified."""
     parameters, body = function.get("parameters"), function.get("body")
@@ -85,7 +95,9 @@ def _only_returns_a_name(function: Node, name: Node) -> bool:
 
 
 def _is_import(value: Node, name: Node) -> bool:
-    """`const f = require("./x")`, or `const f = x.f`."""
+    """`const f = require("./x")`, `const f = x.f`, or a bundler's `const f$1 = f`."""
+    if value.kind == "identifier":
+        return original_name(value.name) == original_name(name.name)
     callee, member = value.get("function"), value.get("property")
     if value.kind == "call_expression" and callee:
         return callee.text == b"require"

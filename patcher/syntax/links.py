@@ -53,7 +53,7 @@ class Links:
         """What is taken from these modules, and its local name."""
         for top in self.statements:
             if (specifier := specifier_of(top)) and specifier in specifiers:
-                for name, local in _clause(top):
+                for name, local in clause_of(top):
                     yield Imported(specifier, name), local if top.kind[0] == "i" else ""
 
     @cached_property
@@ -64,7 +64,7 @@ class Links:
             if top.kind != "export_statement":
                 continue
             specifier = specifier_of(top)
-            for name, outside in _clause(top):
+            for name, outside in clause_of(top):
                 found[outside] = Imported(specifier, name) if specifier else name
             if declaration := top.get("declaration"):
                 parts = declaration.parts if declaration.kind in DECLARATIONS else [declaration]
@@ -82,7 +82,7 @@ def import_behind(binding: Binding) -> Imported | None:
     if binding.kind != "import":
         return None
     statement = next(node for node in binding.node.lineage() if node.kind == "import_statement")
-    name = next(name for name, local in _clause(statement) if local == binding.node.name)
+    name = next(name for name, local in clause_of(statement) if local == binding.node.name)
     return Imported(specifier_of(statement) or "", name)
 
 
@@ -116,7 +116,7 @@ def _required(call: Node) -> str | None:
     return None
 
 
-def _clause(statement: Node) -> Iterator[tuple[str, str]]:
+def clause_of(statement: Node) -> Iterator[tuple[str, str]]:
     """Each `a as b` of an import or export statement."""
     lists = ("import_clause", "named_imports", "export_clause")
     for node in statement.walk(lambda node: node is statement or node.kind in lists):

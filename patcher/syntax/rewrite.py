@@ -18,6 +18,7 @@ from patcher.syntax.snippet import Form
 from patcher.syntax.tree import DECLARATIONS, Node
 
 _COMMA_LISTS = (Form.EXPRESSION, Form.ELEMENTS, Form.PROPERTIES)
+_SPLITTABLE = DECLARATIONS | {"sequence_expression"}
 _SAFE_WITHOUT_BRACES = {f"{word}_statement" for word in ("expression", "return", "throw")}
 _LINE_START = re.compile(rb"(\r?\n)([ \t]*)")
 _REST_OF_LINE = re.compile(rb"[ \t]*\r?\n")
@@ -88,8 +89,9 @@ def insert(slot: Slot, code: Code, filling: Filling, after: bool) -> list[Splice
         if after:
             return [_following(node, b"," + gap + text, 1)]
         return [*_guard(node, text), _preceding(node, text + b"," + gap, 1)]
-    if parent and parent.kind == "sequence_expression":
-        return _split_sequence(slot, parent, text, after)
+    if parent and parent.kind in _SPLITTABLE:
+        cut = _split(parent, parent.parts.index(node) + after)
+        return [*cut, Splice(cut[0].end, cut[0].end, 0, text)]
     if after:
         return [*_braces(node), *_terminator(node), *_after_statement(node, gap + text)]
     return [*_braces(node), *_guard(node, text), _preceding(node, text + gap, 1)]
@@ -100,19 +102,19 @@ def _after_statement(node: Node, text: bytes) -> list[Splice]:
     return [_following(node, b";" + text if is_field_with_semicolon else text, 1)]
 
 
-def _split_sequence(slot: Slot, sequence: Node, text: bytes, after: bool) -> list[Splice]:
-    """Statements go into `a(), b()` by making it two statements."""
-    index = sequence.parts.index(slot.node) - (not after)
-    comma = sequence.comma_after(sequence.parts[index])
-    assert comma is not None and sequence.parent is not None
-    rest = sequence.parts[index + 1]
-    is_ambiguous = rest.text.startswith((b"{", b"function", b"class", b"async"))
-    return [
-        *_braces(sequence.parent),
-        *(_wrapped(rest, b"(", b")") if is_ambiguous else []),
-        Splice(comma, comma + 1, 0, b";"),
-        Splice(comma + 1, comma + 1, 0, text),
-    ]
+def _split(items: Node, index: int) -> list[Splice]:
+    """Makes two statements of `a(), b()` or `let a, b`. The first splice is the comma's."""
+    comma, rest = items.comma_after(items.parts[index - 1]), items.parts[index]
+    assert comma is not None and items.parent is not None
+    is_whole = items.kind in DECLARATIONS and items.parent.kind != "export_statement"
+    statement = items if is_whole else items.parent
+    if items.kind in DECLARATIONS:
+        keywords = items.code[statement.start : items.children[0].end]
+        opening = [_preceding(rest, keywords + b" ", -1)]
+    else:
+        is_ambiguous = rest.text.startswith((b"{", b"function", b"class", b"async"))
+        opening = _wrapped(rest, b"(", b")") if is_ambiguous else []
+    return [Splice(comma, comma + 1, 0, b";"), *_braces(statement), *opening]
 
 
 def insert_in_body(body: Node, code: Code, filling: Filling, at_end: bool) -> list[Splice]:
@@ -142,6 +144,11 @@ def replace(slot: Slot, code: Code, filling: Filling) -> list[Splice]:
     text = code.render(slot.form, filling)
     if slot.form is Form.EXPRESSION and node.kind != "variable_declarator":
         text = fitted(text, node)
+    elif (parent := node.parent) and parent.kind == "sequence_expression":
+        index = parent.parts.index(node)
+        edges = (edge for edge in (index, index + 1) if 0 < edge < len(parent.parts))
+        cuts = [splice for edge in edges for splice in _split(parent, edge)]
+        return [*cuts, *_guard(node, text), Splice(node.start, node.end, 0, text)]
     elif slot.form is Form.STATEMENTS:
         text = _as_statement(slot, code, text)
     elif not text.strip():  # an empty run

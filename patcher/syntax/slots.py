@@ -87,12 +87,20 @@ def sibling_slot(node: Node, code: Code, after: bool) -> Slot:
             if form not in code.forms:
                 raise needs(form)
             return Slot(node, form)
+        elif _is_among_declarators(node, parent, after) and Form.STATEMENTS in code.forms:
+            return Slot(node, Form.STATEMENTS)
         elif not _runs_with(node, parent, after):
             break
         node = parent
     if after or Form.EXPRESSION not in code.forms or _is_more_than_a_value(start):
         raise DoesNotFit("the match is part of an expression, with no room for a sibling")
     return Slot(start, Form.EXPRESSION, in_list=False)
+
+
+def _is_among_declarators(node: Node, parent: Node, after: bool) -> bool:
+    """Whether a statement beside the whole of `let a = 1, b = 2` would not be beside `node`."""
+    is_statement = parent.kind in DECLARATIONS and parent.field != "initializer"
+    return is_statement and node is not parent.parts[-1 if after else 0]
 
 
 def _is_more_than_a_value(node: Node) -> bool:
@@ -142,6 +150,8 @@ def replaced_slot(node: Node, code: Code, is_definition: bool) -> Slot:
         return Slot(node, Form.EXPRESSION, in_list=False)
     elif (statement := whole_statement(node)) and Form.STATEMENTS in code.forms:
         return Slot(statement, Form.STATEMENTS)
+    elif form is Form.EXPRESSION and node.parent:
+        return _in_sequence(node, node.parent, code)
     else:
         wanted = Form.ELEMENTS if form is Form.ELEMENTS else Form.EXPRESSION
     if wanted not in code.forms:

@@ -101,6 +101,12 @@ def made(tmp_path):
         (PLAIN, "\tstate.count++;\n\tif", "\tstate.count += 2;\n\tif", {"inside": "work"}),
         (PLAIN, "return 1; }", "return 1; }\n\tclose() {}", {"after": "close() {}"}),
         (PLAIN, "class Pool", "function added() {}\nclass Pool", {"after": "function added() {}"}),
+        (
+            PLAIN,
+            '\tstate.count++;\n\tlog$2.info("middle");\n',
+            '\ttry { state.count++; log$2.info("middle"); } catch {}\n',
+            {"inside": "work"},
+        ),
         (MINIFIED, "r,3e3", "r,15e3", {"find": "$A.send($B,3e3)"}),
         (MINIFIED, "{let n", "{console.log(t.size);let n", {"inside": "deliver"}),
         (MINIFIED, "n.open(),", "n.open(),e.touch(),", {"inside": "deliver"}),
@@ -130,6 +136,23 @@ def test_imports_that_were_added_by_hand(made):
     root, result = made(PLAIN, "\ufeff" + edited.replace("\n", "\r\n"))
     report("--apply", "--root", root, "--patches", result["path"])
     assert all(line in (root / "b.js").read_text() for line in imports.splitlines())
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ('"node:timers"', '"node:timers/promises"'),
+        ("function f", 'import "./lib.js";\nfunction f'),
+        ("function f(a) {", 'import os from "node:os";\nfunction f(a) { os.homedir();'),
+    ],
+)
+def test_other_changes_to_imports_are_kept(made, old, new):
+    original = 'import { setTimeout } from "node:timers";\nfunction f(a) { setTimeout(a, 1); }\n'
+    edited = original.replace(old, new).replace("1", "2")
+    root, result = made(original, edited)
+    (root / "a.js").write_text(original)
+    report("--apply", "--root", root, "--patches", result["path"])
+    assert (root / "b.js").read_text().split() == edited.split()
 
 
 @pytest.mark.parametrize(

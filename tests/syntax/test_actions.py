@@ -111,6 +111,17 @@ CASES = [
     ),
     case("let a;\nlet z;", "let a;\nlet b;\nlet c;\nlet z;", find="let a", after="let b;\nlet c;"),
     case("let a;\nlet z;", "let b;\nlet a;\nlet z;", find="let a", replace="let b;\n$MATCH"),
+    # Statements that a minifier has joined with commas.
+    case("let a=1,b=g(a);", "let a=1;h(a);let b=g(a);", find="g($A)", before="h($A)"),
+    case("if(x)var a=g(),b=1;", "if(x){ var a=g();h();var b=1; }", find="g()", after="h()"),
+    case("export let a,b=g();", "export let a;h();export let b=g();", find="g()", before="h()"),
+    case(
+        "a(),b(),c()",
+        "a();try { b() } catch {};c()",
+        find="b()",
+        replace="try { $MATCH } catch {}",
+    ),
+    case("if(x)a(),b();", "if(x){ a();if (y) b();; }", find="b()", replace="if (y) $MATCH"),
     # Function bodies.
     case(
         'function f() { "use strict"; a(); }',
@@ -140,6 +151,13 @@ CASES = [
     case("const a$1 = 1, b = 2;", "const a$1 = 5, b = 2;", inside="a", replace="5"),
     case("const a$1 = 1, b = 2;", "const a$1 = 5, b = 2;", inside="a", replace="a = 5"),
     case("const a$1 = 1;", "const a$1 = 5;", inside="a", replace="const a = 5"),
+    case(
+        "exports.A = void 0; exports.A = 1;",
+        "exports.A = void 0; exports.A = 5;",
+        inside="A",
+        replace="5",
+    ),
+    case("var a = 1; var a$1 = a;", "var a = 5; var a$1 = a;", inside="a", replace="5"),
     case("const a = 1;", "const a = f(1);", inside="a", replace="f($MATCH)"),
     case("function a$1() { old(); }", "function a$1() {}", inside="a", replace="function a() {}"),
 ]
@@ -187,3 +205,9 @@ def test_an_edit_inside_dropped_code_is_an_overlap():
     edits = [{"find": "f($_)", "replace": "g()"}, {"find": "old", "replace": "fresh"}]
     with pytest.raises(Drift, match="edits 1 and 2 overlap"):
         rewritten("f(old)", *edits)
+
+
+def test_code_that_a_patch_has_moved_is_not_deleted_again():
+    edits = [{"find": "a();", "replace": ""}, {"find": "b();", "before": "try { a(); } catch {}"}]
+    moved = rewritten("a();\nb();", *edits)
+    assert rewritten(moved, *edits) == moved == "try { a(); } catch {}\nb();"
