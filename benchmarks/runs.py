@@ -12,7 +12,7 @@ import uuid
 from collections.abc import Iterable
 from pathlib import Path
 
-import zstandard
+import pyzstd
 
 LIMITS = {"runs": 10_000, "seconds": 5, "megabytes": 200}
 # The sizes of a real session entry's skills prompt, and of a rollout's instructions.
@@ -41,7 +41,7 @@ def write_rollout(codex: Path, thread: str, number: int) -> None:
     content = "".join(json.dumps(record) + "\n" for record in records).encode()
     path = codex / f"sessions/2026/03/{number % 28 + 1:02}/rollout-{thread}.jsonl"
     if number % 10 == 0:
-        path, content = codex / f"archived_sessions/{path.name}.zst", zstandard.compress(content)
+        path, content = codex / f"archived_sessions/{path.name}.zst", pyzstd.compress(content)
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_bytes(content)
 

@@ -6,6 +6,7 @@ import typer
 
 from patcher import __version__
 from patcher.cli import options, restart_options
+from patcher.cli.hook_held import tell_hook
 from patcher.cli.locate import Location
 from patcher.cli.output import progress, say
 from patcher.cli.report import Report
@@ -71,6 +72,7 @@ def apply(
             report.extra = {"files": plan.changed_files, **location.as_json()}
             report.warnings = [*workspace.notices, *plan.warnings]
             restarting.run(report, workspace.changed_at, step)
+            tell_hook(report)
     return report.finish(as_json, lambda: print_plan(plan, report, restarting, write))
 
 

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from patcher.cli.apply import print_plan
+from patcher.cli.hook_held import tell_hook
 from patcher.cli.hook_patches import hook_patches
 from patcher.cli.locate import Location
 from patcher.cli.report import Report
@@ -12,6 +13,7 @@ from patcher.cli.restart import Restart
 from patcher.engine.plan import Outcome, Plan
 from patcher.engine.workspace import open_workspace
 from patcher.errors import Exit, PatcherError
+from patcher.host.hook.held import held
 from patcher.host.hook.problems import Problem
 from patcher.host.hook.settings import Commands, Hook, Settings
 from patcher.host.places import current_folder
@@ -22,6 +24,7 @@ from patcher.restart.settings import Caller, RestartSettings
 class Pass:
     def __init__(self, hook: Hook, settings: Settings, commands: Commands, caller: Caller) -> None:
         node = Path(settings.node) if settings.node and os.path.exists(settings.node) else None
+        self._hook = hook
         self._settings = settings
         self._location = Location(
             current_folder(hook.place), hook.package, settings.unit, node, user=settings.user
@@ -40,7 +43,7 @@ class Pass:
         files, refused = hook_patches(self._settings, more_patches)
         with self._restart.turn(step):
             with open_workspace(report.install, True, step) as workspace:
-                self._held = set(workspace.ledger.held)
+                self._held = held(self._hook, workspace.ledger)
                 if only := {*(file.id for file in files), *workspace.ledger.patches} - self._held:
                     self._plan = workspace.plan(files, only, self._location.node)
                     workspace.commit(self._plan)
@@ -49,6 +52,7 @@ class Pass:
             # Only now: a service that starts while we patch, as at boot, must not be missed.
             self._find_service()
             self._restart.run(report, workspace.changed_at, step)
+            tell_hook(report)
         report.extra |= {"files": self._plan.changed_files, "held": sorted(self._held)}
         if (done := self._restart.outcome) and done.error:
             self._note("restart", done.services[-1].service, done.error, done.undone)

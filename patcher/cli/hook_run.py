@@ -13,7 +13,7 @@ from patcher.cli.hook_pass import Pass
 from patcher.cli.hook_request import DEFAULT_SETTLE_TIMEOUT, Request
 from patcher.cli.hook_setup import hand_to_owner, meant_hook, settings_of
 from patcher.cli.locate import Location
-from patcher.cli.output import progress, say
+from patcher.cli.output import print_json, progress, say
 from patcher.errors import Exit, PatcherError
 from patcher.host.hook.problems import Problem
 from patcher.host.hook.settings import Commands, Hook, Settings, hook_from
@@ -38,6 +38,12 @@ def run_hook(
     settings_path: Path | None, location: Location, request: Request, as_json: bool
 ) -> int:
     hook = hook_from(settings_path, os.geteuid()) if settings_path else meant_hook(location)
+    if hook.script and not os.path.lexists(hook.place):  # uninstalled, or left out by --omit=dev
+        if as_json:
+            print_json({"changed": False, "patches": []})
+        else:
+            say(f"{hook.place} is not installed, so there is nothing to patch.")
+        return Exit.OK
     if (code := hand_to_owner(hook, location)) is not None:
         return code
     if hook.uid == 0 and hook.settings() and (exposed := not_only_roots(hook.folder)):

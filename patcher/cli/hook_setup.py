@@ -8,7 +8,8 @@ from patcher.cli.hook_request import Request
 from patcher.cli.locate import Location
 from patcher.engine.library import user_patches
 from patcher.errors import PatcherError
-from patcher.host.hook.settings import Commands, Hook, Settings, hook_of, installed_hooks
+from patcher.host.hook.project_script import project_of
+from patcher.host.hook.settings import Commands, Hook, Settings, hook_at, hook_of, installed_hooks
 from patcher.host.own_program import INSTALL_FOR_ROOT, own_command
 from patcher.host.programs import run_program
 from patcher.host.users import account, invoking_uid, login_environment, run_as
@@ -30,6 +31,10 @@ def hooks_named(location: Location) -> list[Hook]:
     hooks = [hook for uid in sorted({0, invoking_uid()}) for hook in installed_hooks(uid)]
     if location.root:
         root = Path(os.path.abspath(location.root))
+        if project := project_of(root):
+            package = str(root).rpartition("/node_modules/")[2]
+            hook = hook_at(package, root, project.stat().st_uid)
+            return [hook] if hook.is_installed() else []
         return [hook for hook in hooks if root in (hook.place, hook.place / "dist")]
     return [hook for hook in hooks if hook.package == location.package]
 

@@ -5,6 +5,7 @@ from typing import Annotated
 import typer
 
 from patcher.cli import options, restart_options
+from patcher.cli.hook_held import tell_hook
 from patcher.cli.locate import Location
 from patcher.cli.output import progress, say
 from patcher.cli.report import Report
@@ -51,6 +52,7 @@ def rollback(
             report = Report(location.install, outcomes, bool(reverted.files), workspace.notices)
             report.extra = {"files": reverted.files, **location.as_json()}
             restarting.run(report, workspace.changed_at, step)
+            tell_hook(report)
     return report.finish(as_json, lambda: _print(report, reverted, restarting, force))
 
 

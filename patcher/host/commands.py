@@ -1,7 +1,9 @@
 """Services that the operator's own command restarts: pm2, Docker and the rest."""
 
+import hashlib
 import os
 import time
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -11,8 +13,8 @@ from patcher.host.service import LOG_LINES, Launch, Phase, Service, State
 from patcher.host.users import state_folder
 
 
-class _LastRestart(Record, frozen=True):
-    at: float
+class _Restarts(Record, frozen=True):
+    at: dict[str, float]  # by the hash of the command, which may hold a token
 
 
 def restart_record(package: str, place: Path) -> Path:
@@ -21,12 +23,13 @@ def restart_record(package: str, place: Path) -> Path:
 
 @dataclass
 class CommandService:
-    """Watched through `unit` if there is one. If not, we know only when we last restarted it."""
+    """Watched through `unit` or `process`. Failing those, we know only when we restarted it."""
 
     command: str
     launch: Launch
     record: Path
     unit: Service | None = None
+    process: Callable[[], State] | None = None
     needs_root: bool = False
     _output: str = ""
 
@@ -37,15 +40,24 @@ class CommandService:
     def state(self) -> State:
         if self.unit:
             return self.unit.state()
-        last = read_record(self.record, _LastRestart, "Delete it, then run this again.")
-        return State(Phase.RUNNING, started_at=last.at if last else None)
+        if self.process and (seen := self.process()).pid:
+            return seen
+        return State(Phase.RUNNING, started_at=self._restarts().get(self._key))
+
+    @property
+    def _key(self) -> str:
+        return hashlib.sha256(os.fsencode(self.command)).hexdigest()
+
+    def _restarts(self) -> dict[str, float]:
+        record = read_record(self.record, _Restarts, "Delete it, then run this again.")
+        return record.at if record else {}
 
     def restart(self, timeout: float) -> Outcome:
         began = time.time()
         outcome = run_shell(self.command, timeout)
         self._output = outcome.output
         if outcome.ok and not self.unit:
-            write_file(self.record, encode_record(_LastRestart(began)))
+            write_file(self.record, encode_record(_Restarts(self._restarts() | {self._key: began})))
         return outcome
 
     def log_tail(self) -> list[str]:

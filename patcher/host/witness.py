@@ -13,6 +13,7 @@ from patcher.host.install import Install, read_install
 from patcher.host.service import Launch
 
 _SHIM_BYTES = 16_384
+_MAY_SET_PATH = re.compile(r"PATH|(?<!\S)(?:source|\.|eval|env|-l|--login)\s")
 
 
 def files_named(launch: Launch) -> Iterator[Path]:
@@ -28,13 +29,14 @@ def files_named(launch: Launch) -> Iterator[Path]:
 
 
 def install_launched(launch: Launch, package: str, found_by: str) -> Install | None:
-    found = (install_behind(path, package, found_by) for path in files_named(launch))
+    search = launch.environment["PATH"]
+    found = (install_behind(path, package, found_by, search) for path in files_named(launch))
     return next(filter(None, found), None)
 
 
-def install_behind(program: Path, package: str, found_by: str) -> Install | None:
+def install_behind(program: Path, package: str, found_by: str, search: str = "") -> Install | None:
     """The install that holds this program, or that it starts as a shim or a wrapper."""
-    for path in (program, *_targets(program, package)):
+    for path in (program, *_targets(program, package, search)):
         # Links are followed last: the way through them is what outlasts an upgrade.
         for folder in (*path.parents, *Path(os.path.realpath(path)).parents):
             if install := install_at(folder, package, found_by):
@@ -50,7 +52,8 @@ def install_at(folder: Path, package: str, found_by: str) -> Install | None:
     return None
 
 
-def _targets(program: Path, package: str) -> list[Path]:
+def _targets(program: Path, package: str, search: str) -> list[Path]:
+    """What a shell script names. `search` is the PATH that it starts with."""
     try:
         with program.open("rb") as file:
             script = os.fsdecode(file.read(_SHIM_BYTES))
@@ -63,5 +66,7 @@ def _targets(program: Path, package: str) -> list[Path]:
     for line in script.splitlines():
         with suppress(ValueError):  # a quote that goes on in the next line
             words += shlex.split(line, comments=True)
+    if package in words and not _MAY_SET_PATH.search(script):
+        words.append(shutil.which(package, path=search) or "")
     paths = (Path(os.path.normpath(word)) for word in words if word.startswith("/"))
     return [path for path in paths if package in str(path) and os.path.isfile(path)]

@@ -1,11 +1,15 @@
 """Whether a gateway answers, asked as its own user and with its own settings."""
 
 import re
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
+from patcher.errors import PatcherError
 from patcher.host.install import Install
 from patcher.host.programs import Outcome, run_program
-from patcher.host.service import Service, environment_of
+from patcher.host.service import Launch, Service, State, environment_of
+from patcher.host.users import home_of
 from patcher.openclaw.service import PACKAGE
 
 _ENTRY = "openclaw.mjs"
@@ -32,18 +36,30 @@ def gateway_health(install: Install, node: Path, service: Service, timeout: floa
     )
 
 
+def gateway_process(launch: Launch) -> Callable[[], State] | None:
+    """Looks at the port that the health check asks, which shows a restart that did nothing."""
+    from patcher.host.listener import listener
+    from patcher.openclaw.state import find_state
+
+    try:
+        port = find_state(None, launch.environment, home_of(launch.uid)).port
+    except (PatcherError, OSError):  # the health check will say what is wrong with its config
+        return None
+    return partial(listener, port, PACKAGE)
+
+
 def client_environment(service: Service) -> dict[str, str]:
     """What an openclaw command needs in order to reach this service's gateway."""
-    given = {name: _option(service, option) for option, name in _VARIABLES.items()}
+    given = {name: launch_option(service, option) for option, name in _VARIABLES.items()}
     return environment_of(service) | {name: value for name, value in given.items() if value}
 
 
 def _profile(service: Service) -> list[str]:
-    if profile := _option(service, "profile"):
+    if profile := launch_option(service, "profile"):
         return ["--profile", profile]
     return ["--dev"] if "--dev" in service.launch.arguments else []
 
 
-def _option(service: Service, name: str) -> str | None:
+def launch_option(service: Service, name: str) -> str | None:
     found = re.search(rf" --{name}[ =](\S+)", " ".join(service.launch.arguments))
     return found[1] if found else None

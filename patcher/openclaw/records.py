@@ -1,12 +1,11 @@
 """Files of JSON lines, plain or compressed, read as a stream."""
 
-import io
 import json
 from collections.abc import Iterator
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, cast
 
-import zstandard
+import pyzstd
 
 Record = dict[str, Any]
 
@@ -35,8 +34,8 @@ def records(path: Path, holding: bytes = b"") -> Iterator[Record]:
                     seen_garbage = True
     except OSError as error:
         raise Unreadable(error.strerror) from None
-    except zstandard.ZstdError:
-        raise Unreadable("its zstd data is damaged") from None
+    except (pyzstd.ZstdError, EOFError):
+        raise Unreadable("its zstd data is damaged or cut short") from None
     if seen_garbage and not seen_record:
         raise Unreadable("no line of it is JSON")
 
@@ -53,8 +52,6 @@ def parsed(line: bytes) -> Record | None:
 def _opened(path: Path) -> IO[bytes]:
     if not path.is_file():  # opening a pipe would wait for ever
         raise Unreadable("it is not a file")
-    file = path.open("rb", buffering=_BUFFER_BYTES)
     if path.name.endswith(".zst"):
-        stream: Any = zstandard.ZstdDecompressor().stream_reader(file, read_across_frames=True)
-        return io.BufferedReader(stream, _BUFFER_BYTES)
-    return file
+        return cast(IO[bytes], pyzstd.open(path, "rb"))
+    return path.open("rb", buffering=_BUFFER_BYTES)

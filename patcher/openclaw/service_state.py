@@ -1,12 +1,11 @@
 """The state of a gateway that a service runs: its unit may move the folder, port and token."""
 
-import re
 from pathlib import Path
 
 from patcher.errors import PatcherError
 from patcher.host.service import Service
 from patcher.host.users import home_of
-from patcher.openclaw.health import client_environment
+from patcher.openclaw.health import client_environment, launch_option
 from patcher.openclaw.service import PACKAGE, find_services
 from patcher.openclaw.state import State, find_state
 
@@ -20,8 +19,8 @@ def state_of_unit(unit: str, folder: Path | None) -> State:
 
 def state_of_service(service: Service, folder: Path | None) -> State:
     env = client_environment(service)
-    if profile := re.search(r" --profile[ =](\S+)", " ".join(service.launch.arguments)):
-        env["OPENCLAW_PROFILE"] = profile[1]
+    if profile := launch_option(service, "profile"):
+        env["OPENCLAW_PROFILE"] = profile
     return find_state(folder, env, Path(env.get("HOME") or home_of(service.launch.uid)))
 
 

@@ -13,7 +13,7 @@ from patcher.host.places import lasting_place
 from patcher.host.programs import run_shell
 from patcher.host.service import Launch, Service
 from patcher.host.users import invoking_uid, login_environment
-from patcher.openclaw.health import gateway_health, has_health_check
+from patcher.openclaw.health import gateway_health, gateway_process, has_health_check
 from patcher.restart.settings import RestartSettings
 from patcher.store.store import NoPermission
 
@@ -28,7 +28,10 @@ def targets_for(
     uses_own_check = not settings.health_command and has_health_check(install)
     if settings.command:
         owner = controlling_uid(install.root) or (node().uid if uses_own_check else 0)
-        services = [_by_command(install, settings.command, next(iter(services), None), owner)]
+        by_command = _by_command(install, settings.command, next(iter(services), None), owner)
+        if uses_own_check:
+            by_command.process = gateway_process(by_command.launch)
+        services = [by_command]
     targets = []
     for service in services:
         if service.needs_root and os.geteuid() != 0:
@@ -45,7 +48,7 @@ def targets_for(
     return targets
 
 
-def _by_command(install: Install, command: str, unit: Service | None, owner: int) -> Service:
+def _by_command(install: Install, command: str, unit: Service | None, owner: int) -> CommandService:
     """With no unit to say whose it is, it is taken for the owner's, or else the caller's."""
     uid = (owner if os.geteuid() == 0 else 0) or invoking_uid()
     environment = {**os.environ, **login_environment(uid), "PATH": os.environ.get("PATH", "")}

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 
 import pytest
 
@@ -77,3 +78,27 @@ def test_root_leaves_out_a_patch_whose_code_a_user_owns(tmp_path):
     assert (states(document)["fix"], "theirs" in states(document)) == ("applied", False)
     assert [each["kind"] for each in document["problems"]] == ["patch", "patch"]
     assert "code.js" in document["error"]["message"]
+
+
+def test_a_rollback_outlasts_a_reinstall_of_that_release(app):
+    def reinstalled(version="2030.1.0"):
+        shutil.rmtree(app)
+        served.unpacked(app, version, "app")
+        return states(hook_run())
+
+    patcher("hook", "install", *ROOT, "--patches", "fix.toml")
+    patcher("rollback", *ROOT)
+    assert "fix" not in reinstalled()
+    patcher("--apply", *ROOT, "--patches", "fix.toml")
+    assert reinstalled()["fix"] == "applied"
+    patcher("rollback", *ROOT)
+    assert reinstalled("2030.2.0")["fix"] == "applied"
+
+
+def test_with_the_package_gone_npm_goes_on_and_the_hook_can_be_removed(app, tmp_path):
+    patcher("hook", "install", *ROOT, "--patches", "fix.toml")
+    shutil.rmtree(app)
+    assert "not installed" in patcher("hook", "run", *ROOT).stdout
+    patcher("hook", "remove", *ROOT)
+    assert (tmp_path / "package.json").read_text() == "{}"
+    patcher("hook", "run", *ROOT, code=2)

@@ -54,7 +54,9 @@ def test_new_lines_follow_the_files_own_style(tmp_path):
     )
 
 
-@pytest.mark.parametrize("theirs", ["echo hi", "echo hi;", "echo hi # why", "false || echo hi"])
+@pytest.mark.parametrize(
+    "theirs", ["echo hi", "echo hi;", "echo hi # why", "false || echo hi", "echo hi; exit 0"]
+)
 def test_their_script_runs_and_then_ours(tmp_path, theirs):
     hook = script(tmp_path, json.dumps({"scripts": {"dependencies": theirs}}))
     hook.install(job(command=["echo", *OURS[1:]]))

@@ -1,11 +1,13 @@
 """--restart-command and --health-command, on a stand-in that notes what it would have loaded."""
 
+import os
 import subprocess
 
 import pytest
 
 from tests.support import served
 from tests.support.cli import PATCHER, patcher, report, snapshot, states
+from tests.support.gateway import free_port
 
 RESTART = "echo restarted | tee -a restarts; cat app/dist/*.js > loaded"
 HEALTH = "! grep 'bad hotfix' loaded"
@@ -104,3 +106,27 @@ def test_a_call_that_would_not_restart_is_refused(app, options):
     stock = snapshot(app)
     patcher("--root", "app", "--patches", "greet.toml", *options, code=2)
     assert snapshot(app) == stock
+
+
+def test_one_commands_restart_does_not_stand_for_anothers(app):
+    patcher(*arguments("greet", "true", health=None))
+    patcher(*arguments("greet"))
+    assert restarts(app) == 1
+
+
+def test_a_command_that_leaves_the_old_gateway_running_is_no_success(tmp_path):
+    root = served.unpacked(tmp_path / "openclaw")
+    entry = root / "openclaw.mjs"
+    entry.write_text(entry.read_text().replace("served-gateway", "openclaw-gateway"))
+    (tmp_path / "greet.toml").write_text(served.patch("greet"))
+    env = {**os.environ, "OPENCLAW_GATEWAY_PORT": str(free_port())}
+    gateway = subprocess.Popen(["node", entry], env=env)
+    try:
+        health = ["node", entry, "health"]
+        assert any(subprocess.run(health, env=env).returncode == 0 for _ in range(50))
+        options = arguments("greet", "true", health=None)[3:]
+        done = patcher("--apply", "--root", root, *options, code=4, env=env)
+    finally:
+        gateway.kill()
+        gateway.wait()
+    assert "the old process is still running" in done.stderr

@@ -1,7 +1,7 @@
 import os
 
 import pytest
-import zstandard
+import pyzstd
 
 from tests.support.stand_in_cli import claude_session, rollout, save
 from tests.support.state import transcript
@@ -14,7 +14,7 @@ def where(run):
 
 
 def compressed(path, content):
-    save(path, "").write_bytes(zstandard.compress(content.encode()))
+    save(path, "").write_bytes(pyzstd.compress(content.encode()))
     return path
 
 
@@ -129,3 +129,12 @@ def test_an_unreadable_file_spoils_no_other_run(home, spoil):
     printed = home.printed("run-kept")
     assert "not proven unique" in printed
     assert str(spoilt) in printed
+
+
+def test_an_archive_that_is_cut_short_gives_no_earlier_reply(home):
+    home.add("a", cli_ids=CODEX | {"claude-cli": None})
+    content = rollout("thread", "let me look") + os.urandom(300_000).hex() + "\n"
+    path = compressed(home.rollouts / "rollout.jsonl.zst", content + rollout("thread", "final"))
+    assert home.report("run-a")["reply"] == "final"
+    path.write_bytes(path.read_bytes()[:-1000])
+    assert "cut short" in home.report("run-a", code=1)["error"]["message"]

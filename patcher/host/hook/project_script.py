@@ -21,6 +21,8 @@ _OTHER_LOCKS = ("pnpm-lock.yaml", "yarn.lock", "bun.lock", "bun.lockb")
 # pnpm, bun and yarn keep their global packages in a project of their own.
 _GLOBAL = re.compile(r".*/global(/\d+|/v\d+/[^/]+)?")
 _WORD = r"""(?:'[^']*'|"[^"]*"|[^\s&|;()'"])+"""
+# These would swallow our command, end the shell before it, or move it to another folder.
+_NEEDS_A_SUBSHELL = re.compile(r"#|[;&\n]\s*\Z|\b(?:cd|pushd|exit|exec)\b")
 
 
 class _Manifest(msgspec.Struct, rename="camel"):
@@ -93,8 +95,7 @@ class ProjectScript:
         name, ours = self._script_name(manifest), shlex.join(job.command)
         script, present = re.subn(self._ours, lambda _: ours, scripts[name])
         if not present:
-            # A comment would swallow what follows, and `; &&` is no syntax.
-            theirs = f"({script}\n)" if re.search(r"#|[;&\n]\s*\Z", script) else script
+            theirs = f"({script}\n)" if _NEEDS_A_SUBSHELL.search(script) else script
             script = f"{theirs} && {ours}" if script.strip() else ours
         return self._scripts(manifest, None) | {name: script}
 

@@ -41,8 +41,8 @@ def session_stores(state: State) -> list[Path]:
 
 def runs_on_disk(state: State, stores: list[Path], problems: list[Problem]) -> list[Run]:
     sessions = {
-        key: (session, folder)
-        for store, folder in ((store, store.parent) for store in stores)
+        key: (session, store.parent)
+        for store in stores
         for key, session in read_table(store, Session, problems).items()
     }
     registry = read_table(state.folder / "subagents/runs.json", _Registered, problems, "runs")

@@ -16,7 +16,7 @@ class Session(Struct, frozen=True, rename="camel"):
     spawned_by: str | None = None
     label: str | None = None
     model_provider: str | None = None
-    cli_session_ids: dict[str, str] | None = None
+    cli_session_ids: dict[str, str | None] | None = None
     updated_at: float | None = None
     status: str | None = None
     started_at: float | None = None

@@ -1,15 +1,13 @@
 """The gateway under test: its service if it has one, its process, its user and its state."""
 
 import os
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-
-import psutil
 
 from patcher.errors import PatcherError
 from patcher.host import service as host
 from patcher.host.install import Install
+from patcher.host.listener import listener
 from patcher.host.users import invoking_uid, login_environment
 from patcher.openclaw.service import find_services, services_running
 from patcher.openclaw.service_state import only_service, state_of_service
@@ -40,19 +38,9 @@ def find_gateway(install: Install, unit: str | None, state_folder: Path | None) 
     state = find_state(state_folder, _own_environment())
     # openclaw run as root would leave root's files in a user's state.
     uid = state.folder.stat().st_uid if state.folder.exists() else invoking_uid()
-    return Gateway(state, uid, _listener(state.port), service_error=error)
+    return Gateway(state, uid, listener(state.port), service_error=error)
 
 
 def _own_environment() -> dict[str, str]:
     """Ours, but under sudo with the invoking user's home and name."""
     return {**os.environ, **login_environment(invoking_uid()), "PATH": os.environ.get("PATH", "")}
-
-
-def _listener(port: int) -> host.State:
-    """The process of a gateway that was started by hand, or in a container."""
-    for process in psutil.process_iter():
-        with suppress(psutil.Error):
-            for each in process.net_connections("tcp"):
-                if each.status == psutil.CONN_LISTEN and each.laddr.port == port:
-                    return host.running_state(process.pid, runs=0)
-    return host.State(host.Phase.STOPPED)

@@ -9,6 +9,7 @@ from patcher.openclaw.verify.gateway import Gateway
 from patcher.openclaw.verify.program import Openclaw
 
 _SCRIPTS = (".js", ".mjs", ".cjs")
+_UNPROVEN_COPY = "Nothing shows that it was started from this install: --probe AGENT tests it."
 
 
 def check_gateway(openclaw: Openclaw, gateway: Gateway) -> Finding:
@@ -43,7 +44,7 @@ def check_gateway(openclaw: Openclaw, gateway: Gateway) -> Finding:
         f"The code last changed at {clock(changed_at)} ({newest}).",
     )
     if process.started_at > changed_at:
-        return passed(answers, *times)
+        return passed(answers, *times, *(() if service else [_UNPROVEN_COPY]))
     restart = f"Restart {service.name}" if service else "Stop the gateway and start it"
     return failed(answers, *times, next_step=f"{restart}: only a new process loads the new code.")
 
