@@ -22,8 +22,8 @@ sweep: .venv/installed-dev
 	$(BIN)/python -m tests.support.sweep
 
 bench: .venv/installed-dev
-	$(BIN)/python -m benchmarks.patching
 	$(BIN)/python -m benchmarks.runs
+	$(BIN)/python -m benchmarks.patching
 
 .venv/installed: pyproject.toml
 	$(PYTHON) -m venv .venv

@@ -4,6 +4,7 @@ import compileall
 import json
 import os
 import shutil
+import subprocess
 import sys
 import sysconfig
 import tempfile
@@ -76,6 +77,7 @@ def first_apply(release: Release) -> Iterator[Row]:
 def nothing_to_do(releases: list[Release]) -> Iterator[Row]:
     works = {"Importing typer and rich": Work([sys.executable, "-c", "import typer, rich.console"])}
     for release in releases:
+        subprocess.check_output([PATCHER, "--apply", "--root", release.root])
         works[f"`--apply` with nothing to do on {release.root.name}"] = Work(
             [PATCHER, "--apply", "--root", release.root], check=lambda out: b"Nothing to do" in out
         )
@@ -150,7 +152,7 @@ def main() -> None:
             if any(value > most for value, most in zip(found, limit, strict=True)):
                 missed.append(work)
     if missed:
-        sys.exit(f"Missed: {'; '.join(missed)}")
+        sys.exit(f"\nMissed: {'; '.join(missed)}")
 
 
 if __name__ == "__main__":
