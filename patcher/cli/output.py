@@ -37,19 +37,18 @@ def say(*parts: Part, stderr: bool = False) -> None:
 
 
 def explain(label: tuple[str, str], prose: str, stderr: bool = False) -> None:
-    """A terminal gets the first line wrapped at words. Later ones hold commands or code."""
-    first, newline, rest = prose.partition("\n")
-    lines = textwrap.wrap(
-        first,
+    """Wrapped at words for a terminal, but for indented lines, which hold commands or code."""
+    wrapper = textwrap.TextWrapper(
         console(stderr).width,
-        initial_indent=label[0],
         subsequent_indent="  ",
         expand_tabs=False,
         replace_whitespace=False,
         break_long_words=False,
         break_on_hyphens=False,
     )
-    say(label, "\n".join(lines).removeprefix(label[0]), newline, rest, stderr=stderr)
+    lines = (label[0] + prose).split("\n")
+    wrapped = "\n".join(line if line.startswith(" ") else wrapper.fill(line) for line in lines)
+    say(label, wrapped[len(label[0]) :], stderr=stderr)
 
 
 def print_error(error: PatcherError) -> None:
