@@ -1,5 +1,6 @@
 """Writing real code as a pattern or as injected code that also fits its other copies."""
 
+import re
 import textwrap
 from collections.abc import Iterator, Sequence
 from itertools import groupby
@@ -12,13 +13,15 @@ from patcher.syntax.tree import Node
 
 _MANGLED_LENGTH = 2
 _MINIFIED_LINE = 300
+_LAYOUT = re.compile(rb"\) \{|\n[ \t]")
 _LONG = 60
 _BRACKETED = ("statement_block", "class_body", "object", "array", "arguments")
 
 
 def is_minified(node: Node) -> bool:
     around = node.code[max(0, node.start - 2_000) : node.start + 2_000]
-    return len(around) / (around.count(b"\n") + 1) > _MINIFIED_LINE
+    is_packed = b"){" in around and not _LAYOUT.search(around)  # a chunk too small for long lines
+    return is_packed or len(around) / (around.count(b"\n") + 1) > _MINIFIED_LINE
 
 
 def is_mangled(name: Node) -> bool:

@@ -109,6 +109,7 @@ def made(tmp_path):
         ),
         (MINIFIED, "r,3e3", "r,15e3", {"find": "$A.send($B,3e3)"}),
         (MINIFIED, "{let n", "{console.log(t.size);let n", {"inside": "deliver"}),
+        ("function deliver(e,t){t.close()}", "{t", "{if(e.dead)return;t", {"inside": "deliver"}),
         (MINIFIED, "n.open(),", "n.open(),e.touch(),", {"inside": "deliver"}),
     ],
     ids=lambda value: value[:24] if isinstance(value, str) and len(value) < 80 else "",
