@@ -9,6 +9,7 @@ from patcher.authoring.writing import as_toml
 from patcher.engine.bundle import Bundle
 from patcher.engine.drift import Drift
 from patcher.engine.fitting import fit
+from patcher.engine.listing import SCRIPTS
 from patcher.engine.patch import Patch
 from patcher.engine.plan import Site
 from patcher.engine.targets import Found
@@ -63,7 +64,7 @@ def _read(file: Path) -> bytes:
 
 def _path_in_package(file: Path, root: Path, bundle: Bundle, original: bytes | None) -> str:
     """An edited copy elsewhere stands for the file with its original's content, or its name."""
-    if file.resolve().is_relative_to(root) and file.suffix in (".js", ".mjs", ".cjs"):
+    if file.resolve().is_relative_to(root) and file.suffix in SCRIPTS:
         path = file.resolve().relative_to(root).as_posix()
         if path in bundle.sizes:
             return path

@@ -81,8 +81,7 @@ def _file_splices(
         declared.update(names.get(name, name) for name in action.code.declared)
         replaced = match.node if action.verb == "replace" else None
         removed.update(binding.node.name for binding in (declared_by(replaced) if replaced else ()))
-        captures = {**match.captures, "$MATCH": (match.node,)}
-        if fault := rebinding(module, action.code, captures, replaced):
+        if fault := rebinding(module, action.code, match.captures_with(match.node), replaced):
             raise Drift(f"at {target.place}, {fault}")
         return names
 

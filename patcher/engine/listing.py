@@ -29,16 +29,20 @@ def list_files(folder: Folder, globs: Iterable[str] = (), top: str = "") -> List
 def linked_files(folder: Folder, listing: Listing) -> dict[str, int]:
     """The size of each script and manifest that a link leads to, outside the package."""
     sizes: dict[str, int] = {}
-    for path in (path for path, found in listing.items() if S_ISLNK(found.st_mode)):
-        target = Path(os.path.realpath(folder.path / path))
-        if target.is_relative_to(folder.path):
+    for path, entry in listing.items():
+        if not (S_ISLNK(entry.st_mode) and leads_outside(folder, path)):
             continue
+        target = folder.path / path
         if target.is_dir() and not is_nested(path):
             behind = list_files(folder, top=f"{path}/").items()
             sizes |= {p: found.st_size for p, found in behind if not S_ISLNK(found.st_mode)}
         elif target.is_file() and path.endswith((*SCRIPTS, ".json")):
             sizes[path] = target.stat().st_size
     return sizes
+
+
+def leads_outside(folder: Folder, link: str) -> bool:
+    return not Path(os.path.realpath(folder.path / link)).is_relative_to(folder.path)
 
 
 def is_nested(path: str) -> bool:

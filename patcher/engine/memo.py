@@ -12,7 +12,7 @@ from stat import S_ISLNK
 import msgspec
 
 from patcher.engine.definition import PatchFile
-from patcher.engine.listing import Listing, is_nested
+from patcher.engine.listing import Listing, is_nested, leads_outside
 from patcher.engine.plan import Outcome, Plan
 from patcher.host.users import cache_folder
 from patcher.store.folder import Folder
@@ -63,8 +63,7 @@ class Memo:
         """A link's target, or a second write within one tick of the clock, leaves `stat` as is."""
         path, found = item
         if S_ISLNK(found.st_mode):
-            target = Path(os.path.realpath(self._folder.path / path))
-            return not (target.is_relative_to(self._folder.path) or is_nested(path))
+            return leads_outside(self._folder, path) and not is_nested(path)
         tick = _CLOCK_TICK_NS if found.st_ctime_ns % 10**9 else _COARSE_CLOCK_TICK_NS
         return found.st_ctime_ns > self._listed_at - tick
 

@@ -71,7 +71,8 @@ class NameCheck:
                 for offset in _taken_over(stretch, name):
                     old = resolve_nearby(name, self._module.tree_at(offset).at(offset))
                     old = old or module_binding(self._module, name)
-                    if not self._is_replaced(old.node) if old else name in self._given:
+                    is_hidden = not self._is_replaced(old.node) if old else name in self._given
+                    if is_hidden:
                         where = self._module.place(offset)
                         raise Drift(f"the code's own `{name}` hides the one at {where}: rename it")
 

@@ -11,7 +11,7 @@ def listener(port: int, named: str = "") -> State:
     """With `named`, a proxy in front of the service does not pass for it."""
     for process in psutil.process_iter():
         with suppress(psutil.Error):
-            if named not in " ".join(process.cmdline()):
+            if named and named not in " ".join(process.cmdline()):
                 continue
             for each in process.net_connections("tcp"):
                 if each.status == psutil.CONN_LISTEN and each.laddr.port == port:

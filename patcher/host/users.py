@@ -52,6 +52,11 @@ def login_environment(uid: int) -> dict[str, str]:
     return {"HOME": str(home_of(uid)), "USER": name, "LOGNAME": name, "PATH": path}
 
 
+def own_environment_as(uid: int) -> dict[str, str]:
+    """Ours, but with this user's home and name."""
+    return {**os.environ, **login_environment(uid), "PATH": os.environ.get("PATH", "")}
+
+
 def config_folder() -> Path:
     """Our config folder: under sudo the invoking user's, not root's."""
     return _moved_home(platformdirs.user_config_path("patcher"), invoking_uid())

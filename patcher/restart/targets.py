@@ -12,7 +12,7 @@ from patcher.host.ownership import controlling_uid
 from patcher.host.places import lasting_place
 from patcher.host.programs import run_shell
 from patcher.host.service import Launch, Service
-from patcher.host.users import invoking_uid, login_environment
+from patcher.host.users import invoking_uid, own_environment_as
 from patcher.openclaw.health import gateway_health, gateway_process, has_health_check
 from patcher.restart.settings import RestartSettings
 from patcher.store.store import NoPermission
@@ -51,7 +51,6 @@ def targets_for(
 def _by_command(install: Install, command: str, unit: Service | None, owner: int) -> CommandService:
     """With no unit to say whose it is, it is taken for the owner's, or else the caller's."""
     uid = (owner if os.geteuid() == 0 else 0) or invoking_uid()
-    environment = {**os.environ, **login_environment(uid), "PATH": os.environ.get("PATH", "")}
-    launch = unit.launch if unit else Launch((), environment, uid)
+    launch = unit.launch if unit else Launch((), own_environment_as(uid), uid)
     record = restart_record(install.name, lasting_place(install))
     return CommandService(command, launch, record, unit)

@@ -6,7 +6,6 @@ from typing import Literal, NamedTuple
 from patcher.splices import Splice
 from patcher.syntax import rewrite
 from patcher.syntax.code import Code, Filling
-from patcher.syntax.matcher import Captures
 from patcher.syntax.pattern import Pattern
 from patcher.syntax.presence import inserted, is_replacement, is_written_as
 from patcher.syntax.selector import Match
@@ -27,7 +26,7 @@ class Action(NamedTuple):
 
     def output_at(self, match: Match, find: Sequence[Pattern]) -> Sequence[Node] | None:
         """None if the action is still to do here. Otherwise the nodes that it added."""
-        captures = _captures(match, match.node)
+        captures = match.captures_with(match.node)
         if self.verb == "replace":
             return () if self._is_replaced(match, find) else None
         leading = self.verb in ("after", "start")
@@ -52,7 +51,7 @@ class Action(NamedTuple):
         self, match: Match, names: Mapping[str, str], text_of: Callable[[int, int], bytes]
     ) -> list[Splice]:
         def filled(whole: Node, beside: Node) -> Filling:
-            return Filling(_captures(match, whole), names, text_of, rewrite.newline_at(beside))
+            return Filling(match.captures_with(whole), names, text_of, rewrite.newline_at(beside))
 
         node, code = match.node, self.code
         if self.verb in ("start", "end"):
@@ -66,7 +65,3 @@ class Action(NamedTuple):
         slot = replaced_slot(node, code, is_definition=node is match.copy)
         whole = slot.node if node.holds(slot.node) else node
         return rewrite.replace(slot, code, filled(whole, slot.node))
-
-
-def _captures(match: Match, whole: Node) -> Captures:
-    return {**match.captures, "$MATCH": (whole,)}

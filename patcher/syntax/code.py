@@ -34,8 +34,8 @@ class Code:
             bare = only.code[: only.end - 1] + only.code[only.end :].rstrip()
             if only.kind == "expression_statement" and (nodes := read(bare, Form.EXPRESSION)):
                 self.forms[Form.EXPRESSION] = nodes
-        self._nodes = next(iter(self.forms.values()), [])
-        self.holes = [(node, name) for node, name, _ in metavariables(self._nodes)]
+        tops = next(iter(self.forms.values()), [])
+        self.holes = [(node, name) for node, name, _ in metavariables(tops)]
         self.captures = {name for _, name in self.holes}
         if "_" in self.captures:
             raise BadSnippet("uses `$_` or `$$$`, which capture nothing: name them, as in `$$$A`")

@@ -18,6 +18,10 @@ class Match(NamedTuple):
     captures: Captures
     copy: Node | None = None  # the definition that `inside` names
 
+    def captures_with(self, whole: Node) -> Captures:
+        """The captures, and `whole` as `$MATCH`."""
+        return {**self.captures, "$MATCH": (whole,)}
+
 
 class Selector(NamedTuple):
     find: tuple[Pattern, ...] = ()

@@ -22,7 +22,7 @@ def held(hook: Hook, ledger: Ledger) -> set[str]:
 
 def keep_held(hook: Hook, ledger: Ledger) -> None:
     patches = frozenset(held(hook, ledger))
-    if patches == _kept(hook, ledger.version) or not hook.is_installed():
+    if patches == _kept(hook, ledger.version):
         return
     # Through the nearest folder that exists, so that root writes in a user's home as that user.
     base = next(place for place in (hook.folder, *hook.folder.parents) if place.exists())

@@ -1,6 +1,5 @@
 """The gateway under test: its service if it has one, its process, its user and its state."""
 
-import os
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -8,7 +7,7 @@ from patcher.errors import PatcherError
 from patcher.host import service as host
 from patcher.host.install import Install
 from patcher.host.listener import listener
-from patcher.host.users import invoking_uid, login_environment
+from patcher.host.users import invoking_uid, own_environment_as
 from patcher.openclaw.service import find_services, services_running
 from patcher.openclaw.service_state import only_service, state_of_service
 from patcher.openclaw.state import State, find_state
@@ -35,12 +34,7 @@ def find_gateway(install: Install, unit: str | None, state_folder: Path | None) 
             service = only_service(services)
             state = state_of_service(service, state_folder)
             return Gateway(state, service.launch.uid, service.state(), service)
-    state = find_state(state_folder, _own_environment())
+    state = find_state(state_folder, own_environment_as(invoking_uid()))
     # openclaw run as root would leave root's files in a user's state.
     uid = state.folder.stat().st_uid if state.folder.exists() else invoking_uid()
     return Gateway(state, uid, listener(state.port), service_error=error)
-
-
-def _own_environment() -> dict[str, str]:
-    """Ours, but under sudo with the invoking user's home and name."""
-    return {**os.environ, **login_environment(invoking_uid()), "PATH": os.environ.get("PATH", "")}

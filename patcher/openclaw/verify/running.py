@@ -3,12 +3,12 @@
 import os
 from pathlib import Path
 
+from patcher.engine.listing import SCRIPTS
 from patcher.openclaw.tools import NoAnswer, Refused, invoke
 from patcher.openclaw.verify.finding import Finding, clock, failed, passed, sentence
 from patcher.openclaw.verify.gateway import Gateway
 from patcher.openclaw.verify.program import Openclaw
 
-_SCRIPTS = (".js", ".mjs", ".cjs")
 _UNPROVEN_COPY = "Nothing shows that it was started from this install: --probe AGENT tests it."
 
 
@@ -67,6 +67,6 @@ def _last_change(root: Path) -> tuple[float, str]:
     newest = ((root / "package.json").stat().st_ctime, "package.json")
     for folder, subfolders, names in os.walk(root):
         subfolders[:] = [name for name in subfolders if name not in ("node_modules", ".patcher")]
-        for path in (Path(folder, name) for name in names if name.endswith(_SCRIPTS)):
+        for path in (Path(folder, name) for name in names if name.endswith(SCRIPTS)):
             newest = max(newest, (path.lstat().st_mtime, str(path.relative_to(root))))
     return newest
