@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from patcher.engine.bundle import Bundle
+from patcher.bundle.scripts import Bundle
 from patcher.engine.definition import TestTable
 from patcher.engine.drift import Drift, explain_package
 from patcher.engine.patch import Edit, Patch

@@ -8,11 +8,11 @@ from patcher.authoring.cases import edited as edited_fragment
 from patcher.authoring.differences import Deleted, Difference, Inserted, differences
 from patcher.authoring.proposals import Proposal, proposals
 from patcher.authoring.wording import fragment, is_mangled
-from patcher.engine.bundle import Bundle
+from patcher.bundle.scripts import Bundle
 from patcher.engine.definition import BadPatch, from_data
 from patcher.engine.drift import Drift
-from patcher.engine.fitting import fit
 from patcher.engine.patch import Patch, compile_patch
+from patcher.engine.placement import fit
 from patcher.errors import PatcherError
 from patcher.splices import spliced
 from patcher.syntax.definitions import enclosing_definitions

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from patcher.syntax.links import Imported, Links, clause_of, specifier_of
 from patcher.syntax.module import Module
-from patcher.syntax.slots import is_braceless, list_form
+from patcher.syntax.siblings import is_braceless, list_form
 from patcher.syntax.tree import Node, parse, string_value, tokens
 
 _ALIKE = 0.5

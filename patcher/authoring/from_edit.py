@@ -3,17 +3,17 @@
 from pathlib import Path
 from typing import NamedTuple
 
+from patcher.apply.workspace import Workspace
 from patcher.authoring.derive import derive, patch_of
 from patcher.authoring.original import as_saved_like, original_of, with_file
 from patcher.authoring.writing import as_toml
-from patcher.engine.bundle import Bundle
+from patcher.bundle.listing import SCRIPTS
+from patcher.bundle.scripts import Bundle
 from patcher.engine.drift import Drift
-from patcher.engine.fitting import fit
-from patcher.engine.listing import SCRIPTS
 from patcher.engine.patch import Patch
+from patcher.engine.placement import fit
 from patcher.engine.plan import Site
 from patcher.engine.targets import Found
-from patcher.engine.workspace import Workspace
 from patcher.errors import PatcherError
 from patcher.syntax.module import Unreadable
 

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from patcher.engine.bundle import Bundle
+from patcher.bundle.scripts import Bundle
 from patcher.errors import PatcherError
 from patcher.host.registry import fetch_release
 from patcher.splices import spliced

@@ -8,7 +8,7 @@ from patcher.authoring.differences import Deleted, Difference, Inserted, Pair, k
 from patcher.authoring.wording import Wording, is_mangled
 from patcher.syntax.definitions import enclosing_definitions, function_of, name_of, value_of
 from patcher.syntax.scope import REFERENCES, original_name, references, resolve_locally
-from patcher.syntax.slots import body_gap
+from patcher.syntax.siblings import body_gap
 from patcher.syntax.tree import FUNCTIONS, Node
 
 _MAX_PATTERN = 2_000

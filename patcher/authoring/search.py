@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import msgspec
 
-from patcher.engine.bundle import Bundle
+from patcher.bundle.scripts import Bundle
 from patcher.syntax.definitions import enclosing_definitions, function_of
 from patcher.syntax.nearest import excerpt
 from patcher.syntax.selector import Match, Selector

@@ -5,6 +5,7 @@ from typing import Annotated
 import typer
 
 from patcher import __version__
+from patcher.apply.workspace import open_workspace
 from patcher.cli import options, restart_options
 from patcher.cli.hook_held import tell_hook
 from patcher.cli.locate import Location
@@ -14,9 +15,8 @@ from patcher.cli.restart import Restart, wanted
 from patcher.cli.summary import counted, print_outcomes
 from patcher.engine.library import load_patches
 from patcher.engine.plan import Plan
-from patcher.engine.workspace import open_workspace
 from patcher.errors import Exit, PatcherError
-from patcher.restart.settings import DEFAULT_STAY_UP, DEFAULT_TIMEOUT, RestartSettings
+from patcher.service.settings import DEFAULT_STAY_UP, DEFAULT_TIMEOUT, RestartSettings
 
 
 def apply(

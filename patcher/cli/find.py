@@ -5,13 +5,13 @@ from typing import TYPE_CHECKING, Annotated
 import msgspec
 import typer
 
+from patcher.apply.workspace import open_workspace
 from patcher.cli import options
 from patcher.cli.locate import locate, release
 from patcher.cli.output import progress, say
 from patcher.cli.report import Report
 from patcher.cli.summary import counted, print_copies
 from patcher.engine.definition import SelectorTable
-from patcher.engine.workspace import open_workspace
 from patcher.errors import Exit, PatcherError
 
 if TYPE_CHECKING:

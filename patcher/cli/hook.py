@@ -8,7 +8,7 @@ import typer
 from patcher.cli import options, restart_options
 from patcher.cli.hook_request import DEFAULT_SETTLE_TIMEOUT, Request
 from patcher.cli.locate import Location
-from patcher.restart.settings import DEFAULT_STAY_UP, DEFAULT_TIMEOUT, RestartSettings
+from patcher.service.settings import DEFAULT_STAY_UP, DEFAULT_TIMEOUT, RestartSettings
 
 hook = typer.Typer(help="Reapply the patches after every upgrade.", rich_markup_mode=None)
 

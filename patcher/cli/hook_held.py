@@ -1,15 +1,15 @@
 """Tells an install's hook what the operator has rolled back, or applied again."""
 
+from patcher.apply.workspace import open_workspace
 from patcher.cli.report import Report
-from patcher.engine.workspace import open_workspace
 from patcher.errors import PatcherError
 
 
 def tell_hook(report: Report) -> None:
     if not report.changed:
         return
-    from patcher.host.hook.held import keep_held
-    from patcher.host.hook.settings import hook_of
+    from patcher.hook.held import keep_held
+    from patcher.hook.settings import hook_of
 
     try:
         if (hook := hook_of(report.install)).is_installed():

@@ -14,13 +14,13 @@ from patcher.cli.output import say
 from patcher.cli.report import Report
 from patcher.cli.restart import Restart
 from patcher.engine.library import bundled_patches
-from patcher.host.hook.settings import Commands, Hook, Settings, hook_of
-from patcher.host.hook.trigger import Job, differs
+from patcher.hook.settings import Commands, Hook, Settings, hook_of
+from patcher.hook.trigger import Job, differs
 from patcher.host.own_program import own_command, require_root_owned_code, shortest_command
 from patcher.host.ownership import controlling_uid
 from patcher.host.places import folders_to_watch
 from patcher.host.records import encode_record, write_file
-from patcher.restart.settings import DEFAULT_STAY_UP, DEFAULT_TIMEOUT
+from patcher.service.settings import DEFAULT_STAY_UP, DEFAULT_TIMEOUT
 from patcher.store.store import NoPermission
 
 

@@ -4,6 +4,7 @@ import os
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
+from patcher.apply.workspace import open_workspace
 from patcher.cli.apply import print_plan
 from patcher.cli.hook_held import tell_hook
 from patcher.cli.hook_patches import hook_patches
@@ -11,14 +12,13 @@ from patcher.cli.locate import Location
 from patcher.cli.report import Report
 from patcher.cli.restart import Restart
 from patcher.engine.plan import Outcome, Plan
-from patcher.engine.workspace import open_workspace
 from patcher.errors import Exit, PatcherError
-from patcher.host.hook.held import held
-from patcher.host.hook.problems import Problem
-from patcher.host.hook.settings import Commands, Hook, Settings
+from patcher.hook.held import held
+from patcher.hook.problems import Problem
+from patcher.hook.settings import Commands, Hook, Settings
 from patcher.host.places import current_folder
-from patcher.host.service import Phase
-from patcher.restart.settings import Caller, RestartSettings
+from patcher.service.service import Phase
+from patcher.service.settings import Caller, RestartSettings
 
 
 class Pass:

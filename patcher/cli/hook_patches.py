@@ -16,7 +16,7 @@ from patcher.engine.definition import (
 )
 from patcher.engine.library import SYSTEM_PATCHES, bundled_patches, load_patches, patch_paths
 from patcher.errors import PatcherError
-from patcher.host.hook.settings import Settings
+from patcher.hook.settings import Settings
 from patcher.host.ownership import not_only_roots
 
 

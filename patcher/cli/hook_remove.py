@@ -9,7 +9,7 @@ from patcher.cli.output import print_json, progress, say
 from patcher.errors import Exit, PatcherError
 from patcher.host.records import remove_empty_folders
 from patcher.host.users import cache_folder
-from patcher.restart.restarter import restart_turn
+from patcher.service.restarter import restart_turn
 
 
 def remove_hook(location: Location, dry_run: bool, as_json: bool) -> int:

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import msgspec
 
-from patcher.restart.settings import RestartSettings, require_finite
+from patcher.service.settings import RestartSettings, require_finite
 
 DEFAULT_SETTLE_TIMEOUT = 900.0
 

@@ -15,13 +15,13 @@ from patcher.cli.hook_setup import hand_to_owner, meant_hook, settings_of
 from patcher.cli.locate import Location
 from patcher.cli.output import print_json, progress, say
 from patcher.errors import Exit, PatcherError
-from patcher.host.hook.problems import Problem
-from patcher.host.hook.settings import Commands, Hook, Settings, hook_from
-from patcher.host.hook.settle import Release, Unsettled, Upgrades
+from patcher.hook.problems import Problem
+from patcher.hook.settings import Commands, Hook, Settings, hook_from
+from patcher.hook.settle import Release, Unsettled, Upgrades
 from patcher.host.ownership import not_only_roots
 from patcher.host.programs import run_shell
-from patcher.openclaw.service import upgrade_markers
-from patcher.restart.settings import DEFAULT_STAY_UP, DEFAULT_TIMEOUT, Caller
+from patcher.products.openclaw.service import upgrade_markers
+from patcher.service.settings import DEFAULT_STAY_UP, DEFAULT_TIMEOUT, Caller
 
 _ROUNDS = 3  # bounded, in case a restart command itself reinstalls the package
 _ANNOUNCE_SECONDS = 60

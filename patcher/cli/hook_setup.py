@@ -8,12 +8,12 @@ from patcher.cli.hook_request import Request
 from patcher.cli.locate import Location
 from patcher.engine.library import user_patches
 from patcher.errors import PatcherError
-from patcher.host.hook.project_script import project_of
-from patcher.host.hook.settings import Commands, Hook, Settings, hook_at, hook_of, installed_hooks
+from patcher.hook.project_script import project_of
+from patcher.hook.settings import Commands, Hook, Settings, hook_at, hook_of, installed_hooks
 from patcher.host.own_program import INSTALL_FOR_ROOT, own_command
 from patcher.host.programs import run_program
 from patcher.host.users import account, invoking_uid, login_environment, run_as
-from patcher.openclaw.service import renamed_unit
+from patcher.products.openclaw.service import renamed_unit
 from patcher.store.store import NoPermission
 
 

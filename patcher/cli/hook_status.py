@@ -6,8 +6,8 @@ from pathlib import Path
 from patcher.cli.hook_patches import readable_sources, stale_copies
 from patcher.cli.output import say
 from patcher.errors import PatcherError
-from patcher.host.hook.problems import Problem
-from patcher.host.hook.settings import hook_of
+from patcher.hook.problems import Problem
+from patcher.hook.settings import hook_of
 from patcher.host.install import Install
 
 

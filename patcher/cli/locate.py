@@ -16,9 +16,9 @@ from patcher.host.install import Install, read_install
 from patcher.store.store import NoPermission
 
 if TYPE_CHECKING:
-    from patcher.host.managers import Search
     from patcher.host.node import Node
-    from patcher.host.service import Service
+    from patcher.service.managers import Search
+    from patcher.service.service import Service
 
 
 @dataclass
@@ -37,7 +37,7 @@ class Location:
             return release(self.against, self.root, self.package)
         if self.root:
             return read_install(self.root)
-        from patcher.host.discovery import discover_install
+        from patcher.apply.discovery import discover_install
 
         if self.unit and not self.search.services:
             raise self.search.failure()
@@ -45,13 +45,13 @@ class Location:
 
     @cached_property
     def search(self) -> "Search":
-        from patcher.openclaw.service import find_services
+        from patcher.products.openclaw.service import find_services
 
         return find_services(self.install.name if self.root else self.package, self.unit, self.user)
 
     def services(self) -> "list[Service]":
         """Those that run the install, if any do."""
-        from patcher.openclaw.service import services_running
+        from patcher.products.openclaw.service import services_running
 
         with suppress(PatcherError):
             return services_running(self.install, self.search)
@@ -59,8 +59,8 @@ class Location:
 
     def node(self) -> "Node":
         if not self._node:
+            from patcher.apply.node_search import discover_node
             from patcher.host.node import find_node
-            from patcher.host.node_search import discover_node
 
             if self.given_node:
                 self._node = find_node(self.given_node)

@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from patcher.apply.workspace import open_workspace
 from patcher.cli import options
 from patcher.cli.locate import locate
 from patcher.cli.output import print_json, progress, say
@@ -12,7 +13,6 @@ from patcher.cli.report import Report
 from patcher.cli.summary import counted, print_places
 from patcher.engine.definition import check_id
 from patcher.engine.library import user_patches
-from patcher.engine.workspace import open_workspace
 from patcher.errors import Exit, PatcherError
 from patcher.host.install import read_install
 

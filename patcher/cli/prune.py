@@ -2,12 +2,12 @@
 
 from rich.filesize import decimal
 
+from patcher.apply.workspace import open_workspace
 from patcher.cli import options
 from patcher.cli.locate import locate
 from patcher.cli.output import progress, say
 from patcher.cli.report import Report
 from patcher.cli.summary import counted
-from patcher.engine.workspace import open_workspace
 from patcher.errors import Exit
 
 

@@ -13,11 +13,11 @@ from patcher.cli.output import say
 from patcher.cli.report import Report
 from patcher.engine.plan import Outcome, State
 from patcher.errors import PatcherError
-from patcher.restart.settings import Caller, RestartSettings
+from patcher.service.settings import Caller, RestartSettings
 
 if TYPE_CHECKING:
-    from patcher.host.comeback import Comeback
-    from patcher.restart.outcome import RestartOutcome
+    from patcher.service.health import Comeback
+    from patcher.service.verdict import RestartOutcome
 
 _VERDICTS = {
     "restarted": ("restarted", "bold green"),
@@ -50,9 +50,9 @@ class Restart:
     def find_targets(self) -> None:
         if not self.settings:
             return
-        from patcher.host.witness import install_launched
-        from patcher.openclaw.service import services_running
-        from patcher.restart.targets import targets_for
+        from patcher.apply.restart_targets import targets_for
+        from patcher.products.openclaw.service import services_running
+        from patcher.service.running_copy import install_launched
 
         location, install = self.location, self.location.install
         asks_manager = location.unit or not self.settings.command
@@ -70,7 +70,7 @@ class Restart:
         if not self.settings:
             yield
             return
-        from patcher.restart.restarter import restart_turn
+        from patcher.service.restarter import restart_turn
 
         step("Waiting for another restart")
         with restart_turn(self.location.install):
@@ -80,7 +80,7 @@ class Restart:
     def run(self, report: Report, changed_at: float, step: Callable[[str], None]) -> None:
         if not self.targets:
             return
-        from patcher.restart.restarter import Change, Restarter
+        from patcher.service.restarter import Change, Restarter
 
         change = Change(self._began, report.changed, changed_at)
         done = Restarter(report.install, self.targets, change, self.caller, step).run()

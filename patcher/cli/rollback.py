@@ -4,6 +4,7 @@ from typing import Annotated
 
 import typer
 
+from patcher.apply.workspace import Reverted, open_workspace
 from patcher.cli import options, restart_options
 from patcher.cli.hook_held import tell_hook
 from patcher.cli.locate import Location
@@ -13,9 +14,8 @@ from patcher.cli.restart import Restart, wanted
 from patcher.cli.summary import counted
 from patcher.engine.library import check_ids, patch_paths
 from patcher.engine.plan import Outcome, State
-from patcher.engine.workspace import Reverted, open_workspace
 from patcher.errors import Exit
-from patcher.restart.settings import DEFAULT_STAY_UP, DEFAULT_TIMEOUT, RestartSettings
+from patcher.service.settings import DEFAULT_STAY_UP, DEFAULT_TIMEOUT, RestartSettings
 from patcher.store.ledger import BACKUPS, Ledger
 
 

@@ -35,10 +35,10 @@ def runs(
 
     from patcher.cli import runs_json, runs_text
     from patcher.cli.output import progress
-    from patcher.openclaw.runs.reply import reply_of
-    from patcher.openclaw.runs.survey import survey, with_replies
-    from patcher.openclaw.service_state import state_of_unit
-    from patcher.openclaw.state import find_state
+    from patcher.products.openclaw.runs.reply import reply_of
+    from patcher.products.openclaw.runs.survey import survey, with_replies
+    from patcher.products.openclaw.service_state import state_of_unit
+    from patcher.products.openclaw.state import find_state
 
     report = runs_json if as_json else runs_text
     state = state_of_unit(unit, state_folder) if unit else find_state(state_folder, os.environ)

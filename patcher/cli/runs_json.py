@@ -1,10 +1,10 @@
 """`patcher runs --json`."""
 
 from patcher.cli.output import print_json
-from patcher.openclaw.runs.reply import Reply
-from patcher.openclaw.runs.run import Live, Run
-from patcher.openclaw.runs.survey import Survey, parents_first
-from patcher.openclaw.state import State
+from patcher.products.openclaw.runs.reply import Reply
+from patcher.products.openclaw.runs.run import Live, Run
+from patcher.products.openclaw.runs.survey import Survey, parents_first
+from patcher.products.openclaw.state import State
 
 
 def print_runs(state: State, found: Survey, total: int) -> None:

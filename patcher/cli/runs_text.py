@@ -6,10 +6,10 @@ from itertools import islice
 from rich.cells import set_cell_size
 
 from patcher.cli.output import Part, print_error, say
-from patcher.openclaw.runs.reply import Reply
-from patcher.openclaw.runs.run import Live, Run
-from patcher.openclaw.runs.survey import Row, Survey, parents_first
-from patcher.openclaw.state import State
+from patcher.products.openclaw.runs.reply import Reply
+from patcher.products.openclaw.runs.run import Live, Run
+from patcher.products.openclaw.runs.survey import Row, Survey, parents_first
+from patcher.products.openclaw.state import State
 
 _WIDTH = 80
 _DEEPEST_DRAWN = 6

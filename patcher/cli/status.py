@@ -5,6 +5,7 @@ from pathlib import Path
 
 from rich.filesize import decimal
 
+from patcher.apply.workspace import open_workspace
 from patcher.cli import options
 from patcher.cli.locate import Location
 from patcher.cli.output import progress, say
@@ -12,7 +13,6 @@ from patcher.cli.report import Report
 from patcher.cli.summary import counted, print_outcomes
 from patcher.engine.library import load_patches
 from patcher.engine.plan import State
-from patcher.engine.workspace import open_workspace
 from patcher.errors import Exit
 from patcher.host.install import Install
 

@@ -28,10 +28,10 @@ def verify(
     """Check that the fixes work. Exits 1 if a check fails."""
     from patcher.cli import verify_report
     from patcher.cli.hook_status import hook_status
-    from patcher.openclaw.verify.checklist import checklist
-    from patcher.openclaw.verify.gateway import find_gateway
-    from patcher.openclaw.verify.patches import check_patches
-    from patcher.openclaw.verify.program import find_openclaw
+    from patcher.products.openclaw.verify.checklist import checklist
+    from patcher.products.openclaw.verify.gateway import find_gateway
+    from patcher.products.openclaw.verify.patches import check_patches
+    from patcher.products.openclaw.verify.program import find_openclaw
 
     location = Location(root, options.DEFAULT_PACKAGE, unit)
     install = location.install

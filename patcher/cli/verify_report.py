@@ -5,7 +5,7 @@ from collections import Counter
 
 from patcher.cli.output import print_json, say
 from patcher.host.install import Install
-from patcher.openclaw.verify.checklist import Checked
+from patcher.products.openclaw.verify.checklist import Checked
 
 _STYLES = {"passed": "green", "failed": "bold red", "skipped": "yellow"}
 _INDENT = " " * len("skipped  ")

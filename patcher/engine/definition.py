@@ -14,6 +14,7 @@ MAX_FILE_BYTES = 2**20
 VERBS = ("replace", "before", "after", "start", "end")
 
 _Text = Annotated[str, msgspec.Meta(min_length=1)]
+_Texts = _Text | Annotated[tuple[_Text, ...], msgspec.Meta(min_length=1)]
 _ID = re.compile(r"\w[\w.+-]*")
 
 
@@ -29,14 +30,19 @@ class _Table(
 
 
 class SelectorTable(_Table, frozen=True, kw_only=True):
-    find: _Text | Annotated[tuple[_Text, ...], msgspec.Meta(min_length=1)] | None = None
+    find: _Texts | None = None
+    text: _Text | None = None
     inside: _Text | None = None
-    within: _Text | None = None
+    has: _Texts | None = None
+    within: _Texts | None = None
+    follows: _Text | None = None
+    precedes: _Text | None = None
     source: _Text | None = None
 
 
 class ImportTable(_Table, frozen=True, kw_only=True):
     name: _Text
+    has: _Texts | None = None
     source: _Text | None = None
     specifier: _Text | None = msgspec.field(default=None, name="from")
 
@@ -53,6 +59,8 @@ class EditTable(SelectorTable, frozen=True, kw_only=True):
     end: str | CodeFile | None = None
     count: Annotated[int, msgspec.Meta(ge=1)] | None = None
     optional: bool = False
+    files: _Texts | None = None
+    skip: _Texts | None = None
     imports: tuple[_Text | ImportTable, ...] = ()
     marker: _Text | None = None
     versions: _Text | None = None

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from heapq import nlargest
 from itertools import islice
 
-from patcher.engine.bundle import Bundle
+from patcher.bundle.scripts import Bundle
 from patcher.syntax.module import Module
 from patcher.syntax.nearest import dense_spots, excerpt, nearest_code, nearest_name
 from patcher.syntax.selector import Match, Selector

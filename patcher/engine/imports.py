@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping
 from itertools import count
 from typing import NamedTuple
 
-from patcher.engine.bundle import Bundle
+from patcher.bundle.scripts import Bundle
 from patcher.engine.definition import ImportTable
 from patcher.engine.drift import Drift
 from patcher.splices import Splice

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from patcher.engine.bundle import Bundle
+from patcher.bundle.scripts import Bundle
 from patcher.engine.imports import Link, check_available
 from patcher.engine.names import Stretch
 from patcher.syntax.links import Links

@@ -11,8 +11,8 @@ from stat import S_ISLNK
 
 import msgspec
 
+from patcher.bundle.listing import Listing, is_nested, leads_outside
 from patcher.engine.definition import PatchFile
-from patcher.engine.listing import Listing, is_nested, leads_outside
 from patcher.engine.plan import Outcome, Plan
 from patcher.host.users import cache_folder
 from patcher.store.folder import Folder

@@ -85,7 +85,7 @@ def compile_selector(table: SelectorTable, where: str) -> Selector:
         raise BadPatch(where, problem, "For a pattern around the match, use `within`.")
     texts = (table.find,) if isinstance(table.find, str) else table.find or ()
     find = tuple(_parsed(Pattern, text, where, "find") for text in texts)
-    within = _parsed(Pattern, table.within, where, "within") if table.within else None
+    within = _parsed(Pattern, str(table.within), where, "within") if table.within else None
     return Selector(find, table.inside, within, table.source)
 
 

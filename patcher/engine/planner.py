@@ -6,14 +6,14 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from patcher.engine.bundle import bundle_of
+from patcher.bundle.listing import Listing
+from patcher.bundle.scripts import bundle_of
 from patcher.engine.definition import PatchFile
 from patcher.engine.drift import Drift
-from patcher.engine.fitting import Fit, fit, upstream_evidence
 from patcher.engine.imports import Link
 from patcher.engine.interface import importers
-from patcher.engine.listing import Listing
 from patcher.engine.patch import Patch, compile_file
+from patcher.engine.placement import Fit, fit, upstream_evidence
 from patcher.engine.plan import Outcome, Plan, Site, State
 from patcher.engine.targets import Found
 from patcher.errors import Exit, PatcherError

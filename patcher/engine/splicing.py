@@ -8,7 +8,7 @@ from patcher.engine.patch import Edit
 from patcher.engine.targets import Target
 from patcher.splices import Splice, spliced
 from patcher.syntax.module import Module, Unreadable
-from patcher.syntax.slots import DoesNotFit
+from patcher.syntax.siblings import DoesNotFit
 
 
 def spellings(target: Target) -> dict[str, str]:

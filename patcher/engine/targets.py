@@ -5,14 +5,14 @@ from collections.abc import Iterable, Iterator, Sequence
 from enum import Enum, auto
 from typing import NamedTuple
 
-from patcher.engine.bundle import Bundle
+from patcher.bundle.scripts import Bundle
 from patcher.engine.drift import Drift, explain_copy, explain_package
 from patcher.engine.patch import Edit
 from patcher.syntax.definitions import value_of
 from patcher.syntax.module import Module, Unreadable
 from patcher.syntax.pattern import Pattern
 from patcher.syntax.selector import Match, Selector
-from patcher.syntax.slots import DoesNotFit
+from patcher.syntax.siblings import DoesNotFit
 from patcher.syntax.snippet import BadSnippet
 from patcher.syntax.tree import Node
 

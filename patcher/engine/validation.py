@@ -2,10 +2,10 @@
 
 from collections.abc import Callable, Iterator
 
-from patcher.engine.bundle import bundle_of
-from patcher.engine.checks import link_error, syntax_error, syntax_errors
+from patcher.bundle.listing import list_files
+from patcher.bundle.scripts import bundle_of
 from patcher.engine.interface import importers
-from patcher.engine.listing import list_files
+from patcher.engine.node_checks import link_error, syntax_error, syntax_errors
 from patcher.engine.plan import Plan, State
 from patcher.engine.planner import Planner
 from patcher.errors import Exit, PatcherError

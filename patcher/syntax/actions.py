@@ -5,11 +5,11 @@ from typing import Literal, NamedTuple
 
 from patcher.splices import Splice
 from patcher.syntax import rewrite
+from patcher.syntax.already_done import inserted, is_replacement, is_written_as
 from patcher.syntax.code import Code, Filling
 from patcher.syntax.pattern import Pattern
-from patcher.syntax.presence import inserted, is_replacement, is_written_as
 from patcher.syntax.selector import Match
-from patcher.syntax.slots import body_gap, body_of, replaced_slot, sibling_slot
+from patcher.syntax.siblings import body_gap, body_of, replaced_slot, sibling_slot
 from patcher.syntax.snippet import Form
 from patcher.syntax.tree import Node
 

@@ -6,7 +6,7 @@ from patcher.splices import Splice
 from patcher.syntax.links import Imported, Links
 from patcher.syntax.module import Module
 from patcher.syntax.rewrite import line_break
-from patcher.syntax.slots import is_directive
+from patcher.syntax.siblings import is_directive
 
 _LAST_AFTER_A_STATEMENT, _FIRST_BEFORE_ONE = -1, 0
 

@@ -1,12 +1,12 @@
 """Matching shapes against a tree."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import zip_longest
 
 from patcher.syntax.module import Unreadable
 from patcher.syntax.pattern import ONE, RUN, STRING, Pattern, Shape
+from patcher.syntax.sameness import same_code
 from patcher.syntax.scope import REFERENCES, means
-from patcher.syntax.tree import Node, string_value, tokens, unparenthesized
+from patcher.syntax.tree import Node, string_value
 
 MAX_STEPS = 200_000
 _FOR_CLAUSES = ("initializer", "condition")
@@ -28,14 +28,6 @@ def match_run(
     shapes: Sequence[Shape], nodes: Sequence[Node], known: Captures, repeated: frozenset[str]
 ) -> Captures | None:
     return next(_Search(repeated).sequence(shapes, nodes, known), None)
-
-
-def same_code(left: Sequence[Node], right: Sequence[Node]) -> bool:
-    return len(left) == len(right) and all(
-        a == b
-        for one, other in zip(left, right, strict=True)
-        for a, b in zip_longest(tokens(unparenthesized(one)), tokens(unparenthesized(other)))
-    )
 
 
 class _Search:

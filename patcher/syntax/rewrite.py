@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from patcher.splices import Splice
 from patcher.syntax.code import Code, Filling
 from patcher.syntax.precedence import continues_a_line, fitted, lacks_semicolon, spaced
-from patcher.syntax.slots import (
+from patcher.syntax.siblings import (
     DoesNotFit,
     Slot,
     body_gap,

@@ -5,7 +5,7 @@ import time
 
 import pytest
 
-from patcher.engine.workspace import open_workspace
+from patcher.apply.workspace import open_workspace
 from patcher.host.install import read_install
 from tests.support.packages import apply, make_package, patch, rollback
 

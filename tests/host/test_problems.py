@@ -1,7 +1,7 @@
 import pytest
 
 from patcher.errors import PatcherError
-from patcher.host.hook.problems import Problem, ProblemLog
+from patcher.hook.problems import Problem, ProblemLog
 
 # As the first release wrote it. Every later one must open it.
 FORMAT_1 = """{"format": 1, "problems": [{"kind": "drifted", "subject": "a", "version": "1.0.0",

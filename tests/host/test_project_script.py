@@ -4,8 +4,8 @@ import subprocess
 import pytest
 
 from patcher.errors import PatcherError
-from patcher.host.hook.project_script import ProjectScript, project_of
-from patcher.host.hook.trigger import Job
+from patcher.hook.project_script import ProjectScript, project_of
+from patcher.hook.trigger import Job
 
 OURS = ["patcher", "hook", "run", "--root", "node_modules/app"]
 MANIFESTS = {

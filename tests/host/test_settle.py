@@ -5,8 +5,8 @@ import threading
 import pytest
 
 from patcher.errors import PatcherError
-from patcher.host.hook.settle import Upgrades
-from patcher.openclaw.service import upgrade_markers
+from patcher.hook.settle import Upgrades
+from patcher.products.openclaw.service import upgrade_markers
 from tests.support import served
 
 

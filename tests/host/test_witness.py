@@ -1,7 +1,7 @@
 import pytest
 
-from patcher.host.service import Launch
-from patcher.host.witness import install_launched
+from patcher.service.running_copy import install_launched
+from patcher.service.service import Launch
 from tests.support import served
 
 

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import pytest
 
+from patcher.apply.workspace import open_workspace
 from patcher.engine.library import load_patches
-from patcher.engine.workspace import open_workspace
 from patcher.host.install import read_install
 from patcher.syntax import module
 from patcher.syntax.module import Module

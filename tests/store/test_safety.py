@@ -7,8 +7,8 @@ from contextlib import contextmanager
 
 import pytest
 
+from patcher.apply.workspace import open_workspace
 from patcher.engine.library import load_patches
-from patcher.engine.workspace import open_workspace
 from patcher.errors import PatcherError
 from patcher.host.install import read_install
 from patcher.store.ledger import encoded

@@ -3,10 +3,10 @@
 import json
 import subprocess
 
+from patcher.apply.workspace import open_workspace
 from patcher.authoring.cases import edited
 from patcher.authoring.derive import patch_of
 from patcher.engine.definition import PatchFile, from_data
-from patcher.engine.workspace import open_workspace
 from patcher.host.install import read_install
 from patcher.host.node import find_node
 

@@ -23,7 +23,7 @@ def cached(name):
 
 
 def tarball(version, package="openclaw"):
-    with cached(f"tarballs/{package}-{version}.tgz") as path:
+    with cached(f"tarballs/{package.lstrip('@').replace('/', '-')}-{version}.tgz") as path:
         if not path.exists():
             partial = path.with_suffix(".partial")
             partial.mkdir(exist_ok=True)

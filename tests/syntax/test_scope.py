@@ -3,9 +3,9 @@
 import pytest
 
 from patcher.authoring.derive import patch_of
-from patcher.engine.bundle import Bundle
+from patcher.bundle.scripts import Bundle
 from patcher.engine.drift import Drift
-from patcher.engine.fitting import fit
+from patcher.engine.placement import fit
 
 
 def check(code, path="a.mjs", **edit):

@@ -1,0 +1,1 @@
+"""Choosing the installs, and the pipeline that plans, commits, restarts and restores."""

@@ -1,0 +1,110 @@
+"""The package's scripts as a plan sees them: which hold a word, and how they import each other."""
+
+import posixpath
+from collections.abc import Callable, Collection, Iterable, Mapping
+from stat import S_ISLNK
+from typing import Any
+
+import msgspec
+
+from patcher.bundle.listing import SCRIPTS, Listing, is_selected, linked_files
+from patcher.store.store import Store
+from patcher.syntax.links import Links, resolved
+from patcher.syntax.module import Module, Unreadable
+
+MAX_FILE_BYTES = 256 * 2**20
+
+
+class Bundle:
+    def __init__(self, sizes: Mapping[str, int], read: Callable[[str], bytes]) -> None:
+        self.sizes = sizes
+        self.scripts = sorted(path for path in sizes if path.endswith(SCRIPTS))
+        self._read = read
+        self._holders: dict[bytes, list[str]] = {}
+        self._links: dict[str, Links] = {}
+        self._graphs: dict[str, frozenset[str]] = {}
+
+    @classmethod
+    def of(cls, files: Mapping[str, bytes]) -> "Bundle":
+        return cls({path: len(code) for path, code in files.items()}, files.__getitem__)
+
+    def read(self, path: str) -> bytes:
+        """A file's bytes, without keeping them."""
+        if path in self._links:
+            return self._links[path].module.code
+        if self.sizes[path] > MAX_FILE_BYTES:
+            raise Unreadable(f"{path} is over {MAX_FILE_BYTES >> 20} MB")
+        return self._read(path)
+
+    def index(self, needles: Iterable[bytes]) -> None:
+        """Looks for all of these in one pass over the files."""
+        found: dict[bytes, list[str]] = {n: [] for n in needles if n not in self._holders}
+        for path in self.scripts if found else ():
+            # A file that is too large is listed, so that whatever selects it is refused.
+            code = self.read(path) if self.sizes[path] <= MAX_FILE_BYTES else None
+            for needle, holders in found.items():
+                if code is None or needle in code:
+                    holders.append(path)
+        self._holders |= found
+
+    def holding(self, needles: Collection[bytes], globs: Iterable[str] | None = None) -> list[str]:
+        self.index(needles)
+        paths = {path for needle in needles for path in self._holders[needle]}
+        return sorted(path for path in paths if is_selected(path, globs))
+
+    def links(self, path: str) -> Links:
+        if path not in self._links:
+            self._links[path] = Links(Module(path, self.read(path)))
+        return self._links[path]
+
+    def module(self, path: str) -> Module:
+        return self.links(path).module
+
+    def release(self, path: str) -> None:
+        """Frees a file that turned out not to matter."""
+        self._links.pop(path, None)
+
+    def target(self, importer: str, specifier: str) -> str | None:
+        """The script of this package that a specifier names."""
+        base = resolved(importer, specifier)
+        endings = ("", ".js", ".cjs", "/index.js") if base else ()
+        paths = (f"{base}{ending}" for ending in endings)
+        return next((p for p in paths if p in self.sizes and p.endswith(SCRIPTS)), None)
+
+    def graph(self, path: str) -> frozenset[str]:
+        """This file and all that loading it loads."""
+        if path not in self._graphs:
+            reached, pending = {path}, [path]
+            while pending:
+                importer = pending.pop()
+                for specifier in self.links(importer).specifiers:
+                    if (found := self.target(importer, specifier)) and found not in reached:
+                        reached.add(found)
+                        pending.append(found)
+            self._graphs[path] = frozenset(reached)
+        return self._graphs[path]
+
+    def manifest(self, path: str) -> dict[str, Any]:
+        """The nearest package.json above a file."""
+        while path:
+            path = posixpath.dirname(path)
+            if (manifest := posixpath.join(path, "package.json")) in self.sizes:
+                try:
+                    text = self._read(manifest).decode("utf-8-sig")
+                    return msgspec.json.decode(text, type=dict[str, Any])
+                except (msgspec.DecodeError, UnicodeDecodeError) as error:
+                    raise Unreadable(f"{manifest} cannot be read: {error}") from None
+        return {}
+
+    def is_esm(self, path: str) -> bool:
+        if path.endswith((".mjs", ".cjs")):
+            return path.endswith(".mjs")
+        return self.manifest(path).get("type") == "module" or bool(self.links(path).statements)
+
+
+def bundle_of(store: Store, listing: Listing) -> tuple[Bundle, set[str]]:
+    """The package's scripts, and which of them lie behind a link out of it."""
+    # Those are read too, so that a copy there is not missed in silence.
+    outside = linked_files(store.folder, listing)
+    sizes = {path: found.st_size for path, found in listing.items() if not S_ISLNK(found.st_mode)}
+    return Bundle(sizes | outside, store.base), set(outside)

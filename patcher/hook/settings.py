@@ -1,0 +1,136 @@
+"""What an installed hook remembers. It lies outside the package, which an upgrade replaces."""
+
+import os
+import shutil
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from patcher.errors import PatcherError
+from patcher.hook.launchd_job import LaunchdTrigger
+from patcher.hook.problems import ProblemLog
+from patcher.hook.project_script import ProjectScript, project_of
+from patcher.hook.systemd_units import SystemdTrigger
+from patcher.hook.trigger import Trigger
+from patcher.host.install import Install
+from patcher.host.places import current_folder, lasting_place
+from patcher.host.records import Record, read_record, record_name, remove_empty_folders
+from patcher.host.users import home_of, state_folder
+from patcher.service.commands import restart_record
+from patcher.service.launchd import Launchd
+from patcher.service.managers import uses_launchd
+from patcher.service.systemd import Systemd
+
+SYSTEM_HOOKS = Path("/var/lib/patcher/hooks")
+_WAY_OUT = "Run `patcher hook install` again."
+
+
+class Settings(Record, frozen=True):
+    package: str
+    place: str
+    user: int  # whose services to look at first
+    unit: str | None
+    node: str | None
+    config_patches: str  # the user's folder, which need not exist
+    patches: tuple[str, ...]
+    health_timeout: float
+    stay_up: float
+    settle_timeout: float
+    services: tuple[str, ...] = ()  # found at install, so that their absence is noticed
+    # Root's hook reads these, by id, in place of the two sources above.
+    copies: dict[str, dict[str, Any]] | None = None
+
+
+class Commands(Record, frozen=True):
+    """Kept apart, for the hook's user alone to read: a command may hold a token."""
+
+    restart: str | None = None
+    health: str | None = None
+    on_problem: str | None = None
+
+
+@dataclass(frozen=True)
+class Hook:
+    """The hook of one install, whether or not it is installed."""
+
+    package: str
+    place: Path
+    uid: int
+    folder: Path
+
+    @property
+    def settings_path(self) -> Path:
+        return self.folder / "settings.json"
+
+    @property
+    def commands_path(self) -> Path:
+        return self.folder / "commands.json"
+
+    @property
+    def problems(self) -> ProblemLog:
+        return ProblemLog(self.folder)
+
+    @property
+    def script(self) -> ProjectScript | None:
+        project = project_of(self.place)
+        return ProjectScript(project, self.place) if project else None
+
+    @property
+    def trigger(self) -> Trigger:
+        uid, name = self.uid or None, self.folder.name
+        if self.script:
+            return self.script
+        return (
+            LaunchdTrigger(Launchd(uid), name)
+            if uses_launchd()
+            else SystemdTrigger(Systemd(uid), name)
+        )
+
+    def is_installed(self) -> bool:
+        return bool(self.script.arguments()) if self.script else self.settings_path.exists()
+
+    def settings(self) -> Settings | None:
+        return read_record(self.settings_path, Settings, _WAY_OUT)
+
+    def commands(self) -> Commands:
+        return read_record(self.commands_path, Commands, _WAY_OUT) or Commands()
+
+    def forget(self) -> None:
+        if self.folder.exists():
+            shutil.rmtree(self.folder)
+        home, record = home_of(self.uid), restart_record(self.package, self.place)
+        record.unlink(missing_ok=True)
+        for folder in (record.parent, self.folder.parent):
+            remove_empty_folders(folder, home if folder.is_relative_to(home) else folder.parents[1])
+
+
+def hook_of(install: Install) -> Hook:
+    """Root's for a package that root owns, and otherwise the owner's."""
+    uid = install.root.stat().st_uid
+    for hook in installed_hooks(uid):
+        if Path(os.path.realpath(current_folder(hook.place))) == install.root:
+            return hook
+    return hook_at(install.name, lasting_place(install), uid)
+
+
+def hook_at(package: str, place: Path, uid: int) -> Hook:
+    # A project's script is no system service, even when root runs it.
+    home = state_folder(uid) / "hooks" if uid or project_of(place) else SYSTEM_HOOKS
+    return Hook(package, place, uid, home / record_name(package, place))
+
+
+def installed_hooks(uid: int) -> list[Hook]:
+    home = state_folder(uid) / "hooks" if uid else SYSTEM_HOOKS
+    found = []
+    for path in sorted(home.glob("*/settings.json")) if os.access(home, os.R_OK) else ():
+        with suppress(PatcherError):  # a damaged one is reported to whoever asks for it by name
+            found.append(hook_from(path, uid))
+    return found
+
+
+def hook_from(settings_path: Path, uid: int) -> Hook:
+    settings = read_record(settings_path, Settings, _WAY_OUT)
+    if not settings:
+        raise PatcherError(f"There is no {settings_path}.", _WAY_OUT)
+    return Hook(settings.package, Path(settings.place), uid, settings_path.parent)

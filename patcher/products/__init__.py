@@ -1,0 +1,1 @@
+"""What patcher knows about a particular package."""

@@ -1,1 +1,0 @@
-"""Restarting what runs a package, and putting its files back when it does not come up."""

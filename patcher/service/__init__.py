@@ -1,0 +1,1 @@
+"""systemd, launchd and restart commands: restarting a service, and judging its health."""

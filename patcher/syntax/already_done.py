@@ -1,0 +1,77 @@
+"""Whether the code around a match already is what an action would make of it."""
+
+from collections.abc import Iterator, Sequence
+from itertools import islice
+
+from patcher.syntax.code import Code
+from patcher.syntax.matcher import Captures, match_run
+from patcher.syntax.pattern import RUN, Pattern, Shape, repeated_names, shape_of
+from patcher.syntax.sameness import same_code
+from patcher.syntax.siblings import Slot, list_form
+from patcher.syntax.snippet import Form
+from patcher.syntax.tree import Node
+
+_OTHERS = Shape(RUN, b"OTHER SIBLINGS")
+
+
+def inserted(
+    code: Code, form: Form, siblings: Sequence[Node], captures: Captures, leading: bool
+) -> Sequence[Node] | None:
+    """The nodes that are this code, if `siblings` start (or else end) with it."""
+    nodes = code.forms.get(form, [])
+    if form is Form.EXPRESSION and nodes and nodes[0].kind == "sequence_expression":
+        nodes = nodes[0].parts
+    if not nodes:
+        return None
+    shapes = [shape_of(node) for node in nodes]
+    run = [*shapes, _OTHERS] if leading else [_OTHERS, *shapes]
+    found = match_run(run, siblings, captures, repeated_names(nodes))
+    if found is None:
+        return None
+    others = len(found[f"${_OTHERS.text.decode()}"])
+    return siblings[: len(siblings) - others] if leading else siblings[others:]
+
+
+def is_written_as(node: Node, written: list[Node]) -> bool:
+    shapes, nodes = [shape_of(top) for top in written], [node]
+    if node.kind == "variable_declarator":  # which the patch writes as an assignment
+        shapes, nodes = list(shapes[0].children), node.children
+    return match_run(shapes, nodes, {}, repeated_names(written)) is not None
+
+
+def is_replacement(node: Node, code: Code, find: Sequence[Pattern]) -> bool:
+    """Whether this match is part of the code's output, as `a - b` is of `Math.max(0, a - b)`."""
+    outputs = [
+        (form, [*map(shape_of, nodes)], repeated_names(nodes))
+        for form, nodes in code.forms.items()
+        if nodes
+    ]
+    # `f($B, $A)` matches whatever `f($A, $B)` does, so finding it shows nothing.
+    for _, shapes, repeated in outputs:
+        originals = (original for pattern in find for original in pattern.nodes)
+        if any(match_run(shapes, [original], {}, repeated) is not None for original in originals):
+            return False
+    for form, shapes, repeated in outputs:
+        depth = max(depth for shape in shapes for _, depth in shape.leaves())
+        for outer in islice(node.lineage(), depth + 3):
+            for run in _runs_through(outer, form, len(shapes)):
+                found = match_run(shapes, run, {}, repeated)
+                if found is not None and _is_made_by_code(node, found):
+                    return True
+    return False
+
+
+def _runs_through(node: Node, form: Form, length: int) -> Iterator[list[Node]]:
+    before, after = Slot(node, form, length > 1 and list_form(node) is form).beside(length)
+    siblings = [*before, node, *after]
+    for start in range(max(0, len(before) - length + 1), len(before) + 1):
+        yield siblings[start : start + length]
+
+
+def _is_made_by_code(node: Node, found: Captures) -> bool:
+    """A match that merely lies in one of the output's holes is not part of the output."""
+    return all(
+        name == "$MATCH" and same_code(captured, [node])
+        for name, captured in found.items()
+        if name[0] == "$" and any(hole.holds(node) for hole in captured)
+    )
