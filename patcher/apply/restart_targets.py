@@ -12,7 +12,7 @@ from patcher.host.programs import run_shell
 from patcher.host.users import invoking_uid, own_environment_as
 from patcher.products.openclaw.health import gateway_health, gateway_process, has_health_check
 from patcher.service.commands import CommandService, restart_record
-from patcher.service.health import Comeback, HealthCheck
+from patcher.service.health import HealthCheck, RestartTarget
 from patcher.service.service import Launch, Service
 from patcher.service.settings import RestartSettings
 from patcher.store.store import NoPermission
@@ -23,7 +23,7 @@ def targets_for(
     services: Sequence[Service],
     settings: RestartSettings,
     node: Callable[[], Node],
-) -> list[Comeback]:
+) -> list[RestartTarget]:
     """With a restart command, `services` holds at most the unit to watch."""
     uses_own_check = not settings.health_command and has_health_check(install)
     if settings.command:
@@ -44,7 +44,7 @@ def targets_for(
             check = partial(gateway_health, install, node().path, service)
         elif settings.health_command:
             check = partial(run_shell, settings.health_command)
-        targets.append(Comeback(service, check, settings.timeout, settings.stay_up))
+        targets.append(RestartTarget(service, check, settings.timeout, settings.stay_up))
     return targets
 
 

@@ -59,8 +59,8 @@ class Location:
 
     def node(self) -> "Node":
         if not self._node:
-            from patcher.apply.node_search import discover_node
             from patcher.host.node import find_node
+            from patcher.service.node_search import discover_node
 
             if self.given_node:
                 self._node = find_node(self.given_node)

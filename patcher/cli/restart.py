@@ -16,7 +16,7 @@ from patcher.errors import PatcherError
 from patcher.service.settings import Caller, RestartSettings
 
 if TYPE_CHECKING:
-    from patcher.service.health import Comeback
+    from patcher.service.health import RestartTarget
     from patcher.service.verdict import RestartOutcome
 
 _VERDICTS = {
@@ -42,7 +42,7 @@ class Restart:
     location: Location
     settings: RestartSettings | None  # None when no restart was asked for
     caller: Caller = Caller.OPERATOR
-    targets: "list[Comeback]" = field(default_factory=list)
+    targets: "list[RestartTarget]" = field(default_factory=list)
     outcome: "RestartOutcome | None" = None
     _began: float = 0
     _warnings: list[str] = field(default_factory=list)

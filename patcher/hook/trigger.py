@@ -7,7 +7,7 @@ from typing import Protocol
 import msgspec
 
 from patcher.errors import Exit, PatcherError
-from patcher.host.programs import Outcome
+from patcher.host.programs import ProgramResult
 
 
 class Job(msgspec.Struct, frozen=True):
@@ -34,7 +34,7 @@ class Trigger(Protocol):
         """Why an upgrade would not set it off now."""
 
 
-def require(outcome: Outcome, what: str) -> None:
+def require(outcome: ProgramResult, what: str) -> None:
     if not outcome.ok:
         raise PatcherError(
             f"{what} failed: {outcome.gist}.", "Mend that, then run this again.", Exit.FAILED

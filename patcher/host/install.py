@@ -19,6 +19,11 @@ class Install(msgspec.Struct, frozen=True):
         return {"name": self.name, "version": self.version, "root": str(self.root)}
 
 
+def is_inside(path: str) -> bool:
+    """Whether a path from a package's folder stays within it."""
+    return "\0" not in path and not {"", ".", ".."}.intersection(path.split("/"))
+
+
 class _Manifest(msgspec.Struct):
     name: str
     version: str

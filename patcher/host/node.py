@@ -3,19 +3,21 @@
 import os
 import shutil
 import subprocess
+from contextlib import AbstractContextManager
 from pathlib import Path
 
 import msgspec
 
 from patcher.errors import PatcherError
 from patcher.host.ownership import controlling_uid
+from patcher.host.programs import Finish, start_program
 from patcher.host.users import home_of, run_as
 
 # Even under --check, these preload code, write files, or read certificates that no check needs.
 _WITHHELD = ("NODE_OPTIONS", "NODE_V8_COVERAGE", "NODE_COMPILE_CACHE", "NODE_EXTRA_CA_CERTS")
 
 
-class Node(msgspec.Struct, frozen=True):
+class NodeBinary(msgspec.Struct, frozen=True):
     path: Path
     found_by: str
     chosen_by: int = 0  # the user whose service named it
@@ -25,31 +27,31 @@ class Node(msgspec.Struct, frozen=True):
         """Whom root runs it as: anyone who could have put another program in its place."""
         return controlling_uid(self.path) or self.chosen_by
 
-    def run(self, arguments: list[str], stdin: bytes) -> subprocess.CompletedProcess[bytes]:
+    def start(self, arguments: list[str]) -> AbstractContextManager[Finish]:
         env = {key: value for key, value in os.environ.items() if key not in _WITHHELD}
         if run_as(self.uid):
             env["HOME"] = str(home_of(self.uid))  # a version manager's shim looks there
-        try:
-            return subprocess.run(
-                [self.path, *arguments],
-                input=stdin,
-                capture_output=True,
-                env=env,
-                cwd="/",
-                **run_as(self.uid),
-            )
-        except OSError as error:
-            raise PatcherError(
-                f"Node at {self.path} cannot be run: {error.strerror}.",
-                "Name a working Node with --node PATH.",
-            ) from None
+        command: list[str | Path] = [self.path, *arguments]
+        return start_program(command, uid=self.uid, environment=env, keep_stdout=True)
+
+    def run(self, arguments: list[str], stdin: bytes) -> subprocess.CompletedProcess[bytes]:
+        with self.start(arguments) as finish:
+            done = finish(stdin, 600)
+        if done.returncode is None:
+            message = f"Node at {self.path} failed: {done.gist}."
+            raise PatcherError(message, "Name a working Node with --node PATH.")
+        return subprocess.CompletedProcess([], done.returncode, done.stdout, done.output.encode())
 
 
-def find_node(given: Path | None) -> Node:
-    found = shutil.which(given or "node")
+Node = NodeBinary
+
+
+def find_node(given: Path | None) -> NodeBinary:
+    # Path drops the dot of `./node`, so a bare name means the file here before one on PATH.
+    found = (given and shutil.which(given.absolute())) or shutil.which(given or "node")
     if not found:
         raise PatcherError(
             f"{given} is not a program." if given else "No node was found on PATH.",
             "Name the Node that runs the package with --node PATH.",
         )
-    return Node(Path(found).absolute(), "--node" if given else "on PATH")
+    return NodeBinary(Path(found).absolute(), "--node" if given else "on PATH")

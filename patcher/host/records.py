@@ -1,11 +1,11 @@
-"""Small files that we keep outside the package, each with a format number."""
+"""The small JSON files that we keep, each with a format number."""
 
 import fcntl
 import hashlib
 import os
 import re
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TypeVar
@@ -21,7 +21,7 @@ class Record(msgspec.Struct, frozen=True, kw_only=True):
     format: int = FORMAT
 
 
-R = TypeVar("R", bound=Record)
+R = TypeVar("R", bound=msgspec.Struct)
 
 
 def record_name(package: str, place: Path) -> str:
@@ -30,16 +30,27 @@ def record_name(package: str, place: Path) -> str:
     return f"{plain}-{hashlib.sha256(bytes(place)).hexdigest()[:8]}"
 
 
-def read_record(path: Path, kind: type[R], way_out: str) -> R | None:
+def read_record(
+    path: Path,
+    kind: type[R],
+    way_out: str,
+    read: Callable[[Path], bytes] = Path.read_bytes,
+    check: Callable[[str], None] = lambda _: None,
+    error: type[PatcherError] = PatcherError,
+) -> R | None:
+    """None if it is not there. `check` raises a ValueError for content that is damaged."""
     try:
-        content = path.read_text("utf-8-sig")
-        if msgspec.json.decode(content, type=Record).format > FORMAT:
-            raise PatcherError(f"{path} was written by a newer patcher.", "Upgrade patcher.")
-        return msgspec.json.decode(content, type=kind)
-    except FileNotFoundError:
+        content = read(path).decode("utf-8-sig")
+        if (found := msgspec.json.decode(content, type=Record).format) > FORMAT:
+            message = f"{path} has format {found}, so a newer patcher wrote it."
+            raise error(message, "Upgrade patcher.")
+        record = msgspec.json.decode(content, type=kind)
+        check(content)
+        return record
+    except (FileNotFoundError, NotADirectoryError):
         return None
-    except (msgspec.DecodeError, UnicodeDecodeError) as error:
-        raise PatcherError(f"{path} is damaged: {error}.", way_out) from None
+    except (ValueError, RecursionError) as cause:
+        raise error(f"{path} is damaged: {cause}.", way_out) from None
 
 
 def encode_record(record: Record) -> bytes:

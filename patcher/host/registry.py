@@ -3,7 +3,6 @@
 import hashlib
 import re
 import shutil
-import subprocess
 import tarfile
 import tempfile
 import zlib
@@ -11,14 +10,15 @@ from contextlib import suppress
 from pathlib import Path
 
 from patcher.errors import PatcherError
-from patcher.host.install import Install, read_install
+from patcher.host.install import Install, is_inside, read_install
+from patcher.host.programs import run_program
 from patcher.host.users import cache_folder
-from patcher.store.folder import is_inside
 
 _PACKAGE = re.compile(r"(?:@\w[\w.-]*/)?\w[\w.-]*")
 _VERSION_OR_TAG = re.compile(r"\w[\w.+-]*")
 _VERSION = re.compile(r"\d+\.\d+\.\d+(?:[-+].*)?")
 _KEPT = (".js", ".mjs", ".cjs", "package.json")
+_NPM_SECONDS = 1800
 _HINT = "Give a version, a dist-tag or a .tgz file. `npm view NAME versions` lists them."
 
 
@@ -55,13 +55,14 @@ def _tagged(package: str, tag: str) -> str:
 def _npm(*arguments: str) -> str:
     if not (npm := shutil.which("npm")):
         raise PatcherError("No npm was found on PATH.", "Put it there, or give a .tgz file.")
-    command = [npm, *arguments, "--ignore-scripts", "--loglevel=error"]
-    done = subprocess.run(command, capture_output=True, text=True, errors="replace")
-    if done.returncode:
-        lines = [re.sub(r"^npm (error|ERR!) ?", "", line) for line in done.stderr.splitlines()]
+    # Here, so that a project's .npmrc counts. --force gets past its `devEngines`.
+    command = [npm, *arguments, "--ignore-scripts", "--force", "--loglevel=error"]
+    done = run_program(command, timeout=_NPM_SECONDS, folder=None, keep_stdout=True)
+    if not done.ok:
+        lines = [re.sub(r"^npm (error|ERR!) ?", "", line) for line in done.output.splitlines()]
         cause = " ".join(line for line in lines[:2] if line)
         raise PatcherError(f"npm could not fetch {arguments[1]}: {cause}", _HINT)
-    return done.stdout
+    return done.stdout.decode()
 
 
 def _unpack(tarball: Path, folder: Path) -> None:

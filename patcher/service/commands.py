@@ -7,10 +7,10 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from patcher.host.programs import Outcome, run_shell
+from patcher.host.programs import ProgramResult, run_shell
 from patcher.host.records import Record, encode_record, read_record, record_name, write_file
 from patcher.host.users import state_folder
-from patcher.service.service import LOG_LINES, Launch, Phase, Service, State
+from patcher.service.service import LOG_LINES, Launch, Phase, Service, ServiceState
 
 
 class _Restarts(Record, frozen=True):
@@ -29,7 +29,7 @@ class CommandService:
     launch: Launch
     record: Path
     unit: Service | None = None
-    process: Callable[[], State] | None = None
+    process: Callable[[], ServiceState] | None = None
     needs_root: bool = False
     _output: str = ""
 
@@ -37,12 +37,12 @@ class CommandService:
     def name(self) -> str:
         return self.unit.name if self.unit else "the service"
 
-    def state(self) -> State:
+    def state(self) -> ServiceState:
         if self.unit:
             return self.unit.state()
         if self.process and (seen := self.process()).pid:
             return seen
-        return State(Phase.RUNNING, started_at=self._restarts().get(self._key))
+        return ServiceState(Phase.RUNNING, started_at=self._restarts().get(self._key))
 
     @property
     def _key(self) -> str:
@@ -52,7 +52,7 @@ class CommandService:
         record = read_record(self.record, _Restarts, "Delete it, then run this again.")
         return record.at if record else {}
 
-    def restart(self, timeout: float) -> Outcome:
+    def restart(self, timeout: float) -> ProgramResult:
         began = time.time()
         outcome = run_shell(self.command, timeout)
         self._output = outcome.output

@@ -4,10 +4,10 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from patcher.host.programs import Outcome
+from patcher.host.programs import ProgramResult
 from patcher.service.service import Phase, Service
 
-HealthCheck = Callable[[float], Outcome]  # takes the seconds that it may use
+HealthCheck = Callable[[float], ProgramResult]  # takes the seconds that it may use
 
 _CRASHES = 2
 _DOWN_SECONDS = 2.0  # launchd shows a job as down between two processes
@@ -16,7 +16,7 @@ _LEAST_CHECK_SECONDS = 10.0
 
 
 @dataclass(frozen=True)
-class Comeback:
+class RestartTarget:
     service: Service
     check: HealthCheck | None
     timeout: float

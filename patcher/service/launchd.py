@@ -11,9 +11,9 @@ from xml.parsers.expat import ExpatError
 
 import msgspec
 
-from patcher.host.programs import Outcome, run_program
+from patcher.host.programs import ProgramResult, run_program
 from patcher.host.users import home_of, login_environment, uid_of
-from patcher.service.service import LOG_LINES, Launch, Phase, Service, State, running_state
+from patcher.service.service import LOG_LINES, Launch, Phase, Service, ServiceState, running_state
 
 
 class _Job(msgspec.Struct, rename="pascal"):
@@ -39,7 +39,7 @@ class Launchd:
             return Path("/Library/LaunchDaemons")
         return home_of(self.uid) / "Library/LaunchAgents"
 
-    def control(self, *arguments: str, timeout: float = 60) -> Outcome:
+    def control(self, *arguments: str, timeout: float = 60) -> ProgramResult:
         return run_program(["launchctl", *arguments], timeout=timeout)
 
     def describe(self, label: str) -> dict[str, str]:
@@ -75,17 +75,17 @@ class LaunchdService:
     def needs_root(self) -> bool:
         return self.manager.uid is None
 
-    def state(self) -> State:
+    def state(self) -> ServiceState:
         job = self.manager.describe(self.name)
         runs = int(job.get("runs", 0))
         if "pid" in job:
             return running_state(int(job["pid"]), runs)
         if job.get("state", "not running") != "not running":
-            return State(Phase.STARTING, runs=runs)
+            return ServiceState(Phase.STARTING, runs=runs)
         crashed = job.get("last exit code", "0") not in ("0", "(never exited)")
-        return State(Phase.FAILED if crashed else Phase.STOPPED, runs=runs)
+        return ServiceState(Phase.FAILED if crashed else Phase.STOPPED, runs=runs)
 
-    def restart(self, timeout: float) -> Outcome:
+    def restart(self, timeout: float) -> ProgramResult:
         target = f"{self.manager.domain}/{self.name}"
         return self.manager.control("kickstart", "-k", target, timeout=timeout)
 

@@ -4,10 +4,10 @@ from contextlib import suppress
 
 import psutil
 
-from patcher.service.service import Phase, State, running_state
+from patcher.service.service import Phase, ServiceState, running_state
 
 
-def listener(port: int, named: str = "") -> State:
+def listener(port: int, named: str = "") -> ServiceState:
     """With `named`, a proxy in front of the service does not pass for it."""
     for process in psutil.process_iter():
         with suppress(psutil.Error):
@@ -16,4 +16,4 @@ def listener(port: int, named: str = "") -> State:
             for each in process.net_connections("tcp"):
                 if each.status == psutil.CONN_LISTEN and each.laddr.port == port:
                     return running_state(process.pid, runs=0)
-    return State(Phase.STOPPED)
+    return ServiceState(Phase.STOPPED)

@@ -11,8 +11,8 @@ from patcher.apply.workspace import open_workspace
 from patcher.errors import Exit, PatcherError
 from patcher.host.install import Install
 from patcher.host.records import turn_on
-from patcher.service.health import Comeback
-from patcher.service.service import Phase, State
+from patcher.service.health import RestartTarget
+from patcher.service.service import Phase, ServiceState
 from patcher.service.settings import Caller
 from patcher.service.verdict import RestartOutcome, Result, ServiceOutcome
 from patcher.store.store import NoPermission
@@ -36,14 +36,14 @@ class Change:
 @dataclass(frozen=True)
 class Restarter:
     install: Install
-    targets: Sequence[Comeback]
+    targets: Sequence[RestartTarget]
     change: Change
     caller: Caller
     tell: Callable[[str], None]
 
     def run(self) -> RestartOutcome:
         outcomes: list[ServiceOutcome] = []
-        restarted: list[Comeback] = []
+        restarted: list[RestartTarget] = []
         for target in self.targets:
             name, before = target.service.name, target.service.state()
             needed, reason = self._verdict(before)
@@ -57,7 +57,7 @@ class Restarter:
             )
         return RestartOutcome(tuple(outcomes))
 
-    def _verdict(self, state: State) -> tuple[bool, str]:
+    def _verdict(self, state: ServiceState) -> tuple[bool, str]:
         if state.phase is Phase.STOPPED:
             # Of several profiles, a stopped one was stopped on purpose.
             if self.caller is Caller.OPERATOR and self.change.made and len(self.targets) == 1:
@@ -73,7 +73,7 @@ class Restarter:
             return True, "it was older than its files"
         return False, "it started after its files last changed"
 
-    def _restart(self, target: Comeback, before: State) -> str | None:
+    def _restart(self, target: RestartTarget, before: ServiceState) -> str | None:
         if not self.change.made and not os.access(self.install.root, os.W_OK):
             raise NoPermission(
                 f"Cannot write in {self.install.root}, so a failed restart could not be undone.",
@@ -83,7 +83,9 @@ class Restarter:
         asked = target.service.restart(max(target.timeout, _LEAST_RESTART_SECONDS))
         return target.fault(before.pid) if asked.ok else f"its command failed: {asked.gist}"
 
-    def _recover(self, restarted: list[Comeback], before: State, fault: str) -> RestartOutcome:
+    def _recover(
+        self, restarted: list[RestartTarget], before: ServiceState, fault: str
+    ) -> RestartOutcome:
         failed = restarted[-1].service
         log = tuple(failed.log_tail())
         outcome = RestartOutcome((ServiceOutcome(failed.name, Result.DOWN, fault, log),))
@@ -118,7 +120,7 @@ class Restarter:
         outcome = replace(outcome, services=services)
         return replace(outcome, error=_failure(failed.name, fault, outcome))
 
-    def _good_moments(self, target: Comeback, before: State) -> list[float]:
+    def _good_moments(self, target: RestartTarget, before: ServiceState) -> list[float]:
         """When the files may last have been good, latest first."""
         began = self.change.began
         started_at = min(before.started_at or began, began)
@@ -127,14 +129,14 @@ class Restarter:
         # No steady process vouches for any files. One that we cannot see may be newer than we know.
         return [began if before.is_hidden else started_at, started_at, _PRISTINE]
 
-    def _start_again(self, target: Comeback) -> str | None:
+    def _start_again(self, target: RestartTarget) -> str | None:
         asked = target.service.restart(max(target.timeout, _LEAST_RESTART_SECONDS))
         if not asked.ok and not target.check and not target.service.state().pid:
             return f"its command failed: {asked.gist}"
         return target.fault(old_pid=None)  # the old process will do: these are its files
 
 
-def _evidence(target: Comeback, before: State) -> str:
+def _evidence(target: RestartTarget, before: ServiceState) -> str:
     if target.check:
         return "it is healthy"
     return "it was not checked: give --health-command" if before.is_hidden else "it stays up"

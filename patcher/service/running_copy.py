@@ -10,10 +10,34 @@ from pathlib import Path
 
 from patcher.errors import PatcherError
 from patcher.host.install import Install, read_install
-from patcher.service.service import Launch
+from patcher.service.managers import Search
+from patcher.service.service import Launch, Service
 
 _SHIM_BYTES = 16_384
 _MAY_SET_PATH = re.compile(r"PATH|(?<!\S)(?:source|\.|eval|env|-l|--login)\s")
+
+
+def services_running(install: Install, search: Search) -> list[Service]:
+    """The services that run this install. An error, with the cause, when none does."""
+    runs = [(each, install_launched(each.launch, install.name, "")) for each in search.services]
+    if proven := [service for service, copy in runs if copy and copy.root == install.root]:
+        return proven
+    # Behind a wrapper that hides its target, a lone service is trusted because of its name.
+    if len(runs) == 1 and runs[0][1] is None:
+        return search.services
+    for service, copy in runs:
+        if copy:
+            raise PatcherError(
+                f"{service.name} runs the copy in {copy.root}, not {install.root}.",
+                "Give that folder as --root, or name the right service with --unit.",
+            )
+    if runs:
+        raise PatcherError(
+            f"Which of these runs {install.root} is not clear: "
+            f"{', '.join(service.name for service in search.services)}.",
+            "Name the service with --unit NAME.",
+        )
+    raise search.failure()
 
 
 def files_named(launch: Launch) -> Iterator[Path]:

@@ -10,9 +10,10 @@ from typing import Protocol
 
 import msgspec
 
-from patcher.host.programs import Outcome
+from patcher.host.programs import ProgramResult
 
 LOG_LINES = 20
+DEFAULT_STOP_SECONDS = 90.0  # systemd's own default
 
 
 class Phase(StrEnum):
@@ -22,7 +23,7 @@ class Phase(StrEnum):
     STOPPED = "stopped"
 
 
-class State(msgspec.Struct, frozen=True):
+class ServiceState(msgspec.Struct, frozen=True):
     phase: Phase
     pid: int | None = None
     started_at: float | None = None  # Unix time; of the last process, when it has stopped
@@ -36,6 +37,9 @@ class State(msgspec.Struct, frozen=True):
     def is_hidden(self) -> bool:
         """Taken to be running, in a process that we cannot see."""
         return self.running and self.pid is None
+
+
+State = ServiceState
 
 
 class Launch(msgspec.Struct, frozen=True):
@@ -58,9 +62,9 @@ class Service(Protocol):
     def needs_root(self) -> bool:
         """Whether only root may restart it."""
 
-    def state(self) -> State: ...
+    def state(self) -> ServiceState: ...
 
-    def restart(self, timeout: float) -> Outcome:
+    def restart(self, timeout: float) -> ProgramResult:
         """Asks for a new process, past any start limit. It may still crash."""
 
     def log_tail(self) -> list[str]: ...
@@ -71,16 +75,16 @@ class Manager(Protocol):
         """Those with one of these names or globs. A PatcherError if it cannot be reached."""
 
 
-def running_state(pid: int, runs: int) -> State:
+def running_state(pid: int, runs: int) -> ServiceState:
     import psutil
 
     try:
         started_at = psutil.Process(pid).create_time()
     except psutil.NoSuchProcess:
-        return State(Phase.STARTING, runs=runs)
+        return ServiceState(Phase.STARTING, runs=runs)
     if sys.platform == "linux":  # its boot time is in whole seconds: too coarse to order events
         started_at += time.time() - time.clock_gettime(time.CLOCK_BOOTTIME) - psutil.boot_time()
-    return State(Phase.RUNNING, pid, started_at, runs)
+    return ServiceState(Phase.RUNNING, pid, started_at, runs)
 
 
 def environment_of(service: Service) -> dict[str, str]:

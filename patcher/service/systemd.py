@@ -10,9 +10,9 @@ from pathlib import Path
 from string import Template
 
 from patcher.errors import PatcherError
-from patcher.host.programs import Outcome, run_program
+from patcher.host.programs import ProgramResult, run_program
 from patcher.host.users import account, home_of, login_environment, uid_of
-from patcher.service.service import LOG_LINES, Launch, Phase, Service, State, running_state
+from patcher.service.service import LOG_LINES, Launch, Phase, Service, ServiceState, running_state
 
 _DEFINITION = "Id,LoadState,Type,RemainAfterExit,ExecStart,Environment,User,WorkingDirectory"
 _STATE = "ActiveState,MainPID,NRestarts,InactiveExitTimestampMonotonic"
@@ -22,10 +22,10 @@ _STATE = "ActiveState,MainPID,NRestarts,InactiveExitTimestampMonotonic"
 class Systemd:
     uid: int | None  # None for the system's manager
 
-    def control(self, *arguments: str, timeout: float = 60) -> Outcome:
+    def control(self, *arguments: str, timeout: float = 60) -> ProgramResult:
         return self.run("systemctl", "--no-ask-password", *arguments, timeout=timeout)
 
-    def run(self, program: str, *arguments: str, timeout: float = 60) -> Outcome:
+    def run(self, program: str, *arguments: str, timeout: float = 60) -> ProgramResult:
         environment = {"PATH": os.environ.get("PATH", os.defpath), "LC_ALL": "C.UTF-8"}
         if self.uid is not None:
             # A user's manager answers only that user, and only with this variable.
@@ -89,23 +89,23 @@ class SystemdService:
     def needs_root(self) -> bool:
         return self.manager.uid is None
 
-    def state(self) -> State:
+    def state(self) -> ServiceState:
         [unit] = self.manager.show(_STATE, [self.name])
         pid, runs = int(unit["MainPID"]), int(unit["NRestarts"])
         match unit["ActiveState"]:
             case "active" | "reloading" if pid:
                 return running_state(pid, runs)
             case "activating" | "deactivating":
-                return State(Phase.STARTING, runs=runs)
+                return ServiceState(Phase.STARTING, runs=runs)
             case "failed":
-                return State(Phase.FAILED, runs=runs)
+                return ServiceState(Phase.FAILED, runs=runs)
         since_boot = int(unit["InactiveExitTimestampMonotonic"]) / 1e6
         started_at = time.time() - time.monotonic() + since_boot if since_boot else None
         # Active with no process: it has handed over to pm2, Docker or the like.
         phase = Phase.STOPPED if unit["ActiveState"] == "inactive" else Phase.RUNNING
-        return State(phase, started_at=started_at, runs=runs)
+        return ServiceState(phase, started_at=started_at, runs=runs)
 
-    def restart(self, timeout: float) -> Outcome:
+    def restart(self, timeout: float) -> ProgramResult:
         self.manager.control("reset-failed", "--", self.name)  # clears the start limit
         return self.manager.control("restart", "--", self.name, timeout=timeout)
 

@@ -8,7 +8,6 @@ from pathlib import Path
 
 import psutil
 
-from patcher.apply.node_search import discover_node
 from patcher.errors import PatcherError
 from patcher.host.install import Install
 from patcher.host.node import Node, find_node
@@ -16,6 +15,7 @@ from patcher.host.ownership import controlling_uid
 from patcher.host.programs import Outcome, run_program
 from patcher.products.openclaw.service import PACKAGE
 from patcher.products.openclaw.verify.gateway import Gateway
+from patcher.service.node_search import discover_node
 
 _PATIENCE_SECONDS = 300  # a cold plugin cache alone can take 100
 

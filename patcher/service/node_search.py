@@ -8,7 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from patcher.host.install import Install
-from patcher.host.node import Node, find_node
+from patcher.host.node import NodeBinary, find_node
 from patcher.host.places import NODE_PREFIXES, expand
 from patcher.service.running_copy import files_named
 from patcher.service.service import Service
@@ -16,23 +16,23 @@ from patcher.service.service import Service
 _NODE = re.compile(r"node(js)?[-.\d]*")
 
 
-def discover_node(install: Install, services: Sequence[Service]) -> Node:
+def discover_node(install: Install, services: Sequence[Service]) -> NodeBinary:
     usable = (node for node in _candidates(install, services) if shutil.which(node.path))
     return next(usable, None) or find_node(None)
 
 
-def _candidates(install: Install, services: Sequence[Service]) -> Iterator[Node]:
+def _candidates(install: Install, services: Sequence[Service]) -> Iterator[NodeBinary]:
     for service in services:
         for path in _nodes_of(service):
-            yield Node(path, f"the one that {service.name} runs", service.launch.uid)
+            yield NodeBinary(path, f"the one that {service.name} runs", service.launch.uid)
     if beside := re.match(r"(.*)/lib/node_modules/", str(install.root)):
-        yield Node(Path(f"{beside[1]}/bin/node"), "beside the install")
+        yield NodeBinary(Path(f"{beside[1]}/bin/node"), "beside the install")
     if on_path := shutil.which("node"):
-        yield Node(Path(on_path).absolute(), "on PATH")
+        yield NodeBinary(Path(on_path).absolute(), "on PATH")
     for manager, patterns in NODE_PREFIXES.items():
         prefixes = [prefix for pattern in patterns for prefix in expand(pattern)]
         for prefix in sorted(prefixes, key=_version_order, reverse=True):
-            yield Node(prefix / "bin/node", f"the newest from {manager}")
+            yield NodeBinary(prefix / "bin/node", f"the newest from {manager}")
 
 
 def _nodes_of(service: Service) -> Iterator[Path]:

@@ -1,0 +1,44 @@
+"""Any package that patcher knows nothing special about."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from patcher.host.install import Install
+from patcher.host.node import NodeBinary
+from patcher.service.managers import Search, search_services
+from patcher.service.service import DEFAULT_STOP_SECONDS, Launch, Service
+
+
+@dataclass(frozen=True)
+class GenericProduct:
+    package: str
+
+    def configured_unit(self) -> None:
+        return None
+
+    def find_services(self, unit: str | None, uid: int) -> Search:
+        return search_services([unit or self.package.rpartition("/")[2]], uid)
+
+    def has_health_check(self, install: Install) -> bool:
+        return False
+
+    def health_check(
+        self, install: Install, service: Service, node: Callable[[], NodeBinary]
+    ) -> None:
+        return None
+
+    def process_finder(self, launch: Launch) -> None:
+        return None
+
+    def stop_seconds(self, install: Install) -> float:
+        return DEFAULT_STOP_SECONDS
+
+    def upgrade_under_way(self, folder: Path) -> None:
+        return None
+
+    def related_installs(self, install: Install, services: Sequence[Service]) -> list[Install]:
+        return []
+
+    def related_folders(self, install: Install, services: Sequence[Service]) -> list[Path]:
+        return []

@@ -1,0 +1,41 @@
+"""What patcher needs to know about a package, beyond its files."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Protocol
+
+from patcher.host.install import Install
+from patcher.host.node import NodeBinary
+from patcher.service.health import HealthCheck
+from patcher.service.managers import Search
+from patcher.service.service import Launch, Service, ServiceState
+
+
+class Product(Protocol):
+    def configured_unit(self) -> str | None:
+        """The service that the environment names, in the way that the product reads it."""
+
+    def find_services(self, unit: str | None, uid: int) -> Search:
+        """The named unit, or else the usual ones, whichever copy they run. `uid`'s come first."""
+
+    def has_health_check(self, install: Install) -> bool: ...
+
+    def health_check(
+        self, install: Install, service: Service, node: Callable[[], NodeBinary]
+    ) -> HealthCheck | None:
+        """Whether this service answers. It is asked for before any file changes."""
+
+    def process_finder(self, launch: Launch) -> Callable[[], ServiceState] | None:
+        """Finds the process of a service that no manager shows, as under --restart-command."""
+
+    def stop_seconds(self, install: Install) -> float:
+        """How long it may take to stop, where no unit says so."""
+
+    def upgrade_under_way(self, folder: Path) -> str | None:
+        """What shows that its own updater is at work now. The folder may be gone or half there."""
+
+    def related_installs(self, install: Install, services: Sequence[Service]) -> list[Install]:
+        """Other packages that the same services load, such as plugins."""
+
+    def related_folders(self, install: Install, services: Sequence[Service]) -> list[Path]:
+        """Folders whose entries change when a related install is added or upgraded."""
