@@ -1,0 +1,156 @@
+"""Real package managers, each with a home of its own, and a loopback registry of our packages."""
+
+import base64
+import hashlib
+import io
+import json
+import os
+import shutil
+import subprocess
+import sys
+import tarfile
+import threading
+from contextlib import contextmanager
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+from urllib.parse import unquote
+
+from tests.support.releases import MACHINE_ENV, cached
+
+# The package on npm that holds each tool, and its command. npm is the machine's.
+TOOLS = {
+    "pnpm-10": ("pnpm@10", "pnpm"),
+    "pnpm-12": ("pnpm@12", "pnpm"),
+    "yarn-1": ("yarn@1", "yarn"),
+    "yarn-4": ("@yarnpkg/cli-dist@4", "yarn"),
+    "bun-1": ("bun@1", "bun"),
+    "patch-package-8": ("patch-package@8", "patch-package"),
+}
+
+
+def tool_folder(name):
+    """The folder that holds a real tool's command."""
+    with cached(name) as folder:
+        if not folder.exists():
+            partial = folder.with_suffix(".partial")
+            shutil.rmtree(partial, ignore_errors=True)
+            install = ["npm", "install", "--silent", "--prefix", partial, TOOLS[name][0]]
+            subprocess.run(install, env=MACHINE_ENV, check=True, capture_output=True)
+            partial.rename(folder)
+        return folder / "node_modules" / ".bin"
+
+
+class Registry:
+    def __init__(self, url):
+        self.url = url
+        self.served = {}
+        self._versions = {}
+
+    def publish(self, name, version, files, **manifest):
+        manifest = {"name": name, "version": version, **manifest}
+        packed = _packed({"package.json": json.dumps(manifest, indent=2) + "\n", **files})
+        path = f"{name}/-/{name.rpartition('/')[2]}-{version}.tgz"
+        dist = {
+            "tarball": f"{self.url}/{path}",
+            "shasum": hashlib.sha1(packed).hexdigest(),
+            "integrity": f"sha512-{base64.b64encode(hashlib.sha512(packed).digest()).decode()}",
+        }
+        versions = self._versions.setdefault(name, {})
+        versions[version] = {**manifest, "dist": dist}
+        listing = {
+            "name": name,
+            "dist-tags": {"latest": version},
+            "versions": versions,
+            # Some managers pass over a release that is only hours old.
+            "time": dict.fromkeys(["created", "modified", *versions], "2020-01-01T00:00:00.000Z"),
+        }
+        self.served |= {path: packed, name: json.dumps(listing).encode()}
+
+
+def _packed(files):
+    packed = io.BytesIO()
+    with tarfile.open(fileobj=packed, mode="w:gz") as archive:
+        for path, text in files.items():
+            content = text if isinstance(text, bytes) else text.encode()
+            member = tarfile.TarInfo(f"package/{path}")
+            member.size = len(content)
+            archive.addfile(member, io.BytesIO(content))
+    return packed.getvalue()
+
+
+@contextmanager
+def serving_registry():
+    class Handler(BaseHTTPRequestHandler):
+        def do_GET(self):
+            body = registry.served.get(unquote(self.path[1:]))
+            self.send_response(200 if body else 404)
+            self.send_header("Content-Length", str(len(body or b"")))
+            self.end_headers()
+            self.wfile.write(body or b"")
+
+        def log_message(self, *_):
+            pass
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        registry = Registry(f"http://127.0.0.1:{server.server_port}")
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        try:
+            yield registry
+        finally:
+            server.shutdown()
+
+
+class Site:
+    """A project, and a shell in it that has one manager and this patcher."""
+
+    def __init__(self, folder, manager, registry, home=None):
+        self.folder, self.manager = folder, manager
+        self.home = home or folder.with_name("home")
+        self.command = TOOLS[manager][1] if manager in TOOLS else manager
+        for place in (self.folder, self.home):
+            place.mkdir(parents=True, exist_ok=True)
+        (self.home / ".npmrc").write_text(
+            f"registry={registry.url}/\naudit=false\nfund=false\nupdate-notifier=false\n"
+        )
+        tools = [tool_folder(manager)] if manager in TOOLS else []
+        path = [*tools, Path(sys.prefix, "bin"), MACHINE_ENV["PATH"]]
+        self.environment = {
+            "HOME": str(self.home),
+            "PATH": os.pathsep.join(map(str, path)),
+            "DO_NOT_TRACK": "1",
+        }
+        if manager == "yarn-1":
+            (self.home / ".yarnrc").write_text(
+                f'registry "{registry.url}"\ndisable-self-update-check true\n'
+            )
+        if manager == "yarn-4":
+            self.environment |= {
+                "YARN_NPM_REGISTRY_SERVER": registry.url,
+                "YARN_UNSAFE_HTTP_WHITELIST": "127.0.0.1",
+                "YARN_NODE_LINKER": "node-modules",
+                "YARN_ENABLE_TELEMETRY": "0",
+            }
+
+    def write(self, path, content):
+        text = content if isinstance(content, str) else json.dumps(content, indent=2) + "\n"
+        (self.folder / path).parent.mkdir(parents=True, exist_ok=True)
+        (self.folder / path).write_text(text)
+
+    def manifest(self):
+        return json.loads((self.folder / "package.json").read_text())
+
+    def sh(self, script, ok=True):
+        done = subprocess.run(
+            ["bash", "-ec", script],
+            cwd=self.folder,
+            env=self.environment,
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            text=True,
+        )
+        assert ok is None or (done.returncode == 0) == ok, f"exit {done.returncode}\n{done.stdout}"
+        return done.stdout
+
+    def run(self, arguments, ok=True):
+        return self.sh(f"{self.command} {arguments}", ok)
