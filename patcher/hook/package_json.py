@@ -1,4 +1,4 @@
-"""Setting one script in a package.json, with every other byte left as its author wrote it."""
+"""Setting scripts in a package.json, with every other byte left as its author wrote it."""
 
 import json
 import re
@@ -16,14 +16,20 @@ class _Member(NamedTuple):
     end: int
 
 
-def with_script(text: str, name: str, command: str | None) -> str:
+def with_scripts(text: str, commands: dict[str, str | None]) -> str:
+    for name, command in commands.items():
+        text = _with_script(text, name, command)
+    return text
+
+
+def _with_script(text: str, name: str, command: str | None) -> str:
     """`text` must be a JSON object. None takes the script out, and `scripts` if it was the last."""
     top = text.index("{")
     scripts = _find(_members(text, top), "scripts")
     if not scripts:
         if command is None:
             return text
-        return with_script(_with_member(text, top, "scripts", "{}", ""), name, command)
+        return _with_script(_with_member(text, top, "scripts", "{}", ""), name, command)
     others = [each for each in _members(text, scripts.value_start) if each.key != name]
     if command is None and not others:
         return _with_member(text, top, "scripts", None, "")

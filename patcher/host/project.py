@@ -3,6 +3,8 @@
 import glob
 import os
 import re
+import stat
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -11,6 +13,7 @@ from typing import Any
 import msgspec
 
 from patcher.errors import PatcherError
+from patcher.host.records import write_file
 
 PNPM_SETTINGS = "pnpm-workspace.yaml"
 _LOCKS = {
@@ -58,6 +61,16 @@ def read_settings(path: Path) -> dict[str, Any]:
         return msgspec.convert(yaml.safe_load(path.read_bytes()) or {}, dict[str, Any])
     except (yaml.YAMLError, msgspec.ValidationError) as error:
         raise PatcherError(f"{path} cannot be read: {error}.", _MEND) from None
+
+
+def rewrite(path: Path, text: str) -> None:
+    """A project's file keeps its mode and owner, and a new one is its folder's owner's."""
+    path = path.resolve()
+    was = path.stat() if path.exists() else None
+    owner = was or path.parent.stat()
+    write_file(path, text.encode(), stat.S_IMODE(was.st_mode) if was else 0o644)
+    with suppress(PermissionError):  # only root can give a file away
+        os.chown(path, owner.st_uid, owner.st_gid)
 
 
 @dataclass(frozen=True)
@@ -113,6 +126,19 @@ class Project:
         """npm, pnpm, yarn or bun."""
         by_lock = (_LOCKS[lock.name] for lock in self.locks)
         return self.manifest.package_manager.partition("@")[0] or next(by_lock, "npm")
+
+    @property
+    def manager_major(self) -> int | None:
+        """Where the project or its last install shows it. Any yarn after 1 may count as 2."""
+        if pinned := re.search(r"@(\d+)", self.manifest.package_manager):
+            return int(pinned[1])
+        if (self.root / "yarn.lock").is_file():
+            return 2 if b"\n__metadata:" in (self.root / "yarn.lock").read_bytes() else 1
+        record = self.root / "node_modules/.modules.yaml"
+        used = record.is_file() and re.search(
+            rb'packageManager"?: "?pnpm@(\d+)', record.read_bytes()
+        )
+        return int(used[1]) if used else None
 
     def refuse_plug_n_play(self) -> None:
         for name in (".pnp.cjs", ".pnp.js"):
