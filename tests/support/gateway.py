@@ -17,7 +17,7 @@ import urllib.request
 import uuid
 from contextlib import suppress
 
-from tests.support.gateway_config import TOKEN, gateway_config, merged
+from tests.support.gateway_config import TOKEN, gateway_config, merged, two_agent_config
 from tests.support.installs import modern_node
 
 SWITCHED_OFF = (
@@ -46,6 +46,8 @@ def wait_for(condition, what, seconds=180):
 
 
 class Gateway:
+    requester = "main"
+
     def __init__(self, root, home, model_url=None, config=None):
         self.root, self.home, self.port = root, home, free_port()
         self.state = home / ".openclaw"
@@ -63,8 +65,11 @@ class Gateway:
         (home / "tmp").mkdir(parents=True)
         self.state.mkdir()
         # With no model given, a request comes back to this gateway's own port and is refused.
-        base = gateway_config(self.port, model_url or f"http://127.0.0.1:{self.port}/x", self.log)
+        base = self._config(model_url or f"http://127.0.0.1:{self.port}/x")
         (self.state / "openclaw.json").write_text(json.dumps(merged(base, config or {}), indent=2))
+
+    def _config(self, model_url):
+        return gateway_config(self.port, model_url, self.log)
 
     def __enter__(self):
         with self.output.open("a") as output:
@@ -112,7 +117,7 @@ class Gateway:
     def tool(self, name, **arguments):
         request = urllib.request.Request(
             f"http://127.0.0.1:{self.port}/tools/invoke",
-            json.dumps({"tool": name, "args": arguments}).encode(),
+            json.dumps({"tool": name, "sessionKey": self.requester, "args": arguments}).encode(),
             {"Authorization": f"Bearer {TOKEN}", "Content-Type": "application/json"},
         )
         direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
@@ -164,6 +169,24 @@ class Gateway:
         records = map(json.loads, self.log.read_text().splitlines())
         arguments = (record.get(index) for record in records for index in "01")
         return [each for each in arguments if isinstance(each, str) and each.startswith(start)]
+
+
+class TwoAgentGateway(Gateway):
+    """A release from 2026.6.1, with the agents `main` and `writer`."""
+
+    requester = "agent:main:main"
+
+    def _config(self, model_url):
+        manifest = json.loads((self.root / "package.json").read_text())
+        has_entries = "schemaVersions" in manifest.get("openclaw", {})
+        return two_agent_config(self.port, model_url, self.log, has_entries)
+
+    def wait_until_ended(self, key):
+        def ended():
+            listed = self.tool("subagents", action="list")["recent"]
+            return any(row["sessionKey"] == key for row in listed)
+
+        wait_for(ended, "the run to end")
 
 
 def assistant_texts(messages):

@@ -35,11 +35,34 @@ def gateway_config(port, model_url, log):
         {"id": agent, "model": {"primary": primary, "fallbacks": fallbacks}}
         for agent, (primary, *fallbacks) in AGENTS.items()
     ]
+    defaults = {"memorySearch": {"enabled": False}, "cliBackends": backends}
+    main = {"id": "main", "default": True, "subagents": {"allowAgents": ["*"]}}
+    listed = {"agents": {"defaults": defaults, "list": [main, *agents]}}
+    return merged(_common(port, model_url, log), listed)
+
+
+def two_agent_config(port, model_url, log, has_entries):
+    """For releases from 2026.6.1: `main` spawns `writer`, whose reply is 10 kB long."""
+    agents = {
+        "main": {"subagents": {"allowAgents": ["*"]}},
+        "writer": {"model": {"primary": "mock/long"}},
+    }
+    config = merged(
+        _common(port, model_url, log), {"gateway": {"tools": {"allow": ["sessions_spawn"]}}}
+    )
+    if not has_entries:
+        listed = [{"id": name, **agent} for name, agent in agents.items()]
+        return merged(config, {"agents": {"list": listed}})
+    entries = {"ownership": "explicit", "entries": agents}
+    return merged(config, {"agents": entries, "models": {"catalogRefresh": {"enabled": False}}})
+
+
+def _common(port, model_url, log):
     mock = {
         "baseUrl": model_url,
         "apiKey": "unused",
         "api": "openai-completions",
-        "models": [{"id": name, "name": name} for name in ("model", "broken", "slow")],
+        "models": [{"id": name, "name": name} for name in ("model", "long", "broken", "slow")],
     }
     return {
         "update": {"checkOnStart": False},
@@ -60,10 +83,7 @@ def gateway_config(port, model_url, log):
                 "model": {"primary": "mock/model"},
                 "skipBootstrap": True,
                 "heartbeat": {"every": "0m"},
-                "memorySearch": {"enabled": False},
-                "cliBackends": backends,
             },
-            "list": [{"id": "main", "default": True, "subagents": {"allowAgents": ["*"]}}, *agents],
         },
     }
 

@@ -1,4 +1,7 @@
-"""An OpenAI-style model on loopback. `model` replies, `broken` refuses, `slow` never answers."""
+"""An OpenAI-style model on loopback.
+
+`model` replies, `long` replies with 10 kB, `broken` refuses, and `slow` never answers.
+"""
 
 import json
 import threading
@@ -6,6 +9,7 @@ from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 MODEL_REPLY = "The mock model replies."
+LONG_REPLY = "\n".join(f"Line {number} of a long reply, with a café." for number in range(260))
 MODEL_ERROR = "the mock model is out of order"
 
 
@@ -17,8 +21,9 @@ class Completions(BaseHTTPRequestHandler):
         elif request["model"] == "broken":
             self.answer(400, "application/json", json.dumps({"error": {"message": MODEL_ERROR}}))
         else:
+            reply = LONG_REPLY if request["model"] == "long" else MODEL_REPLY
             choices = [
-                {"index": 0, "delta": {"role": "assistant", "content": MODEL_REPLY}},
+                {"index": 0, "delta": {"role": "assistant", "content": reply}},
                 {"index": 0, "delta": {}, "finish_reason": "stop"},
             ]
             events = [json.dumps({"id": "1", "choices": [choice]}) for choice in choices]
