@@ -24,3 +24,15 @@ class PatcherError(Exception):
 
     def as_json(self) -> dict[str, str]:
         return {"message": self.message, "hint": self.hint}
+
+
+class NoPermission(PatcherError):
+    """Root could do it."""
+
+
+def explained(error: PatcherError | OSError) -> PatcherError:
+    if isinstance(error, PermissionError):
+        return PatcherError(str(error), "Run this as the owner of that file, or with sudo.")
+    if isinstance(error, OSError):
+        return PatcherError(str(error), "Mend that, then run this again.", Exit.FAILED)
+    return error

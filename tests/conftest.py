@@ -3,6 +3,7 @@ import shutil
 
 import pytest
 
+from tests.support.box import booted
 from tests.support.cli import REPO
 
 
@@ -21,6 +22,13 @@ def own_folders(tmp_path_factory):
 def package(tmp_path):
     """A scratch copy of our look-alike of openclaw."""
     return shutil.copytree(REPO / "fixtures", tmp_path / "openclaw")
+
+
+@pytest.fixture
+def box(tmp_path):
+    """A throw-away machine with a real systemd."""
+    with booted(tmp_path / "box") as machine:
+        yield machine
 
 
 def pytest_sessionfinish(session):

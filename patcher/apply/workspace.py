@@ -13,12 +13,12 @@ from patcher.engine.definition import BadPatch, PatchFile, from_data
 from patcher.engine.library import check_ids
 from patcher.engine.memo import Memo
 from patcher.engine.plan import Plan
-from patcher.errors import Exit, PatcherError
+from patcher.errors import Exit, NoPermission, PatcherError
 from patcher.host.install import Install, read_install
 from patcher.store import transaction
 from patcher.store.folder import Folder
 from patcher.store.ledger import LEDGER, DamagedStore, Ledger
-from patcher.store.store import NoPermission, Revision, Store
+from patcher.store.store import Revision, Store
 
 if TYPE_CHECKING:
     from patcher.bundle.scripts import Bundle
@@ -139,6 +139,11 @@ class Workspace:
     def rollback(
         self, only: Collection[str], force: bool, find_node: Callable[[], "Node"]
     ) -> Reverted:
+        return self._revert(*self.plan_rollback(only, force, find_node))
+
+    def plan_rollback(
+        self, only: Collection[str], force: bool, find_node: Callable[[], "Node"]
+    ) -> tuple[Revision, list[str]]:
         in_force = {name for entry in self.ledger.files.values() for name in entry.splices}
         names = sorted(in_force & set(only) if only else in_force)
         try:
@@ -149,19 +154,22 @@ class Workspace:
             from patcher.engine.validation import check_remainder
 
             check_remainder(self.store, revision, find_node())
-        return self._revert(revision, names)
+        return self._checked(revision), names
 
     def restore(self, moment: float) -> Reverted:
         """Puts the files back as they were at this Unix time."""
         revision = reverting.as_of(self.store, moment)
         names = [n for n, patch in self.ledger.patches.items() if revision.patches.get(n) != patch]
-        return self._revert(revision, names)
+        return self._revert(self._checked(revision), names)
 
-    def _revert(self, revision: Revision, names: list[str]) -> Reverted:
+    def _checked(self, revision: Revision) -> Revision:
         if self.store.dropped_exports(revision):
             from patcher.engine.validation import check_unimported
 
             check_unimported(self.store, revision)
+        return revision
+
+    def _revert(self, revision: Revision, names: list[str]) -> Reverted:
         self._commit(revision)
         return Reverted(names, sorted(change.path for change in revision.changes))
 

@@ -23,7 +23,7 @@ from patcher.cli.runs import runs
 from patcher.cli.status import status
 from patcher.cli.test import test
 from patcher.cli.verify import verify
-from patcher.errors import Exit, PatcherError
+from patcher.errors import Exit, PatcherError, explained
 
 app = typer.Typer(add_completion=False, rich_markup_mode=None)
 app.callback(invoke_without_command=True)(apply)
@@ -70,8 +70,8 @@ def run(arguments: list[str]) -> int:
 
 def _explained(error: BaseException) -> PatcherError:
     match error:
-        case PatcherError():
-            return error
+        case PatcherError() | OSError():
+            return explained(error)
         case KeyboardInterrupt():
             return PatcherError(
                 "Interrupted.", "`patcher status` shows what is in place.", Exit.INTERRUPTED
@@ -80,10 +80,6 @@ def _explained(error: BaseException) -> PatcherError:
             is_flag = error.format_message().startswith("No such command 'apply'")
             hint = "Did you mean `patcher --apply`?" if is_flag else "See `patcher --help`."
             return PatcherError(error.format_message(), hint)
-        case PermissionError():
-            return PatcherError(str(error), "Run this as the owner of that file, or with sudo.")
-        case OSError():
-            return PatcherError(str(error), "Mend that, then run this again.", Exit.FAILED)
     return PatcherError(
         f"patcher has a bug: {error!r}",
         "Run it again with PATCHER_TRACEBACK=1, and report what that prints.",

@@ -27,5 +27,24 @@ Against = Annotated[
     Option("--against", metavar="VERSION", help="Look at a version, dist-tag or tarball instead."),
 ]
 Json = Annotated[bool, Option("--json", help="Print one JSON document.")]
+DryRun = Annotated[bool, Option("--dry-run", help="Show what would change, and stop.")]
+Restart = Annotated[
+    bool, Option("--restart", help="Restart the service, and undo the change if it stays down.")
+]
+RestartCommand = Annotated[
+    str | None,
+    Option("--restart-command", metavar="COMMAND", help="Restart with this shell command."),
+]
+HealthCommand = Annotated[
+    str | None,
+    Option("--health-command", metavar="COMMAND", help="It exits 0 when the service is well."),
+]
+HealthTimeout = Annotated[
+    float,
+    Option("--health-timeout", metavar="SECONDS", min=1, help="How long it may take to be well."),
+]
+StayUp = Annotated[
+    float, Option("--stay-up", metavar="SECONDS", min=0, help="How long it must then stay well.")
+]
 
 DEFAULT_PACKAGE = "openclaw"

@@ -51,6 +51,10 @@ def explain(label: tuple[str, str], prose: str, stderr: bool = False) -> None:
     say(label, wrapped[len(label[0]) :], stderr=stderr)
 
 
+def warn(warning: str) -> None:
+    explain(("warning: ", "bold yellow"), warning, stderr=True)
+
+
 def print_error(error: PatcherError) -> None:
     explain(("error: ", "bold red"), error.message, stderr=True)
     explain(("next: ", "bold"), error.hint, stderr=True)

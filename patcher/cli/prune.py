@@ -20,7 +20,7 @@ def prune(
     install = locate(root, package)
     with progress() as step, open_workspace(install, True, step) as workspace:
         removed = workspace.prune()
-    report = Report(install, changed=bool(removed), warnings=workspace.notices)
-    report.extra["removed"] = list(removed)
+    extra = {"removed": list(removed)}
+    report = Report(install, changed=bool(removed), warnings=workspace.notices, extra=extra)
     done = f"Removed {counted(len(removed), 'backup')}, {decimal(sum(removed.values()))}."
     return report.finish(as_json, lambda: say(done if removed else "Nothing to prune."))

@@ -1,46 +1,65 @@
-"""What a run found and did. It owns the exit code, and prints as text or as JSON."""
+"""A command's report, as text or as JSON, and its exit code."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
-from patcher.cli.output import explain, print_error, print_json
+import msgspec
+
+from patcher.apply.result import InstallResult, Result
+from patcher.cli.output import print_error, print_json, warn
 from patcher.engine.plan import Outcome
 from patcher.errors import Exit, PatcherError
 from patcher.host.install import Install
 
 
-@dataclass
+@dataclass(frozen=True)
 class Report:
     install: Install
     outcomes: Sequence[Outcome] = ()
     changed: bool = False
     warnings: Sequence[str] = ()
-    extra: dict[str, object] = field(default_factory=dict)  # more keys for the JSON
-    failure: PatcherError | None = None  # one that is no patch's fault
+    extra: Mapping[str, object] = field(default_factory=dict)  # more keys for the JSON
+    error: PatcherError | None = None
     is_negative: bool = False
+    plugins: Sequence["Report"] = ()
+
+    @classmethod
+    def of_install(cls, done: InstallResult, **extra: object) -> "Report":
+        facts = {"files": list(done.files), **extra}
+        return cls(done.install, done.outcomes, done.changed, done.warnings, facts, done.error)
+
+    @classmethod
+    def of(cls, result: Result, is_negative: bool = False, **extra: object) -> "Report":
+        if restart := result.restart:
+            services = msgspec.to_builtins(restart.services)
+            extra["restart"] = {"restored": restart.restored, "services": services}
+        main, *plugins = map(cls.of_install, result.installs)
+        extra = {**main.extra, **extra}
+        return replace(
+            main, changed=result.changed, extra=extra, is_negative=is_negative, plugins=plugins
+        )
 
     @property
-    def error(self) -> PatcherError | None:
-        troubled = [outcome for outcome in self.outcomes if outcome.problem]
-        if self.failure or not troubled:
-            return self.failure
-        worst = max(troubled, key=lambda outcome: outcome.problem)
-        lines = (f"{o.id}: {(o.reason or '').partition(chr(10))[0]}" for o in troubled)
-        return PatcherError("\n".join(lines), worst.hint, worst.problem)
+    def code(self) -> Exit:
+        own = self.error.code if self.error else Exit.NEGATIVE if self.is_negative else Exit.OK
+        return max([own, *(each.code for each in self.plugins)])
 
     def finish(self, as_json: bool, print_text: Callable[[], None]) -> Exit:
-        error = self.error
         if as_json:
-            print_json(self._document(error))
+            print_json(self.document())
         else:
             print_text()
-            for warning in self.warnings:
-                explain(("warning: ", "bold yellow"), warning, stderr=True)
-            if error:
-                print_error(error)
-        return error.code if error else Exit.NEGATIVE if self.is_negative else Exit.OK
+            self.print_troubles()
+        return self.code
 
-    def _document(self, error: PatcherError | None) -> dict[str, object]:
+    def print_troubles(self) -> None:
+        for each in (self, *self.plugins):
+            for warning in each.warnings:
+                warn(warning)
+            if each.error:
+                print_error(each.error)
+
+    def document(self) -> dict[str, object]:
         patches = [
             {
                 "id": outcome.id,
@@ -57,5 +76,6 @@ class Report:
             "patches": patches,
             "warnings": list(self.warnings),
             **self.extra,
-            **({"error": error.as_json()} if error else {}),
+            **({"plugins": [each.document() for each in self.plugins]} if self.plugins else {}),
+            **({"error": self.error.as_json()} if self.error else {}),
         }

@@ -1,20 +1,27 @@
 """`patcher status`."""
 
-from collections.abc import Iterable, Sequence
+import shlex
+from collections.abc import Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from rich.filesize import decimal
 
-from patcher.apply.workspace import open_workspace
+from patcher.apply.location import Location
+from patcher.apply.request import Request
+from patcher.apply.result import Result
 from patcher.cli import options
-from patcher.cli.locate import Location
-from patcher.cli.output import progress, say
+from patcher.cli.locate import print_location, run_pipeline
+from patcher.cli.output import say
 from patcher.cli.report import Report
-from patcher.cli.summary import counted, print_outcomes
+from patcher.cli.summary import counted, print_install, print_outcomes
 from patcher.engine.library import load_patches
-from patcher.engine.plan import State
 from patcher.errors import Exit
-from patcher.host.install import Install
+
+if TYPE_CHECKING:
+    from patcher.hook.status import HookStatus
+
+_WORTH_PRUNING = 10_000_000
 
 
 def status(
@@ -27,39 +34,80 @@ def status(
     as_json: options.Json = False,
 ) -> Exit:
     """Show each patch's state, the backups and the hook. Exits 1 if something is left to do."""
-    from patcher.cli.hook_status import hook_status
-
     location = Location(root, package, unit)
-    hook = hook_status(location.install)
-    report, backups = survey(location.install, [*hook.patches, *(patches or ())], only or ())
-    is_unfinished = report.is_negative
-    report.is_negative |= hook.needs_attention
-    report.extra |= {"hook": hook.as_json(), **location.as_json()}
+    hook, result = survey(location, patches or (), only or ())
+    main = result.main
+    is_unfinished = any(each.has_work_left for each in result.installs)
 
     def print_text() -> None:
-        location.print()
-        print_outcomes(report.outcomes)
+        print_location(location)
+        print_outcomes(main.outcomes)
+        for each in result.installs[1:]:
+            say()
+            print_install(each.install)
+            print_outcomes(each.outcomes)
         say()
-        size = f", {decimal(sum(backups.values()))}" if backups else ""
-        say(f"{counted(len(backups), 'backup')}{size}.")
+        size = f", {decimal(sum(main.backups.values()))}" if main.backups else ""
+        say(f"{counted(len(main.backups), 'backup')}{size}.")
+        if main.spare_bytes > _WORTH_PRUNING:
+            prune = _command("prune", location)
+            say(f"`{prune}` would free {decimal(main.spare_bytes)} that no rollback needs.")
         if is_unfinished:
-            say("`patcher --dry-run` shows what is left to do, and `patcher --apply` does it.")
-        hook.print()
+            chosen = [("--patches", str(place)) for place in (*hook.patches, *(patches or ()))]
+            chosen += [("--only", name) for name in only or ()]
+            look, do = (_command(verb, location, chosen) for verb in ("--dry-run", "--apply"))
+            say(f"`{look}` shows what is left to do, and `{do}` does it.")
+        _print_hook(hook)
 
+    report = Report.of(
+        result,
+        is_unfinished or hook.needs_attention,
+        interrupted=main.interrupted,
+        backups=list(main.backups),
+        held=list(main.held),
+        hook=hook.as_json(),
+        **location.as_json(),
+    )
     return report.finish(as_json, print_text)
 
 
 def survey(
-    install: Install, patches: Iterable[Path], only: Sequence[str]
-) -> tuple[Report, dict[str, int]]:
-    """The state of each patch, and the size of each backup. Needs no Node and no privilege."""
-    files = load_patches(patches)
-    with progress() as step, open_workspace(install, progress=step) as workspace:
-        plan = workspace.plan(files, only)
-        backups = workspace.store.backups()
-        held = workspace.ledger.held
-    is_pending = any(outcome.state is State.PENDING for outcome in plan.outcomes)
-    report = Report(install, plan.outcomes, warnings=[*workspace.notices, *plan.warnings])
-    report.is_negative = is_pending or workspace.interrupted or bool(plan.changed_files)
-    report.extra = {"interrupted": workspace.interrupted, "backups": list(backups), "held": held}
-    return report, backups
+    location: Location, patches: Sequence[Path], only: Sequence[str]
+) -> tuple["HookStatus", Result]:
+    """The state of the hook, and of its patches and these. Needs no Node and no privilege."""
+    from patcher.hook.status import hook_status
+
+    hook = hook_status(location.install)
+    files = load_patches([*hook.patches, *patches])
+    return hook, run_pipeline(location, files, Request(validate=False, only=only))
+
+
+def _command(verb: str, location: Location, more: Sequence[tuple[str, str]] = ()) -> str:
+    """A command that means the same install as this one."""
+    is_usual = location.package == options.DEFAULT_PACKAGE and not location.unit
+    root = location.root or (None if is_usual else location.install.root)
+    pairs = [*([("--root", str(root))] if root else []), *more]
+    return shlex.join(["patcher", verb, *(word for pair in pairs for word in pair)])
+
+
+def _print_hook(hook: "HookStatus") -> None:
+    if hook.trigger:
+        say(f"Hook: {hook.trigger}")
+    elif hook.is_private:
+        say("Only the package's owner, or root, can see whether it has a hook.")
+    elif not hook.fault:
+        say("No hook. `patcher hook install` reapplies the patches after each upgrade.")
+    if hook.fault:
+        say(("  It is out of order: ", "bold red"), hook.fault)
+    if hook.stale:
+        say(("  Its copy is stale: ", "bold yellow"), ", ".join(hook.stale))
+    if hook.trigger and (hook.fault or hook.stale):
+        say("  Run `patcher hook install` again, with the options that it had.")
+    for problem in hook.problems:
+        first, last = (f"{at:%Y-%m-%d %H:%M}" for at in (problem.first_seen, problem.last_seen))
+        seen = f"{problem.count} times, {first} to {last}" if problem.count > 1 else first
+        say()
+        say((f"Problem ({problem.kind})", "bold red"), f", seen {seen} UTC")
+        say(f"  {problem.message}\nnext: {problem.hint}".replace("\n", "\n  "))
+    if hook.problems:
+        say("\nOnce they are mended, `patcher hook run` closes them.")

@@ -4,8 +4,9 @@ from typing import Annotated
 
 from typer import Option
 
+from patcher.apply.location import Location
 from patcher.cli import options
-from patcher.cli.locate import Location
+from patcher.cli.locate import print_location
 from patcher.cli.output import progress
 from patcher.cli.runs import StateFolder
 from patcher.cli.status import survey
@@ -27,7 +28,6 @@ def verify(
 ) -> Exit:
     """Check that the fixes work. Exits 1 if a check fails."""
     from patcher.cli import verify_report
-    from patcher.cli.hook_status import hook_status
     from patcher.products.openclaw.verify.checklist import checklist
     from patcher.products.openclaw.verify.gateway import find_gateway
     from patcher.products.openclaw.verify.patches import check_patches
@@ -37,14 +37,14 @@ def verify(
     install = location.install
     gateway = find_gateway(install, unit, state_folder)
     openclaw = find_openclaw(install, gateway, node)
-    report, _ = survey(install, [*hook_status(install).patches, *(patches or ())], only or ())
-    in_place = check_patches(report.outcomes, report.warnings, report.is_negative)
+    found = survey(location, patches or (), only or ())[1].main
+    in_place = check_patches(found.outcomes, found.warnings, found.has_work_left)
     with progress() as step:
         checks = list(checklist(openclaw, gateway, in_place, agent, step))
     ok = all(check.finding.result != "failed" for check in checks)
     if as_json:
         verify_report.print_document(install, checks, ok)
     else:
-        location.print()
+        print_location(location)
         verify_report.print_checklist(checks)
     return Exit.OK if ok else Exit.NEGATIVE

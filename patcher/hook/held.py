@@ -1,39 +1,21 @@
-"""The patches that a hook leaves out. Reinstalling a release erases its ledger, but not this."""
+"""Tells an install's hook what the operator has rolled back, or applied again."""
 
-from contextlib import closing
-
-from patcher.hook.settings import Hook
-from patcher.host.records import Record, encode_record, read_record
-from patcher.store.folder import Folder
-from patcher.store.ledger import Ledger
-
-_NAME = "held.json"
+from patcher.apply.result import Result
+from patcher.apply.workspace import open_workspace
+from patcher.errors import PatcherError
+from patcher.store.lasting import keep_held
 
 
-class _Held(Record, frozen=True):
-    version: str
-    patches: frozenset[str]
+def tell_hook(result: Result) -> Result:
+    if not result.main.changed:
+        return result
+    from patcher.hook.settings import hook_of
 
-
-def held(hook: Hook, ledger: Ledger) -> set[str]:
-    """Rolled back on this release, and not applied by hand since."""
-    return {*ledger.held, *(_kept(hook, ledger.version) - ledger.patches.keys())}
-
-
-def keep_held(hook: Hook, ledger: Ledger) -> None:
-    patches = frozenset(held(hook, ledger))
-    if patches == _kept(hook, ledger.version):
-        return
-    # Through the nearest folder that exists, so that root writes in a user's home as that user.
-    base = next(place for place in (hook.folder, *hook.folder.parents) if place.exists())
-    if base.stat().st_uid == hook.uid:
-        path = (hook.folder / _NAME).relative_to(base).as_posix()
-        with closing(Folder(base)) as folder:
-            folder.remove(f"{path}.new")
-            folder.create(f"{path}.new", encode_record(_Held(ledger.version, patches)))
-            folder.rename(f"{path}.new", path)
-
-
-def _kept(hook: Hook, version: str) -> frozenset[str]:
-    record = read_record(hook.folder / _NAME, _Held, "Delete it, then run this again.")
-    return record.patches if record and record.version == version else frozenset()
+    try:
+        if (hook := hook_of(result.main.install)).is_installed():
+            with open_workspace(result.main.install) as workspace:
+                keep_held(hook.folder, hook.uid, workspace.ledger)
+    except (OSError, PatcherError) as error:  # the change itself is made
+        warning = f"Any hook was not told of this change: {error}"
+        return result.with_main(warnings=[*result.main.warnings, warning])
+    return result

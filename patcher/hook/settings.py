@@ -7,8 +7,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from patcher.apply.location import Location
+from patcher.engine.library import user_patches
 from patcher.errors import PatcherError
 from patcher.hook.launchd_job import LaunchdTrigger
+from patcher.hook.options import HookOptions
 from patcher.hook.problems import ProblemLog
 from patcher.hook.project_script import ProjectScript, project_of
 from patcher.hook.systemd_units import SystemdTrigger
@@ -16,7 +19,8 @@ from patcher.hook.trigger import Trigger
 from patcher.host.install import Install
 from patcher.host.places import current_folder, lasting_place
 from patcher.host.records import Record, read_record, record_name, remove_empty_folders
-from patcher.host.users import home_of, state_folder
+from patcher.host.users import home_of, invoking_uid, state_folder
+from patcher.products.table import product_of
 from patcher.service.commands import restart_record
 from patcher.service.launchd import Launchd
 from patcher.service.managers import uses_launchd
@@ -134,3 +138,42 @@ def hook_from(settings_path: Path, uid: int) -> Hook:
     if not settings:
         raise PatcherError(f"There is no {settings_path}.", _WAY_OUT)
     return Hook(settings.package, Path(settings.place), uid, settings_path.parent)
+
+
+def meant_hook(location: Location) -> Hook:
+    """The install's hook. When the package is gone, the one hook that fits the options."""
+    try:
+        return hook_of(location.install)
+    except PatcherError:
+        if len(hooks := hooks_named(location)) != 1:
+            raise
+        return hooks[0]
+
+
+def hooks_named(location: Location) -> list[Hook]:
+    hooks = [hook for uid in sorted({0, invoking_uid()}) for hook in installed_hooks(uid)]
+    if location.root:
+        root = Path(os.path.abspath(location.root))
+        if project := project_of(root):
+            package = str(root).rpartition("/node_modules/")[2]
+            hook = hook_at(package, root, project.stat().st_uid)
+            return [hook] if hook.is_installed() else []
+        return [hook for hook in hooks if root in (hook.place, hook.place / "dist")]
+    return [hook for hook in hooks if hook.package == location.package]
+
+
+def settings_of(hook: Hook, location: Location, options: HookOptions) -> tuple[Settings, Commands]:
+    restart = options.restart
+    settings = Settings(
+        package=hook.package,
+        place=str(hook.place),
+        user=invoking_uid(),
+        unit=location.unit or product_of(hook.package).configured_unit(),
+        node=str(location.node().path) if location.given_node else None,
+        config_patches=str(user_patches()),
+        patches=tuple(os.path.abspath(path) for path in options.patches),
+        health_timeout=restart.timeout,
+        stay_up=restart.stay_up,
+        settle_timeout=options.settle_timeout,
+    )
+    return settings, Commands(restart.command, restart.health_command, options.on_problem)

@@ -4,13 +4,14 @@ import glob
 import os
 import shlex
 import time
-from collections.abc import Sequence
-from contextlib import suppress
+from contextlib import closing, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from patcher.errors import Exit, PatcherError
 from patcher.host.places import current_folder
+from patcher.products.product import Product
+from patcher.store.folder import Folder
 
 _QUIET_SECONDS = 2.0
 
@@ -28,12 +29,13 @@ class Unsettled(PatcherError):
 class Upgrades:
     place: Path
     package: str
-    markers: Sequence[str]  # globs, from the package's folder, that mean "not finished"
+    product: Product
 
     def release(self) -> Release:
         """Differs once an upgrade has begun or ended. Patching leaves it the same."""
         folder = current_folder(self.place)
-        return (os.path.realpath(folder), _stamp(folder / "package.json"), self._leftovers())
+        signs = self._leftovers(), bool(self.product.upgrade_under_way(folder))
+        return (os.path.realpath(folder), _stamp(folder / "package.json"), signs)
 
     def wait_until_settled(self, timeout: float) -> Release:
         deadline = time.monotonic() + timeout
@@ -57,6 +59,8 @@ class Upgrades:
                 "If none is running, install the package again, with its scripts. If npm\n"
                 f"refuses, first move away {shlex.quote(leftovers[0])}",
             )
+        if sign := self.product.upgrade_under_way(current_folder(self.place)):
+            return sign, "Let it end. If none is running, install the package again."
         if not (current_folder(self.place) / "package.json").is_file():
             return (
                 f"there is no package at {self.place}",
@@ -67,11 +71,9 @@ class Upgrades:
         return None
 
     def _leftovers(self) -> list[str]:
+        """The old copy, which npm deletes last."""
         folder = current_folder(self.place)
-        retired = f"../.{glob.escape(folder.name)}-????????"  # the old copy, which npm deletes last
-        base = glob.escape(str(folder))
-        patterns = (os.path.normpath(f"{base}/{each}") for each in (retired, *self.markers))
-        return sorted(found for pattern in patterns for found in glob.glob(pattern))
+        return sorted(map(str, folder.parent.glob(f".{glob.escape(folder.name)}-????????")))
 
 
 def _npm_installing(package: str) -> int | None:
@@ -88,15 +90,15 @@ def _npm_installing(package: str) -> int | None:
     return None
 
 
-def _stamps(folder: Path) -> dict[str, tuple[int, int] | None]:
-    stamps: dict[str, tuple[int, int] | None] = {}
-    for parent, folders, files in os.walk(folder):
-        stamps |= {f"{parent}/{name}": _stamp(f"{parent}/{name}") for name in (*folders, *files)}
-        folders[:] = set(folders) - {"node_modules", ".patcher", ".git"}
-    return stamps
+def _stamps(path: Path) -> dict[str, tuple[int, int]] | None:
+    skipped = ("node_modules", ".patcher", ".git")
+    with suppress(FileNotFoundError), closing(Folder(path)) as folder:
+        files = folder.files("", lambda each: each.rpartition("/")[2] not in skipped)
+        return {name: (found.st_ino, found.st_ctime_ns) for name, found in files.items()}
+    return None
 
 
-def _stamp(path: str | Path) -> tuple[int, int] | None:
+def _stamp(path: Path) -> tuple[int, int] | None:
     with suppress(OSError):
         status = os.lstat(path)
         return status.st_ino, status.st_ctime_ns

@@ -1,15 +1,19 @@
 """How to start this very program from somewhere else, and whether root may trust it."""
 
+import os
 import shlex
 import shutil
 import site
 import sys
 from collections.abc import Sequence
 from pathlib import Path
+from typing import NoReturn
 
 import patcher
 from patcher.errors import PatcherError
 from patcher.host.ownership import not_only_roots
+from patcher.host.programs import run_program
+from patcher.host.users import account, login_environment
 
 _CODE = Path(patcher.__file__).parent
 INSTALL_FOR_ROOT = """\
@@ -36,6 +40,22 @@ def sudo_command(arguments: Sequence[str]) -> str:
     if _CODE.is_relative_to(site.getuserbase()) and sys.prefix == sys.base_prefix:
         command = ["env", f"PYTHONUSERBASE={site.getuserbase()}", *command]  # pip install --user
     return shlex.join(["sudo", *command, *arguments])
+
+
+def go_on_as(uid: int, arguments: Sequence[str]) -> NoReturn:
+    """Root's process becomes this user's run of patcher."""
+    user = account(uid)
+    environment = login_environment(uid) | {
+        name: os.environ[name] for name in ("PATH", "TERM", "LANG") if name in os.environ
+    }
+    probe = run_program([*own_command(), "--version"], uid=uid, environment=environment)
+    if not probe.ok:
+        message = f"The hook is {user.pw_name}'s, who cannot run this patcher: {probe.gist}."
+        raise PatcherError(message, INSTALL_FOR_ROOT)
+    os.initgroups(user.pw_name, user.pw_gid)
+    os.setgid(user.pw_gid)
+    os.setuid(uid)
+    os.execve(sys.executable, [*own_command(), *arguments], environment)
 
 
 def require_root_owned_code(*data: Path) -> None:

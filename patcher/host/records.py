@@ -37,11 +37,12 @@ def read_record(
     read: Callable[[Path], bytes] = Path.read_bytes,
     check: Callable[[str], None] = lambda _: None,
     error: type[PatcherError] = PatcherError,
+    newest: int = FORMAT,
 ) -> R | None:
     """None if it is not there. `check` raises a ValueError for content that is damaged."""
     try:
         content = read(path).decode("utf-8-sig")
-        if (found := msgspec.json.decode(content, type=Record).format) > FORMAT:
+        if (found := msgspec.json.decode(content, type=Record).format) > newest:
             message = f"{path} has format {found}, so a newer patcher wrote it."
             raise error(message, "Upgrade patcher.")
         record = msgspec.json.decode(content, type=kind)

@@ -28,6 +28,7 @@ class CommandService:
     command: str
     launch: Launch
     record: Path
+    stop_seconds: float
     unit: Service | None = None
     process: Callable[[], ServiceState] | None = None
     needs_root: bool = False

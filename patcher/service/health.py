@@ -13,6 +13,7 @@ _CRASHES = 2
 _DOWN_SECONDS = 2.0  # launchd shows a job as down between two processes
 _POLL_SECONDS = 0.25
 _LEAST_CHECK_SECONDS = 10.0
+_LEAST_START_SECONDS = 30.0
 
 
 @dataclass(frozen=True)
@@ -21,6 +22,20 @@ class RestartTarget:
     check: HealthCheck | None
     timeout: float
     stay_up: float
+    is_unsure: bool = False  # a wrapper hides which copy it runs
+
+    def restart(self, tell: Callable[[str], None]) -> str | None:
+        """Asks for a new process, and waits for the old one to go. Says why that failed."""
+        name, patience = self.service.name, self.service.stop_seconds
+        tell(f"Restarting {name}: waiting up to {patience:g} s for it to stop")
+        deadline = time.monotonic() + patience
+        asked = self.service.restart(patience + max(self.timeout, _LEAST_START_SECONDS))
+        if not asked.ok:
+            return f"its command failed: {asked.gist}"
+        while self.service.state().is_stopping and time.monotonic() < deadline:
+            time.sleep(_POLL_SECONDS)  # the command returned before the stop had ended
+        tell(f"Restarting {name}: waiting up to {self.timeout:g} s for it to be well")
+        return None
 
     def fault(self, old_pid: int | None) -> str | None:
         """Waits for a new process that is well and stays so. None if one came."""

@@ -13,7 +13,15 @@ import msgspec
 
 from patcher.host.programs import ProgramResult, run_program
 from patcher.host.users import home_of, login_environment, uid_of
-from patcher.service.service import LOG_LINES, Launch, Phase, Service, ServiceState, running_state
+from patcher.service.service import (
+    ENDLESS_STOP_SECONDS,
+    LOG_LINES,
+    Launch,
+    Phase,
+    Service,
+    ServiceState,
+    running_state,
+)
 
 
 class _Job(msgspec.Struct, rename="pascal"):
@@ -23,6 +31,7 @@ class _Job(msgspec.Struct, rename="pascal"):
     user_name: str = "0"
     working_directory: str = "/"
     standard_error_path: str = "/dev/null"
+    exit_time_out: int = 20  # 0 for no limit
 
 
 @dataclass(frozen=True)
@@ -61,7 +70,8 @@ class Launchd:
         uid = uid_of(job.user_name) if self.uid is None else self.uid
         environment = login_environment(uid) | job.environment_variables
         launch = Launch(job.program_arguments, environment, uid, Path(job.working_directory))
-        return LaunchdService(self, job.label, launch, job.standard_error_path)
+        stop_seconds = job.exit_time_out or ENDLESS_STOP_SECONDS
+        return LaunchdService(self, job.label, launch, stop_seconds, job.standard_error_path)
 
 
 @dataclass(frozen=True)
@@ -69,6 +79,7 @@ class LaunchdService:
     manager: Launchd
     name: str
     launch: Launch
+    stop_seconds: float
     log: str
 
     @property
@@ -79,7 +90,8 @@ class LaunchdService:
         job = self.manager.describe(self.name)
         runs = int(job.get("runs", 0))
         if "pid" in job:
-            return running_state(int(job["pid"]), runs)
+            state = running_state(int(job["pid"]), runs)
+            return msgspec.structs.replace(state, is_stopping=job.get("state") == "SIGTERMed")
         if job.get("state", "not running") != "not running":
             return ServiceState(Phase.STARTING, runs=runs)
         crashed = job.get("last exit code", "0") not in ("0", "(never exited)")

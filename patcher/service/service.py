@@ -14,6 +14,7 @@ from patcher.host.programs import ProgramResult
 
 LOG_LINES = 20
 DEFAULT_STOP_SECONDS = 90.0  # systemd's own default
+ENDLESS_STOP_SECONDS = 86_400.0  # for a unit that sets no limit
 
 
 class Phase(StrEnum):
@@ -28,6 +29,7 @@ class ServiceState(msgspec.Struct, frozen=True):
     pid: int | None = None
     started_at: float | None = None  # Unix time; of the last process, when it has stopped
     runs: int = 0  # goes up each time that the manager starts it again
+    is_stopping: bool = False
 
     @property
     def running(self) -> bool:
@@ -61,6 +63,10 @@ class Service(Protocol):
     @property
     def needs_root(self) -> bool:
         """Whether only root may restart it."""
+
+    @property
+    def stop_seconds(self) -> float:
+        """How long its manager lets it take to stop."""
 
     def state(self) -> ServiceState: ...
 

@@ -1,7 +1,7 @@
-"""How the operator asked for the restart to be done."""
+"""How the operator asked for the restart to be done, and what it came to."""
 
 import math
-from enum import Enum, auto
+from enum import Enum, StrEnum, auto
 
 import msgspec
 
@@ -32,6 +32,28 @@ class RestartSettings(msgspec.Struct, frozen=True):
                 "Give a shell command, or leave the option out.",
             )
         require_finite(self.timeout, self.stay_up)
+
+    def if_wanted(self, restart: bool) -> "RestartSettings | None":
+        if restart or self.command:
+            return self
+        if self != RestartSettings():
+            message = "The health options do nothing without a restart."
+            raise PatcherError(message, "Add --restart, or leave them out.")
+        return None
+
+
+class Verdict(StrEnum):
+    RESTARTED = "restarted"
+    NOT_NEEDED = "not-needed"
+    RECOVERED = "recovered"  # up again, on the files that it had before
+    DOWN = "down"
+
+
+class ServiceOutcome(msgspec.Struct, frozen=True):
+    service: str
+    result: Verdict
+    reason: str
+    log: tuple[str, ...] = ()
 
 
 def require_finite(*seconds: float) -> None:

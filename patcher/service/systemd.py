@@ -12,9 +12,21 @@ from string import Template
 from patcher.errors import PatcherError
 from patcher.host.programs import ProgramResult, run_program
 from patcher.host.users import account, home_of, login_environment, uid_of
-from patcher.service.service import LOG_LINES, Launch, Phase, Service, ServiceState, running_state
+from patcher.service.service import (
+    ENDLESS_STOP_SECONDS,
+    LOG_LINES,
+    Launch,
+    Phase,
+    Service,
+    ServiceState,
+    running_state,
+)
 
-_DEFINITION = "Id,LoadState,Type,RemainAfterExit,ExecStart,Environment,User,WorkingDirectory"
+_DEFINITION = (
+    "Id,LoadState,Type,RemainAfterExit,ExecStart,ExecStop,TimeoutStopUSec,"
+    "Environment,User,WorkingDirectory"
+)
+_SECONDS = {"us": 1e-6, "ms": 1e-3, "s": 1, "min": 60, "h": 3600}
 _STATE = "ActiveState,MainPID,NRestarts,InactiveExitTimestampMonotonic"
 
 
@@ -47,7 +59,7 @@ class Systemd:
     def services(self, names: Sequence[str]) -> list[Service]:
         names = [name.removesuffix(".service") + ".service" for name in names]
         return [
-            SystemdService(self, unit["Id"], self._launch(unit))
+            SystemdService(self, unit["Id"], self._launch(unit), _stop_seconds(unit))
             for unit in self.show(_DEFINITION, names)
             # A missing unit reads as inactive, and a plain oneshot leaves nothing running.
             if unit.get("LoadState") == "loaded"
@@ -84,6 +96,7 @@ class SystemdService:
     manager: Systemd
     name: str
     launch: Launch
+    stop_seconds: float
 
     @property
     def needs_root(self) -> bool:
@@ -95,8 +108,8 @@ class SystemdService:
         match unit["ActiveState"]:
             case "active" | "reloading" if pid:
                 return running_state(pid, runs)
-            case "activating" | "deactivating":
-                return ServiceState(Phase.STARTING, runs=runs)
+            case "activating" | "deactivating" as state:
+                return ServiceState(Phase.STARTING, runs=runs, is_stopping=state != "activating")
             case "failed":
                 return ServiceState(Phase.FAILED, runs=runs)
         since_boot = int(unit["InactiveExitTimestampMonotonic"]) / 1e6
@@ -115,14 +128,17 @@ class SystemdService:
             query.append(f"--unit={self.name}")
         else:  # not --user, which finds nothing when the journal is not kept on disk
             owner = f"_UID={self.manager.uid}"
-            query += [
-                f"_SYSTEMD_USER_UNIT={self.name}",
-                owner,
-                "+",
-                f"USER_UNIT={self.name}",
-                owner,
-            ]
+            query += [f"_SYSTEMD_USER_UNIT={self.name}", owner]
+            query += ["+", f"USER_UNIT={self.name}", owner]
         return Systemd(None).run("journalctl", *query).output.splitlines()
+
+
+def _stop_seconds(unit: dict[str, str]) -> float:
+    """From a span such as `5min 30s`. A stop command has that time, and then the process has."""
+    parts = re.findall(r"([\d.]*)([a-z]+)", unit.get("TimeoutStopUSec", "infinity"))
+    if any(name not in _SECONDS for _, name in parts):  # days, or `infinity`
+        return ENDLESS_STOP_SECONDS
+    return sum(float(n) * _SECONDS[name] for n, name in parts) * (2 if unit.get("ExecStop") else 1)
 
 
 def users_with_a_manager() -> list[int]:

@@ -8,7 +8,7 @@ from typing import Any
 
 import msgspec
 
-from patcher.errors import PatcherError
+from patcher.errors import NoPermission
 from patcher.splices import Splice, spliced
 from patcher.store import transaction
 from patcher.store.folder import Folder
@@ -29,10 +29,6 @@ from patcher.store.ledger import (
 from patcher.store.transaction import Change
 
 _EARLIER_STATES = 20
-
-
-class NoPermission(PatcherError):
-    pass
 
 
 class Condition(Enum):

@@ -9,7 +9,7 @@ from patcher.service.settings import RestartSettings, require_finite
 DEFAULT_SETTLE_TIMEOUT = 900.0
 
 
-class Request(msgspec.Struct, frozen=True):
+class HookOptions(msgspec.Struct, frozen=True):
     patches: tuple[Path, ...]
     restart: RestartSettings
     on_problem: str | None

@@ -3,9 +3,8 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from patcher.cli.hook_patches import readable_sources, stale_copies
-from patcher.cli.output import say
 from patcher.errors import PatcherError
+from patcher.hook.patches import readable_sources, stale_copies
 from patcher.hook.problems import Problem
 from patcher.hook.settings import hook_of
 from patcher.host.install import Install
@@ -33,28 +32,6 @@ class HookStatus:
             "problems": [problem.as_json() for problem in self.problems],
         }
 
-    def print(self) -> None:
-        if self.trigger:
-            say(f"Hook: {self.trigger}")
-        elif self.is_private:
-            say("Only the package's owner, or root, can see whether it has a hook.")
-        elif not self.fault:
-            say("No hook. `patcher hook install` reapplies the patches after each upgrade.")
-        if self.fault:
-            say(("  It is out of order: ", "bold red"), self.fault)
-        if self.stale:
-            say(("  Its copy is stale: ", "bold yellow"), ", ".join(self.stale))
-        if self.trigger and (self.fault or self.stale):
-            say("  Run `patcher hook install` again, with the options that it had.")
-        for problem in self.problems:
-            first, last = (f"{at:%Y-%m-%d %H:%M}" for at in (problem.first_seen, problem.last_seen))
-            seen = f"{problem.count} times, {first} to {last}" if problem.count > 1 else first
-            say()
-            say((f"Problem ({problem.kind})", "bold red"), f", seen {seen} UTC")
-            say(f"  {problem.message}\nnext: {problem.hint}".replace("\n", "\n  "))
-        if self.problems:
-            say("\nOnce they are mended, `patcher hook run` closes them.")
-
 
 def hook_status(install: Install) -> HookStatus:
     status = HookStatus()
@@ -63,10 +40,8 @@ def hook_status(install: Install) -> HookStatus:
         if hook.is_installed():
             status.trigger, status.fault = hook.trigger.description, hook.trigger.fault()
         if settings := hook.settings():
-            status.patches, status.stale = (
-                readable_sources(settings.patches),
-                stale_copies(settings),
-            )
+            status.patches = readable_sources(settings.patches)
+            status.stale = stale_copies(settings)
         elif hook.script:
             status.patches = readable_sources(hook.script.patches())
         status.problems = hook.problems.open_problems()

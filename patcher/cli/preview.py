@@ -2,14 +2,14 @@
 
 import re
 import textwrap
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from difflib import SequenceMatcher
 from typing import NamedTuple
 
+from patcher.apply.result import Difference
 from patcher.cli.output import say
 from patcher.cli.summary import print_copies
-from patcher.engine.plan import Plan
-from patcher.splices import Splice, spliced
+from patcher.splices import spliced
 
 _CONTEXT_LINES = 2
 _LONG_LINE = 400  # longer is minified
@@ -27,16 +27,14 @@ class Hunk(NamedTuple):
     lines: list[Line]
 
 
-def print_diff(plan: Plan) -> None:
-    for outcome in plan.outcomes:
+def print_differences(differences: Sequence[Difference], summaries: Mapping[str, str]) -> None:
+    for name in sorted({each.patch for each in differences}):
         folded: dict[tuple[Line, ...], list[Hunk]] = {}
-        for path, splices in outcome.to_write.items():
-            for hunk in hunks(path, plan.pristine[path], splices):
-                changed = tuple((sign, text.strip()) for sign, text in hunk.lines if sign != " ")
-                folded.setdefault(changed, []).append(hunk)
-        if folded:
-            say()
-            say((outcome.id, "bold"), f": {outcome.summary}")
+        for hunk in (h for each in differences if each.patch == name for h in _hunks(each)):
+            changed = tuple((sign, text.strip()) for sign, text in hunk.lines if sign != " ")
+            folded.setdefault(changed, []).append(hunk)
+        say()
+        say((name, "bold"), f": {summaries[name]}" if summaries.get(name) else "")
         for copies in folded.values():
             say()
             print_copies([hunk.place for hunk in copies])
@@ -44,25 +42,29 @@ def print_diff(plan: Plan) -> None:
                 say((f"{sign} {text}".rstrip(), _STYLES[sign]))
 
 
-def hunks(path: str, code: bytes, splices: Sequence[Splice]) -> Iterator[Hunk]:
-    groups: list[list[Splice]] = []
-    for splice in sorted(splices):
-        last = groups[-1][-1] if groups else None
-        if last and _lines_after(code, last.end, 0) >= splice.start:
-            groups[-1].append(splice)
+def _hunks(difference: Difference) -> Iterator[Hunk]:
+    code, sides = difference.pristine, (difference.before, difference.after)
+    spans: list[tuple[int, int]] = []
+    for splice in sorted(difference.before ^ difference.after):
+        if spans and _lines_after(code, spans[-1][1], 0) >= splice.start:
+            spans[-1] = (spans[-1][0], max(spans[-1][1], splice.end))
         else:
-            groups.append([splice])
-    for group in groups:
-        start = _lines_before(code, group[0].start, _CONTEXT_LINES)
-        end = _lines_after(code, group[-1].end, _CONTEXT_LINES)
+            spans.append((splice.start, splice.end))
+    line, counted_to = 1, 0
+    for first, last in spans:
+        start = _lines_before(code, first, _CONTEXT_LINES)
+        end = _lines_after(code, last, _CONTEXT_LINES)
         lead = "…" if start and code[start - 1] != ord("\n") else ""
         tail = "…" if code[end : end + 1] not in b"\r\n" else ""
+        # A neighbouring change has a hunk of its own, so here it stands as it does now.
+        own = {s for side in sides for s in side if first <= s.start and s.end <= last}
+        near = {s for s in difference.before - own if start <= s.start and s.end <= end}
         old, new = (
-            (lead + side.decode(errors="replace") + tail).replace("\r", "").split("\n")
-            for side in (code[start:end], spliced(code, group, start, end))
+            (lead + text.decode(errors="replace") + tail).replace("\r", "").split("\n")
+            for text in (spliced(code, near | (own & side), start, end) for side in sides)
         )
-        line = code.count(b"\n", 0, group[0].start) + 1
-        yield Hunk(f"{path}:{line}", _compared(old, new))
+        line, counted_to = line + code.count(b"\n", counted_to, first), first
+        yield Hunk(f"{difference.path}:{line}", _compared(old, new))
 
 
 def _lines_after(code: bytes, at: int, count: int) -> int:

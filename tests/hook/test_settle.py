@@ -6,14 +6,14 @@ import pytest
 
 from patcher.errors import PatcherError
 from patcher.hook.settle import Upgrades
-from patcher.products.openclaw.service import upgrade_markers
+from patcher.products.table import product_of
 from tests.support import served
 
 
 @pytest.fixture
 def upgrades(tmp_path):
     place = served.unpacked(tmp_path / "node_modules/settling")
-    return Upgrades(place, "settling", upgrade_markers("openclaw"))
+    return Upgrades(place, "settling", product_of("openclaw"))
 
 
 @pytest.mark.parametrize(
@@ -69,4 +69,4 @@ def test_a_first_install_shows_only_in_npms_process(upgrades):
     ) as npm:
         npm.stdout.readline()
         with pytest.raises(PatcherError, match=f"process {npm.pid}"):
-            Upgrades(upgrades.place, "stalled", []).wait_until_settled(0)
+            Upgrades(upgrades.place, "stalled", product_of("stalled")).wait_until_settled(0)

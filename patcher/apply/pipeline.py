@@ -1,0 +1,137 @@
+"""Plan, validate, commit, restart and restore. It prints nothing, and never exits."""
+
+import time
+from collections.abc import Iterator, Sequence
+
+from msgspec.structs import replace
+
+from patcher.apply.location import Location
+from patcher.apply.request import Request, Target
+from patcher.apply.result import Difference, InstallResult, Result
+from patcher.apply.workspace import Progress, Workspace, open_workspace
+from patcher.engine.library import check_ids
+from patcher.engine.plan import Outcome, Plan, State
+from patcher.errors import PatcherError, explained
+from patcher.service.settings import Caller
+from patcher.store.store import Condition, Revision, Store
+
+
+def run(
+    targets: Sequence[Target],
+    request: Request,
+    location: Location,
+    progress: Progress = lambda _: None,
+) -> Result:
+    """`location` gives the Node and the services. One install's failure holds back no other."""
+    _check_only(targets, request)
+    if not request.restart:
+        return _work_on_all(targets, request, location, progress)
+    from patcher.apply.restarting import restart_or_restore, restart_targets, restart_turn
+
+    if request.caller is Caller.OPERATOR:
+        services = restart_targets(location, request.restart)  # so that a refusal changes nothing
+    progress("Waiting for another restart")
+    with restart_turn(location.install):
+        began = time.time()
+        result = _work_on_all(targets, request, location, progress)
+        if result.main.was_stopped and not result.changed:
+            return result
+        if request.caller is not Caller.OPERATOR:
+            try:  # only now: a service that starts while we patch, as at boot, must not be missed
+                services = restart_targets(location, request.restart)
+            except PatcherError as error:
+                return replace(result, service_error=error)
+        return restart_or_restore(result, services, request.caller, began, progress)
+
+
+def _check_only(targets: Sequence[Target], request: Request) -> None:
+    known = {file.id for target in targets for file in target.patches}
+    if not known.issuperset(request.only):
+        for target in targets:
+            with open_workspace(target.install) as workspace:
+                ledger = workspace.ledger
+            known |= {*ledger.patches, *(ledger.held if request.rollback else ())}
+        check_ids(request.only, known)
+
+
+def _work_on_all(
+    targets: Sequence[Target], request: Request, location: Location, progress: Progress
+) -> Result:
+    results: dict[int, InstallResult] = {}
+    for number, target in sorted(enumerate(targets), key=lambda pair: pair[1].install.root):
+        try:
+            with open_workspace(target.install, request.write, progress) as workspace:
+                work = _roll_back if request.rollback else _apply
+                results[number] = work(workspace, target, request, location)
+        except (PatcherError, OSError) as error:
+            failure = explained(error)
+            results[number] = InstallResult(target.install, failure=failure, was_stopped=True)
+    return Result([results[number] for number in sorted(results)])
+
+
+def _apply(
+    workspace: Workspace, target: Target, request: Request, location: Location
+) -> InstallResult:
+    ledger = workspace.ledger
+    known = {*(file.id for file in target.patches), *ledger.patches}
+    held = {*ledger.held, *(target.held - ledger.patches.keys())}
+    only = known.intersection(request.only or known)
+    if request.caller is not Caller.OPERATOR:
+        only -= held
+    plan = Plan(target.install, ())
+    if only:
+        plan = workspace.plan(target.patches, only, location.node if request.validate else None)
+    if request.write:
+        workspace.commit(plan)
+    result = _result(workspace, request, plan.revision, plan.warnings)
+    outcomes = plan.committed() if request.write else plan.outcomes
+    return replace(result, outcomes=outcomes, held=sorted(held))
+
+
+def _roll_back(
+    workspace: Workspace, target: Target, request: Request, location: Location
+) -> InstallResult:
+    before = workspace.ledger.patches
+    revision, names = workspace.plan_rollback(request.only, request.force, location.node)
+    if request.write:
+        workspace.commit(Plan(target.install, (), revision=revision))
+    out = (State.PENDING, "rolled back") if request.write else (State.APPLIED, "would come out")
+    outcomes = [
+        Outcome(name, str(patch.get("summary")), *(out if name in names else (State.APPLIED, None)))
+        for name, patch in before.items()
+    ]
+    return replace(_result(workspace, request, revision), outcomes=outcomes, rolled_back=names)
+
+
+def _result(
+    workspace: Workspace, request: Request, revision: Revision | None, warnings: Sequence[str] = ()
+) -> InstallResult:
+    store = workspace.store
+    files = sorted(change.path for change in revision.changes) if revision else []
+    result = InstallResult(
+        workspace.install,
+        files=files,
+        changed=request.write and bool(files),
+        warnings=[*workspace.notices, *warnings],
+        in_force=list((revision or store.recorded).patches),
+        interrupted=workspace.interrupted,
+        changed_at=workspace.changed_at,
+    )
+    if request.write:
+        return result
+    if request.validate:
+        return replace(result, differences=list(_differences(store, revision)) if revision else ())
+    return replace(result, backups=store.backups(), spare_bytes=sum(store.spare_backups().values()))
+
+
+def _differences(store: Store, revision: Revision) -> Iterator[Difference]:
+    for path in sorted(change.path for change in revision.changes):
+        is_patched = store.conditions.get(path, Condition.REBUILT) is not Condition.REBUILT
+        pristine = store.pristine(path) if is_patched else store.base(path)
+        old = store.ledger.files[path].splices if is_patched else {}
+        new = revision.files[path].splices if path in revision.files else {}
+        for name in sorted(name for name in {*old, *new} if old.get(name) != new.get(name)):
+            others = {splice for other in old.keys() - {name} for splice in old[other]}
+            staying = frozenset(others).intersection(s for each in new.values() for s in each)
+            before, after = staying.union(old.get(name, ())), staying.union(new.get(name, ()))
+            yield Difference(name, path, pristine, before, after)
