@@ -45,7 +45,7 @@ class Action(NamedTuple):
             slot = replaced_slot(match.node, self.code, is_definition=True)
             if is_written_as(slot.node, self.code.forms[slot.form]):
                 return True
-        return is_replacement(match.node, self.code, find)
+        return is_replacement(match.node, match.captures, self.code, find)
 
     def splices(
         self, match: Match, names: Mapping[str, str], text_of: Callable[[int, int], bytes]

@@ -7,7 +7,7 @@ from patcher.syntax.code import Code
 from patcher.syntax.matcher import Captures, match_run
 from patcher.syntax.pattern import RUN, Pattern, Shape, repeated_names, shape_of
 from patcher.syntax.sameness import same_code
-from patcher.syntax.siblings import Slot, list_form
+from patcher.syntax.siblings import Slot, list_form, whole_statement
 from patcher.syntax.snippet import Form
 from patcher.syntax.tree import Node
 
@@ -39,7 +39,7 @@ def is_written_as(node: Node, written: list[Node]) -> bool:
     return match_run(shapes, nodes, {}, repeated_names(written)) is not None
 
 
-def is_replacement(node: Node, code: Code, find: Sequence[Pattern]) -> bool:
+def is_replacement(node: Node, captures: Captures, code: Code, find: Sequence[Pattern]) -> bool:
     """Whether this match is part of the code's output, as `a - b` is of `Math.max(0, a - b)`."""
     outputs = [
         (form, [*map(shape_of, nodes)], repeated_names(nodes))
@@ -56,7 +56,7 @@ def is_replacement(node: Node, code: Code, find: Sequence[Pattern]) -> bool:
         for outer in islice(node.lineage(), depth + 3):
             for run in _runs_through(outer, form, len(shapes)):
                 found = match_run(shapes, run, {}, repeated)
-                if found is not None and _is_made_by_code(node, found):
+                if found is not None and _is_made_by_code(node, captures, found):
                     return True
     return False
 
@@ -68,10 +68,16 @@ def _runs_through(node: Node, form: Form, length: int) -> Iterator[list[Node]]:
         yield siblings[start : start + length]
 
 
-def _is_made_by_code(node: Node, found: Captures) -> bool:
+def _is_made_by_code(node: Node, captures: Captures, found: Captures) -> bool:
     """A match that merely lies in one of the output's holes is not part of the output."""
+    holes = {name: nodes for name, nodes in found.items() if name[0] == "$"}
+    around = [name for name, nodes in holes.items() if any(hole.holds(node) for hole in nodes)]
+    if not around:
+        return True
+    wholes = (node, whole_statement(node) or node)
+    if around != ["$MATCH"] or not any(same_code(holes["$MATCH"], [whole]) for whole in wholes):
+        return False
+    # `if (done) s.close()` is not what `if ($S) $MATCH` makes of `s.close()`.
     return all(
-        name == "$MATCH" and same_code(captured, [node])
-        for name, captured in found.items()
-        if name[0] == "$" and any(hole.holds(node) for hole in captured)
+        same_code(nodes, captures[name]) for name, nodes in holes.items() if name in captures
     )

@@ -3,6 +3,7 @@
 import re
 from array import array
 from collections.abc import Iterator
+from functools import lru_cache
 from itertools import chain, pairwise
 from typing import NamedTuple
 
@@ -15,6 +16,8 @@ REFERENCES = frozenset(
 _SUFFIX = re.compile(r"(?<=.)\$\d+$")
 _WORD_BYTE = re.compile(rb"[\w$]")
 _LOOPS = ("for_statement", "for_in_statement")
+_BLOCKS = ("program", "statement_block", "switch_body")
+_WIDE = 64  # statements, from which a block's names are worth a table
 
 
 class Binding(NamedTuple):
@@ -33,11 +36,17 @@ def means(written: str, actual: str) -> bool:
 
 def resolve_nearby(name: str, at: Node) -> Binding | None:
     """Looks no further than the tree that holds `at`."""
+    found = resolve_with_scope(name, at)
+    return found[0] if found else None
+
+
+def resolve_with_scope(name: str, at: Node) -> tuple[Binding, Node] | None:
+    """The nearby binding, and the node throughout which it holds."""
     word = name.encode()
     inner = at
     for scope in at.lineage():
         if found := next(_bindings(scope, word, inner), None):
-            return found
+            return found, scope
         inner = scope
     return None
 
@@ -102,10 +111,15 @@ def _is_link_name(node: Node) -> bool:
     parent = node.parent
     if parent and parent.kind == "import_specifier":
         return node.field == "name" and parent.get("alias") is not None
-    return parent is not None and parent.kind == "export_specifier" and node.field == "alias"
+    if parent and parent.kind == "export_specifier":
+        return node.field == "alias" or any(outer.get("source") for outer in parent.lineage())
+    return parent is not None and parent.kind == "namespace_export"
 
 
 def _bindings(scope: Node, word: bytes | None, inner: Node) -> Iterator[Binding]:
+    if word is not None and scope.kind in _BLOCKS and len(scope.children) > _WIDE:
+        return iter(_table(scope).get(word, ()))
+
     def may_hold(node: Node) -> bool:
         return word is None or node.code.find(word, node.start, node.end) >= 0
 
@@ -118,13 +132,22 @@ def _bindings(scope: Node, word: bytes | None, inner: Node) -> Iterator[Binding]
         found.append(_named(scope.get("parameter"), "parameter"))
     elif scope.kind in _LOOPS:
         found.append(_loop_bindings(scope))
-    elif scope.kind in ("program", "statement_block", "switch_body"):
+    elif scope.kind in _BLOCKS:
         cases = scope.parts if scope.kind == "switch_body" else [scope]
         found += [_declared(part) for case in cases for part in case.parts if may_hold(part)]
         if scope.parent is None or scope.parent.kind in FUNCTIONS | {"class_static_block"}:
             nested = scope.walk(lambda node: _may_hold_var(node) and may_hold(node))
             found.append(_hoisted(nested))
     return (binding for binding in chain(*found) if word in (None, binding.node.text))
+
+
+@lru_cache(maxsize=4)
+def _table(block: Node) -> dict[bytes, list[Binding]]:
+    """A bundle that is one closure has thousands of statements, and as many lookups."""
+    table: dict[bytes, list[Binding]] = {}
+    for binding in declared_in(block):
+        table.setdefault(binding.node.text, []).append(binding)
+    return table
 
 
 def _may_hold_var(node: Node) -> bool:
@@ -152,8 +175,9 @@ def _loop_bindings(loop: Node) -> Iterator[Binding]:
 
 def _declared(statement: Node) -> Iterator[Binding]:
     if statement.kind in DECLARATIONS | {"using_declaration"}:
+        kind = "using" if statement.kind == "using_declaration" else statement.children[0].name
         for declarator in statement.parts:
-            yield from _named(declarator.get("name"), statement.children[0].name)
+            yield from _named(declarator.get("name"), kind)
     elif statement.kind in FUNCTION_DECLARATIONS:
         yield from _named(statement.get("name"), "function")
     elif statement.kind == "class_declaration":
@@ -175,26 +199,40 @@ def _named(target: Node | None, kind: str) -> Iterator[Binding]:
             yield Binding(node, kind)
 
 
+def is_assigned(reference: Node) -> bool:
+    """Whether this name is written to, alone or in a destructuring. A declaration is not."""
+    node = reference
+    while (parent := node.parent) and node.field not in ("key", "right"):
+        if parent.kind == "update_expression":
+            return True
+        if parent.kind.endswith("assignment_expression") or parent.kind == "for_in_statement":
+            return node.field == "left" and parent.get("kind") is None
+        if not parent.kind.endswith(("_pattern", "parenthesized_expression")):
+            break
+        node = parent
+    return False
+
+
 def misuse(reference: Node, binding: Binding) -> str | None:
     """Why this use of a declared name throws, though `node --check` accepts it."""
-    parent = reference.parent
-    assigned = parent is not None and (
-        parent.kind == "update_expression"
-        or (parent.kind.endswith("assignment_expression") and reference.field == "left")
-    )
-    if assigned and binding.kind in ("const", "import"):
+    if binding.kind in ("const", "using", "import") and is_assigned(reference):
         return "is a constant, and cannot be assigned"
     return None
 
 
 def is_used_too_early(reference: Node, binding: Binding, declared_at: int) -> bool:
-    if binding.kind not in ("let", "const", "class") or reference is binding.node:
+    if binding.kind not in ("let", "const", "using", "class") or reference is binding.node:
         return False
-    declarator = next((n for n in binding.node.lineage() if n.kind == "variable_declarator"), None)
-    value = declarator.get("value") if declarator and binding.kind != "class" else None
+    owner = next(n for n in binding.node.lineage() if n.field in ("name", "left") and _is_whole(n))
+    value = owner.parent and (owner.parent.get("value") or owner.parent.get("right"))
     in_own_value = value is not None and any(node is value for node in reference.lineage())
     runs_later = _function_of(reference) is not _function_of(binding.node)
     return not runs_later and (reference.start < declared_at or in_own_value)
+
+
+def _is_whole(target: Node) -> bool:
+    """Whether this is all that a declarator or a loop binds, and no part of a pattern."""
+    return target.parent is None or not target.parent.kind.endswith("_pattern")
 
 
 def _function_of(node: Node) -> Node | None:
