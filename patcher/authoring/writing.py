@@ -1,14 +1,22 @@
 """A new patch as the text of its file."""
 
-import json
 import os
-import re
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
+
+import msgspec
+import tomlkit
+from tomlkit.exceptions import InvalidStringError
+from tomlkit.items import Item, String
 
 from patcher.errors import PatcherError
 from patcher.host.users import invoking_user
 
+Table = dict[str, Any]
+
+_WIDTH = 88
 _TEMPLATE = """\
 summary = "Say in one line what this fixes"
 package = {package}
@@ -38,30 +46,45 @@ after = "function connect() {{ setTimeout(fail, 15e3) }}"
 
 
 def template(package: str) -> str:
-    return _TEMPLATE.format(package=_value(package))
+    return _TEMPLATE.format(package=_string(package).as_string())
 
 
-def as_toml(top: dict[str, str], **tables: list[dict[str, Any]]) -> str:
-    blocks = [_pairs(top)]
-    blocks += [f"[[{name}]]\n{_pairs(table)}" for name, rows in tables.items() for table in rows]
-    return "\n\n".join(blocks) + "\n"
+def as_toml(top: Mapping[str, Any], **tables: Sequence[Table | msgspec.Struct]) -> str:
+    """The `top` keys, and then each `[[name]]` table."""
+    document = tomlkit.document()
+    document.update({key: _item(value) for key, value in top.items()})
+    for name in filter(tables.get, tables):
+        written = tomlkit.aot()
+        for row in msgspec.to_builtins(tables[name]):
+            is_code = name != "file" and "text" not in row  # around which spacing does not count
+            written.append({key: _item(value, is_code) for key, value in row.items()})
+        document[name] = written
+    return tomlkit.dumps(document)
 
 
-def _pairs(table: dict[str, Any], separator: str = "\n") -> str:
-    return separator.join(f"{key} = {_value(value)}" for key, value in table.items())
-
-
-def _value(value: str | list[Any] | dict[str, Any]) -> str:
-    if isinstance(value, list):
-        return f"[{', '.join(map(_value, value))}]"
+def _item(value: object, is_code: bool = False) -> Item:
+    if isinstance(value, str):
+        return _string(value + "\n" if is_code and "\n" in value else value)
+    if isinstance(value, list | tuple):
+        array = tomlkit.array()
+        array.extend(map(_item, value))
+        return array.multiline(len(array.as_string()) > _WIDTH)
     if isinstance(value, dict):
-        return f"{{ {_pairs(value, ', ')} }}"
-    can_be_literal = not re.search(r"'''|[\x00-\x08\x0b-\x1f\x7f]", value)
-    if can_be_literal and "\n" in value:
-        return f"'''\n{value}\n'''"
-    if can_be_literal and "'" not in value and re.search(r'["\\]', value):
-        return f"'{value}'"
-    return json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f")
+        table = tomlkit.inline_table()
+        table.update({key: _item(inner) for key, inner in value.items()})
+        return table
+    return tomlkit.item(value)
+
+
+def _string(text: str) -> String:
+    """In the quotes that need the fewest escapes."""
+    with suppress(InvalidStringError):
+        if "\n" in text and "\r" not in text:
+            plain = tomlkit.string(text, literal=True, multiline=True)
+            return String(plain.type, text, "\n" + text, plain.trivia)  # from its own line
+        if '"' in text or "\\" in text:
+            return tomlkit.string(text, literal=True, multiline="'" in text and "\r" not in text)
+    return tomlkit.string(text)
 
 
 def refuse_existing(path: Path) -> None:
