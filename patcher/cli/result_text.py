@@ -2,7 +2,7 @@
 
 from patcher.apply.location import Location
 from patcher.apply.request import Request
-from patcher.apply.result import InstallResult, Result
+from patcher.apply.result import InstallResult, RestartResult, Result
 from patcher.cli.locate import print_location
 from patcher.cli.output import say
 from patcher.cli.summary import counted, print_install, print_outcomes
@@ -27,7 +27,11 @@ def print_result(result: Result, request: Request, location: Location) -> None:
     print_conclusion(result, request, bool(location.against))
     if result.changed and not result.restart:
         say("A running service needs a restart to load the change.")
-    for service in result.restart.services if result.restart else ():
+    print_restart(result.restart)
+
+
+def print_restart(restart: RestartResult | None) -> None:
+    for service in restart.services if restart else ():
         if service.log:
             say((f"The last lines from {service.service}:", "bold"))
             for line in service.log:

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 from patcher.cli.output import explain, say
 from patcher.engine.plan import Outcome, State
-from patcher.errors import Exit
 from patcher.host.install import Install
 
 _PLACES_SHOWN = 12
@@ -12,7 +11,6 @@ _STYLES = {
     State.PENDING: "yellow",
     State.APPLIED: "green",
     State.FIXED_UPSTREAM: "cyan",
-    State.NOT_APPLICABLE: "dim",
     State.DRIFTED: "bold red",
 }
 
@@ -26,6 +24,12 @@ def print_install(install: Install) -> None:
     say((f"{install.name} {install.version}", "bold"), f" at {install.root}")
 
 
+def state_of(outcome: Outcome) -> tuple[str, str]:
+    """A table's cell, and its style."""
+    style = "bold red" if outcome.problem else _STYLES.get(outcome.state, "dim")
+    return f"{outcome.state:16}", style
+
+
 def print_outcomes(outcomes: Sequence[Outcome]) -> None:
     """One table, then the reasons, which are too long for a cell."""
     if not outcomes:
@@ -36,9 +40,7 @@ def print_outcomes(outcomes: Sequence[Outcome]) -> None:
     for outcome in outcomes:
         files = len({site.file for site in outcome.sites})
         numbers = f"{len(outcome.sites) or '-':>5}  {files or '-':>5}"
-        has_failed = outcome.problem is Exit.FAILED
-        state = (f"{outcome.state:16}", "bold red" if has_failed else _STYLES[outcome.state])
-        say(f"{outcome.id:{width}}", state, numbers)
+        say(f"{outcome.id:{width}}", state_of(outcome), numbers)
     if explained := [outcome for outcome in outcomes if outcome.reason]:
         say()
     for outcome in explained:

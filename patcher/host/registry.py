@@ -17,13 +17,12 @@ from patcher.host.users import cache_folder
 _PACKAGE = re.compile(r"(?:@\w[\w.-]*/)?\w[\w.-]*")
 _VERSION_OR_TAG = re.compile(r"\w[\w.+-]*")
 _VERSION = re.compile(r"\d+\.\d+\.\d+(?:[-+].*)?")
-_KEPT = (".js", ".mjs", ".cjs", "package.json")
 _NPM_SECONDS = 1800
 _HINT = "Give a version, a dist-tag or a .tgz file. `npm view NAME versions` lists them."
 
 
 def fetch_release(package: str, wanted: str) -> Install:
-    releases = cache_folder() / "releases"
+    releases = cache_folder() / "releases" / "whole"  # beside it, older caches hold only scripts
     releases.mkdir(parents=True, exist_ok=True)
     if wanted.endswith((".tgz", ".tar.gz", ".tar")) or "/" in wanted:
         tarball = Path(wanted).expanduser()
@@ -72,10 +71,11 @@ def _unpack(tarball: Path, folder: Path) -> None:
             with tarfile.open(tarball) as archive:
                 for member in archive:
                     name = member.name.removeprefix("./").partition("/")[2]
-                    is_wanted = member.isfile() and name.endswith(_KEPT) and is_inside(name)
+                    is_wanted = member.isfile() and is_inside(name)
                     if is_wanted and (source := archive.extractfile(member)):
                         (root / name).parent.mkdir(parents=True, exist_ok=True)
                         (root / name).write_bytes(source.read())
+                        (root / name).chmod(0o755 if member.mode & 0o100 else 0o644)
         except (tarfile.TarError, EOFError, zlib.error):
             raise PatcherError(f"{tarball} is not a whole tarball.", _HINT) from None
         if not (root / "package.json").is_file():
