@@ -125,9 +125,9 @@ def _result(
 
 
 def _differences(store: Store, revision: Revision) -> Iterator[Difference]:
-    for path in sorted(change.path for change in revision.changes):
+    for path in sorted(change.path for change in revision.changes if not change.is_copy):
         is_patched = store.conditions.get(path, Condition.REBUILT) is not Condition.REBUILT
-        pristine = store.pristine(path) if is_patched else store.base(path)
+        pristine = store.pristine(path) if is_patched else store.base_if_there(path) or b""
         old = store.ledger.files[path].splices if is_patched else {}
         new = revision.files[path].splices if path in revision.files else {}
         for name in sorted(name for name in {*old, *new} if old.get(name) != new.get(name)):

@@ -1,4 +1,4 @@
-"""One run's hold on an install: plan, commit, roll back and prune, under its lock.
+"""An install, locked for one run: plan, commit, roll back and prune.
 
 The parser is imported only where it is needed, so that a run with nothing to do is quick.
 """
@@ -7,22 +7,26 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import closing, contextmanager
 from typing import TYPE_CHECKING, NamedTuple
 
+from msgspec.structs import replace
+
 from patcher.bundle.listing import list_files
 from patcher.engine import reverting
-from patcher.engine.definition import BadPatch, PatchFile, from_data
-from patcher.engine.library import check_ids
+from patcher.engine.definition import PatchFile
+from patcher.engine.leftovers import left_in
+from patcher.engine.library import check_ids, likely_typos, patches_for
 from patcher.engine.memo import Memo
 from patcher.engine.plan import Plan
 from patcher.errors import Exit, NoPermission, PatcherError
 from patcher.host.install import Install, read_install
 from patcher.store import transaction
 from patcher.store.folder import Folder
-from patcher.store.ledger import LEDGER, DamagedStore, Ledger
+from patcher.store.ledger import DamagedStore, Ledger
+from patcher.store.lock import locked
 from patcher.store.store import Revision, Store
 
 if TYPE_CHECKING:
     from patcher.bundle.scripts import Bundle
-    from patcher.host.node import Node
+    from patcher.host.node import NodeBinary
 
 Progress = Callable[[str], None]
 
@@ -37,8 +41,10 @@ def open_workspace(
     install: Install, write: bool = False, progress: Progress = lambda _: None
 ) -> Iterator["Workspace"]:
     """Waits for other runs. With `write`, it first undoes a run that was interrupted."""
-    with closing(Folder(install.root)) as folder:
-        folder.lock(write, on_wait=lambda: progress("Waiting for another patcher run"))
+    with (
+        closing(Folder(install.root)) as folder,
+        locked(folder, write, on_wait=lambda: progress("Waiting for another patcher run")),
+    ):
         if folder.was_replaced() or read_install(install.root).version != install.version:
             message = f"{install.root} was upgraded while this ran. Nothing was changed."
             raise PatcherError(message, "Run this again.", Exit.FAILED)
@@ -87,14 +93,17 @@ class Workspace:
         self,
         patches: Sequence[PatchFile],
         only: Collection[str] = (),
-        find_node: Callable[[], "Node"] | None = None,
+        find_node: Callable[[], "NodeBinary"] | None = None,
     ) -> Plan:
         """Covers the patches in force too. `find_node` turns on validation."""
-        files = self._with_recorded(patches)
+        files = patches_for(self.install.name, patches, self.store)
         check_ids(only, (file.id for file in files))
-        files = [file for file in files if not only or file.id in only]
-        globs = [glob for file in files if file.definition for glob in file.definition.files or ()]
-        listing = list_files(self._folder, globs)
+        plan = self._plan([file for file in files if not only or file.id in only], find_node)
+        typos = likely_typos(self.install, (p for p in patches if not only or p.id in only))
+        return replace(plan, warnings=(*typos, *plan.warnings))
+
+    def _plan(self, files: list[PatchFile], find_node: Callable[[], "NodeBinary"] | None) -> Plan:
+        listing = list_files(self._folder, [glob for file in files for glob in file.globs])
         self._memo = Memo(self._folder, listing, files) if self._write else None
         if self._memo and (outcomes := self._memo.recall()) is not None:
             return Plan(self.install, outcomes)
@@ -112,17 +121,6 @@ class Workspace:
 
         return bundle_of(self.store, list_files(self._folder))[0]
 
-    def _with_recorded(self, patches: Sequence[PatchFile]) -> list[PatchFile]:
-        files = {file.id: file for file in patches}
-        for name in self.store.recorded.patches.keys() - files.keys():
-            if data := self.ledger.patches.get(name):
-                origin = f"{name} in {self.install.root / LEDGER}"
-                try:
-                    files[name] = PatchFile(name, origin, from_data(data, origin))
-                except BadPatch as error:
-                    files[name] = PatchFile.unreadable(name, origin, error)
-        return [files[name] for name in sorted(files)]
-
     def commit(self, plan: Plan) -> None:
         if plan.revision is not None:
             written_at = self._commit(plan.revision)
@@ -136,16 +134,11 @@ class Workspace:
         self.store = Store(self._folder, self.install.version)
         return written_at
 
-    def rollback(
-        self, only: Collection[str], force: bool, find_node: Callable[[], "Node"]
-    ) -> Reverted:
-        return self._revert(*self.plan_rollback(only, force, find_node))
-
     def plan_rollback(
-        self, only: Collection[str], force: bool, find_node: Callable[[], "Node"]
+        self, only: Collection[str], force: bool, find_node: Callable[[], "NodeBinary"]
     ) -> tuple[Revision, list[str]]:
-        in_force = {name for entry in self.ledger.files.values() for name in entry.splices}
-        names = sorted(in_force & set(only) if only else in_force)
+        """What a rollback would write, and the patches that it would take out."""
+        names = [name for name in self.ledger.patches if not only or name in only]
         try:
             revision = reverting.without(self.store, names, force)
         except DamagedStore as error:
@@ -154,28 +147,35 @@ class Workspace:
             from patcher.engine.validation import check_remainder
 
             check_remainder(self.store, revision, find_node())
-        return self._checked(revision), names
+        self._check_exports(revision)
+        return revision, names
+
+    def rollback(
+        self, only: Collection[str], force: bool, find_node: Callable[[], "NodeBinary"]
+    ) -> Reverted:
+        return self._revert(*self.plan_rollback(only, force, find_node))
+
+    def left_in(self, patches: Sequence[PatchFile], only: Collection[str]) -> PatcherError | None:
+        """After a rollback: the error, if one of these patches is in the files all the same."""
+        return left_in(self.install, self.store, patches, only)
 
     def restore(self, moment: float) -> Reverted:
         """Puts the files back as they were at this Unix time."""
         revision = reverting.as_of(self.store, moment)
+        self._check_exports(revision)
         names = [n for n, patch in self.ledger.patches.items() if revision.patches.get(n) != patch]
-        return self._revert(self._checked(revision), names)
+        return self._revert(revision, names)
 
-    def _checked(self, revision: Revision) -> Revision:
+    def _check_exports(self, revision: Revision) -> None:
         if self.store.dropped_exports(revision):
             from patcher.engine.validation import check_unimported
 
             check_unimported(self.store, revision)
-        return revision
 
     def _revert(self, revision: Revision, names: list[str]) -> Reverted:
         self._commit(revision)
         return Reverted(names, sorted(change.path for change in revision.changes))
 
     def prune(self) -> dict[str, int]:
-        """Removes the backups that no rollback needs, and returns their sizes."""
-        spare = self.store.spare_backups()
-        for path in spare:
-            self._folder.remove(path)
-        return spare
+        """Removes the backups that no rollback needs, and returns the bytes that each freed."""
+        return self.store.prune()

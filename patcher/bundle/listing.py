@@ -2,12 +2,14 @@
 
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from functools import cache
 from pathlib import Path
 from stat import S_ISLNK
 
 from patcher.store.folder import Folder
-from patcher.store.ledger import STORE
+from patcher.store.ledger import ABSENT, COPY_ENDINGS, STORE
+from patcher.store.store import Condition, Store
 
 SCRIPTS = (".js", ".mjs", ".cjs")
 
@@ -15,15 +17,26 @@ Listing = dict[str, os.stat_result]
 
 
 def list_files(folder: Folder, globs: Iterable[str] = (), top: str = "") -> Listing:
-    """Scripts, manifests and links. A nested `node_modules` counts only if a glob names it."""
+    """Scripts, compressed copies, manifests and links; in `node_modules` if a glob names it."""
     skipped = {STORE, ".git"} | (
         set() if any("node_modules" in g for g in globs) else {"node_modules"}
     )
     return folder.files(
         top,
         enter=lambda path: path.rpartition("/")[2] not in skipped,
-        keep=lambda name: name.endswith(SCRIPTS) or name == "package.json",
+        keep=lambda name: name.endswith((*SCRIPTS, *COPY_ENDINGS)) or name == "package.json",
     )
+
+
+def unpatched_sizes(store: Store, listing: Listing) -> dict[str, int]:
+    """The size of each file, without those that patches added, and with those that they deleted."""
+    sizes = {path: found.st_size for path, found in listing.items() if not S_ISLNK(found.st_mode)}
+    for path, entry in store.ledger.files.items():
+        if entry.pristine == ABSENT:
+            sizes.pop(path, None)
+        elif entry.patched == ABSENT and store.conditions[path] is Condition.INTACT:
+            sizes[path] = len(store.pristine(path))
+    return sizes
 
 
 def linked_files(folder: Folder, listing: Listing) -> dict[str, int]:
@@ -53,13 +66,21 @@ def is_selected(path: str, globs: Iterable[str] | None) -> bool:
     if globs is None:
         return not is_nested(path)
     return any(
-        re.fullmatch(_translated(glob), path) and ("node_modules" in glob or not is_nested(path))
-        for glob in globs
+        _matcher(glob)(path) and ("node_modules" in glob or not is_nested(path)) for glob in globs
     )
 
 
-def _translated(glob: str) -> str:
+@cache
+def _matcher(glob: str) -> Callable[[str], bool]:
     """`*` stays within a folder and `**` does not. A folder stands for all that is in it."""
-    wildcards = {"**/": "(?:.*/)?", "**": ".*", "*": "[^/]*", "?": "[^/]"}
-    parts = re.split(r"(\*\*/|\*\*|\*|\?)", glob.removeprefix("./").rstrip("/"))
-    return "".join(wildcards.get(part) or re.escape(part) for part in parts) + "(?:/.*)?"
+    from wcmatch import glob as wcmatch
+
+    # Brackets are plain characters, as in `pages/[id].js`, and `**` may be part of a name.
+    plain = re.sub(r"[\[\]\\]", r"\\\g<0>", glob.removeprefix("./").rstrip("/"))
+    spelled = re.sub(r"(?<![^/{,])(\*\*)(?![^/])|\*\*/?", _any_depth, plain)
+    flags = wcmatch.BRACE | wcmatch.GLOBSTAR | wcmatch.DOTGLOB | wcmatch.CASE | wcmatch.FORCEUNIX
+    return wcmatch.compile([spelled, f"{spelled}/**/*"], flags=flags, limit=0).match
+
+
+def _any_depth(stars: re.Match[str]) -> str:
+    return stars[1] or ("{,*/**/}" if stars[0].endswith("/") else "{*,*/**/*}")

@@ -4,11 +4,16 @@ import re
 import tomllib
 from difflib import get_close_matches
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, TypeVar
 
 import msgspec
 
+from patcher.engine.plan import State
+from patcher.engine.toml_errors import explain_toml_error
+from patcher.engine.versions import in_range, is_range
 from patcher.errors import PatcherError
+from patcher.host.install import is_inside
+from patcher.store.ledger import STORE
 
 MAX_FILE_BYTES = 2**20
 VERBS = ("replace", "before", "after", "start", "end")
@@ -16,6 +21,7 @@ VERBS = ("replace", "before", "after", "start", "end")
 _Text = Annotated[str, msgspec.Meta(min_length=1)]
 _Texts = _Text | Annotated[tuple[_Text, ...], msgspec.Meta(min_length=1)]
 _ID = re.compile(r"\w[\w.+-]*")
+PATCH_NAME = re.compile(r"([^.].*?)\.toml(\.txt)?", re.IGNORECASE)  # Notepad adds the .txt
 
 
 class BadPatch(PatcherError):
@@ -27,6 +33,9 @@ class _Table(
     msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True, omit_defaults=True
 ):
     pass
+
+
+_T = TypeVar("_T", bound=_Table)
 
 
 class SelectorTable(_Table, frozen=True, kw_only=True):
@@ -45,6 +54,7 @@ class ImportTable(_Table, frozen=True, kw_only=True):
     has: _Texts | None = None
     source: _Text | None = None
     specifier: _Text | None = msgspec.field(default=None, name="from")
+    export: _Text | None = None  # with `from`: "default", "*" or the exported name
 
 
 class CodeFile(_Table, frozen=True, kw_only=True):
@@ -63,7 +73,43 @@ class EditTable(SelectorTable, frozen=True, kw_only=True):
     skip: _Texts | None = None
     imports: tuple[_Text | ImportTable, ...] = ()
     marker: _Text | None = None
+    digest: _Texts | None = None
     versions: _Text | None = None
+
+
+class DefineTable(_Table, frozen=True, kw_only=True):
+    name: _Text
+    code: _Text
+    source: _Text | None = None
+    imports: tuple[_Text | ImportTable, ...] = ()
+    if_missing: bool = False
+    state: bool = False
+
+
+class FileTable(_Table, frozen=True, kw_only=True):
+    path: _Text
+    find: str | None = None
+    replace: str | CodeFile | None = None
+    create: str | CodeFile | None = None
+    executable: bool = False
+    delete: bool = False
+    count: Annotated[int, msgspec.Meta(ge=1)] | None = None
+    optional: bool = False
+    versions: _Text | None = None
+
+    def __post_init__(self) -> None:
+        if not is_inside(self.path) or self.path.lower().split("/")[0] in (STORE, ".git"):
+            raise ValueError(f"`{self.path}` is not a path inside the package, such as lib/a.d.ts")
+        if [self.replace is not None, self.create is not None, self.delete].count(True) != 1:
+            raise ValueError("it needs one of `replace`, `create` and `delete = true`")
+        if not self.delete and (self.find is None) != (self.replace is None):
+            raise ValueError("`find` and `replace` go together")
+        if self.replace is not None and self.find == self.replace:
+            raise ValueError("`find` and `replace` are the same")
+        if self.versions and not is_range(self.versions):
+            raise ValueError(f"`versions` is not a version range: {self.versions}")
+        if self.executable and self.create is None:
+            raise ValueError("`executable` goes with `create`")
 
 
 class TestTable(_Table, frozen=True, kw_only=True):
@@ -77,9 +123,30 @@ class Definition(_Table, frozen=True, kw_only=True):
     package: _Text
     versions: _Text | None = None
     files: Annotated[tuple[_Text, ...], msgspec.Meta(min_length=1)] | None = None
-    edit: Annotated[tuple[EditTable, ...], msgspec.Meta(min_length=1)]
+    edit: tuple[EditTable, ...] = ()
+    define: tuple[DefineTable, ...] = ()
+    file: tuple[FileTable, ...] = ()
     fixed_upstream: tuple[SelectorTable, ...] = ()
     test: tuple[TestTable, ...] = ()
+
+    def is_for(self, package: str) -> bool:
+        return self.package.casefold() == package.casefold()
+
+    def excludes(self, package: str, version: str) -> str | None:
+        """Why this patch is not for that release."""
+        if not self.is_for(package):
+            return f"it is for the package {self.package}"
+        if not in_range(version, self.versions, package):
+            return f"it is for versions {self.versions}"
+        tables: list[EditTable | FileTable] = [*self.edit, *self.file]
+        if not any(in_range(version, table.versions, package) for table in tables):
+            return f"none of its edits is for version {version}"
+        return None
+
+    def code_files(self) -> list[str]:
+        """The files beside the patch that it reads its code from."""
+        tables: list[_Table] = [*self.edit, *self.file]
+        return [code.file for table in tables for code in _code_files(table).values()]
 
     def as_data(self) -> dict[str, Any]:
         """The form in the ledger: code files read in, and no tests."""
@@ -93,6 +160,25 @@ class PatchFile(msgspec.Struct, frozen=True):
     definition: Definition | None
     problem: str = ""
     hint: str = ""
+    left_out: tuple[State, str] | None = None  # the state and reason of one that is to come out
+    from_project: bool = False  # it lies in a project's own folder of patches
+
+    def is_for(self, package: str) -> bool:
+        """A file that cannot be read may be for any package."""
+        return self.definition is None or self.definition.is_for(package)
+
+    @property
+    def paths(self) -> list[str]:
+        """What its [[file]] tables name."""
+        return [table.path for table in self.definition.file] if self.definition else []
+
+    @property
+    def globs(self) -> list[str]:
+        """All that it says about where to look."""
+        if self.definition is None:
+            return []
+        lists = [self.definition.files, *(edit.files for edit in self.definition.edit), self.paths]
+        return [g for globs in lists for g in ([globs] if isinstance(globs, str) else globs or ())]
 
     @classmethod
     def unreadable(cls, name: str, origin: object, error: PatcherError) -> "PatchFile":
@@ -104,54 +190,90 @@ def check_id(name: str, origin: object) -> None:
         raise BadPatch(origin, "that name is not an id", "Use letters, digits, `-`, `_` and `.`.")
 
 
+def patch_id(path: Path) -> str:
+    return named[1] if (named := PATCH_NAME.fullmatch(path.name)) else path.stem
+
+
 def read_patch_file(path: Path) -> PatchFile:
+    name = patch_id(path)
     try:
-        check_id(path.stem, path)
-        definition = from_toml(_read(path, path), path)
-        edits = tuple(_with_code(edit, path) for edit in definition.edit)
-        return PatchFile(path.stem, str(path), msgspec.structs.replace(definition, edit=edits))
+        check_id(name, path)
+        found = from_toml(_read(path, path), path)
+        edits = tuple(_with_code(table, path) for table in found.edit)
+        files = tuple(_with_code(table, path) for table in found.file)
+        return PatchFile(name, str(path), msgspec.structs.replace(found, edit=edits, file=files))
     except BadPatch as error:
-        return PatchFile.unreadable(path.stem, path, error)
+        return PatchFile.unreadable(name, path, error)
 
 
 def from_toml(text: str, origin: object) -> Definition:
     try:
-        return from_data(tomllib.loads(text), origin)
-    except (tomllib.TOMLDecodeError, RecursionError, ValueError) as error:
-        hint = "Code with quotes or backslashes is easiest between ''' and '''."
-        raise BadPatch(origin, f"bad TOML: {error}", hint) from None
+        return from_data(_as_typed(tomllib.loads(text)), origin)
+    except (RecursionError, ValueError) as error:
+        raise BadPatch(origin, *explain_toml_error(text, str(error))) from None
+
+
+def _as_typed(value: Any) -> Any:
+    """Between double quotes, TOML reads a regex's `\\b` as a backspace. No code means that."""
+    if isinstance(value, dict):
+        return {key: _as_typed(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_as_typed(item) for item in value]
+    return value.replace("\b", r"\b") if isinstance(value, str) else value
 
 
 def from_data(data: dict[str, Any], origin: object) -> Definition:
     try:
-        return msgspec.convert(data, Definition)
+        found = msgspec.convert(data, Definition)
     except msgspec.ValidationError as error:
         raise _explained(str(error), origin) from None
+    if not found.edit and not found.file:
+        raise BadPatch(origin, "`edit` is missing", "`patcher new ID` writes a template.")
+    named = re.fullmatch(r"\s*(@?[^@\s]+)\s*(?:@\s*(\S.*?))?\s*", found.package)
+    if not named:
+        raise BadPatch(origin, f"`{found.package}` is no package's name", "Write it as npm does.")
+    if named[2] and found.versions:
+        problem = "both `package` and `versions` name versions"
+        raise BadPatch(origin, problem, f'Write package = "{named[1]}".')
+    return msgspec.structs.replace(found, package=named[1], versions=named[2] or found.versions)
 
 
-def _read(path: Path, origin: Path) -> str:
+def _read(path: Path, origin: Path, exactly: bool = False) -> str:
     what = "it" if path == origin else f"its code file {path}"
     try:
         if path.stat().st_size > MAX_FILE_BYTES:
             raise BadPatch(origin, f"{what} is over 1 MB", "A hotfix is a few lines: trim it.")
-        return path.read_text("utf-8-sig")
-    except UnicodeDecodeError:
-        raise BadPatch(origin, f"{what} is not UTF-8", "Save it as UTF-8.") from None
+        text = path.read_bytes().decode() if exactly else path.read_text("utf-8-sig")
+    except UnicodeDecodeError as error:
+        is_wide = error.object.startswith((b"\xff\xfe", b"\xfe\xff"))
+        line = error.object.count(b"\n", 0, error.start) + 1
+        cause = "it is UTF-16" if is_wide else f"see line {line}"
+        raise BadPatch(origin, f"{what} is not UTF-8: {cause}", "Save it as UTF-8.") from None
     except (OSError, ValueError) as error:
-        cause = error.strerror if isinstance(error, OSError) else error
+        cause = str(error.strerror if isinstance(error, OSError) else error)
         hint = "Check the path and its permissions. Code files are relative to their patch."
         raise BadPatch(origin, f"{what} cannot be read: {cause}", hint) from None
+    if "\0" in text[:2]:
+        raise BadPatch(origin, f"{what} is not UTF-8: it is UTF-16", "Save it as UTF-8.")
+    return text
 
 
-def _with_code(edit: EditTable, path: Path) -> EditTable:
-    files = {verb: code for verb in VERBS if isinstance(code := getattr(edit, verb), CodeFile)}
-    read = {verb: _read(path.parent / code.file, path) for verb, code in files.items()}
-    return msgspec.structs.replace(edit, **read)
+def _code_files(table: _Table) -> dict[str, CodeFile]:
+    values = msgspec.structs.asdict(table)
+    return {key: value for key, value in values.items() if isinstance(value, CodeFile)}
+
+
+def _with_code(table: _T, path: Path) -> _T:
+    files = _code_files(table).items()
+    read = {key: _read(path.parent / code.file, path, key == "create") for key, code in files}
+    return msgspec.structs.replace(table, **read)
 
 
 _TABLES: dict[str, type[_Table]] = {
     "": Definition,
     "edit": EditTable,
+    "define": DefineTable,
+    "file": FileTable,
     "fixed_upstream": SelectorTable,
     "test": TestTable,
     "imports": ImportTable,
@@ -177,11 +299,12 @@ def _explained(message: str, origin: object) -> BadPatch:
         return BadPatch(
             origin, f"{where}`{missing[1]}` is missing", "`patcher new ID` writes a template."
         )
-    is_single_bracket = len(steps) == 1 and "got `object`" in problem
-    hint = (
-        f"Write [[{steps[0][0]}]], in double brackets."
-        if is_single_bracket
-        else "Correct that value."
-    )
+    hint = "Correct that value."
+    if len(steps) == 1 and "got `object`" in problem:
+        hint = f"Write [[{steps[0][0]}]], in double brackets."
+    elif re.match(r"Expected `[^`]*str[^`]*`, got `(int|float|bool|date)", problem):
+        hint = f'Add quotes, also around a number or `true`: {steps[-1][0]} = "...".'
+    elif re.match(r"Expected `array[^`]*`, got `str`", problem):
+        hint = f'Write a list: {steps[-1][0]} = ["..."].'
     problem = problem.replace(" | null", "").replace("`object`", "a table")
     return BadPatch(origin, where + problem[0].lower() + problem[1:], hint)

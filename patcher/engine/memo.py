@@ -4,7 +4,8 @@ import hashlib
 import os
 import time
 from collections.abc import Sequence
-from contextlib import suppress
+from contextlib import closing, suppress
+from functools import cache
 from operator import attrgetter
 from pathlib import Path
 from stat import S_ISLNK
@@ -16,7 +17,7 @@ from patcher.engine.definition import PatchFile
 from patcher.engine.plan import Outcome, Plan
 from patcher.host.users import cache_folder
 from patcher.store.folder import Folder
-from patcher.store.ledger import STORE
+from patcher.store.ledger import LOCK, STORE
 
 _FACTS = attrgetter("st_ino", "st_size", "st_mtime_ns", "st_ctime_ns")
 _CLOCK_TICK_NS = 20_000_000
@@ -31,7 +32,7 @@ class _Remembered(msgspec.Struct):
 class Memo:
     def __init__(self, folder: Folder, listing: Listing, patches: Sequence[PatchFile]) -> None:
         self._folder = folder
-        self._listing = listing
+        self._listing = listing | _named_files(folder, patches)
         self._patches = patches
         self._listed_at = time.time_ns()
         name = hashlib.sha256(os.fsencode(folder.path)).hexdigest()[:32]
@@ -53,6 +54,7 @@ class Memo:
             return
         # A cache that cannot be written only costs time.
         with suppress(OSError):
+            # The stat of a deleted file fails, so that run is not remembered, and the next is.
             written = {path: self._folder.stat(path) for path in plan.changed_files}
             if all(found.st_mtime_ns == written_at for found in written.values()):
                 record = _Remembered(self._key(self._listing | written), plan.committed())
@@ -69,11 +71,20 @@ class Memo:
 
     def _key(self, listing: Listing) -> str:
         store = self._folder.files(f"{STORE}/")
-        own_code = Folder(Path(__file__).parents[1])
-        ours = own_code.files("", lambda path: "__pycache__" not in path)
-        own_code.close()
-        facts = [_facts(files) for files in (listing, store, ours)]
+        store.pop(LOCK, None)
+        facts = [_facts(listing), _facts(store), _own_facts()]
         return hashlib.sha256(msgspec.json.encode([facts, ascii(self._patches)])).hexdigest()
+
+
+def _named_files(folder: Folder, patches: Sequence[PatchFile]) -> Listing:
+    paths = {path for patch in patches for path in patch.paths}
+    return {path: folder.stat(path) for path in paths if folder.is_file(path)}
+
+
+@cache
+def _own_facts() -> object:
+    with closing(Folder(Path(__file__).parents[1])) as own_code:
+        return _facts(own_code.files("", lambda path: "__pycache__" not in path))
 
 
 def _facts(files: Listing) -> object:

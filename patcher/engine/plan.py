@@ -16,6 +16,7 @@ class State(StrEnum):
     FIXED_UPSTREAM = "fixed-upstream"
     NOT_APPLICABLE = "not-applicable"
     DRIFTED = "drifted"
+    DISABLED = "disabled"
 
 
 class Site(msgspec.Struct, frozen=True, order=True):
@@ -33,6 +34,9 @@ class Outcome(msgspec.Struct, frozen=True):
     hint: str = ""
     note: str | None = None  # the reason that stays once it is applied
     to_write: Edits = msgspec.field(default_factory=dict)  # by path; empty unless it will change
+    guessed: bool = False  # it counts as applied only because code looks like its result
+    checked: tuple[str, ...] = ()  # the files on which its checks passed
+    unchecked: tuple[str, ...] = ()  # the copies on which they did not run, each with the reason
 
 
 class Plan(msgspec.Struct, frozen=True):

@@ -2,24 +2,25 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Sequence
+from contextlib import suppress
 from typing import Any
 
 from msgspec.structs import replace
 
-from patcher.bundle.listing import Listing
-from patcher.bundle.scripts import bundle_of
+from patcher.bundle.listing import Listing, is_selected, linked_files, unpatched_sizes
+from patcher.bundle.scripts import Bundle
 from patcher.engine.definition import PatchFile
 from patcher.engine.drift import Drift
 from patcher.engine.imports import Link
 from patcher.engine.interface import importers
 from patcher.engine.patch import Patch, compile_file
-from patcher.engine.placement import Fit, fit, upstream_evidence
-from patcher.engine.plan import Outcome, Plan, Site, State
-from patcher.engine.targets import Found
+from patcher.engine.patch_fit import PatchFit, fit_patch
+from patcher.engine.placement import upstream_evidence
+from patcher.engine.plan import Outcome, Plan, State
 from patcher.errors import Exit, PatcherError
 from patcher.host.install import Install
-from patcher.store.ledger import Edits
-from patcher.store.store import Condition, Store
+from patcher.store.ledger import Edits, hand_edit_name
+from patcher.store.store import Condition, Store, patched
 from patcher.syntax.module import Unreadable
 
 _DRIFT_HINT = "Its files were left alone. Adjust the patch to this release; `patcher find` helps."
@@ -29,46 +30,79 @@ class Planner:
     """Each patch starts with the splices that it has in force, and keeps them unless it fits."""
 
     def __init__(self, install: Install, store: Store, listing: Listing) -> None:
-        self.bundle, self._outside = bundle_of(store, listing)
-        self.links: dict[str, frozenset[Link]] = {}
+        # What lies behind a link is read too, so that a copy there is not missed in silence.
+        self._outside = linked_files(store.folder, listing)
+        self._sizes = unpatched_sizes(store, listing) | self._outside
+        self.bundle = Bundle(self._sizes, store.base)
+        self.install = install
+        self.store = store
+        self.fits: dict[str, PatchFit] = {}
+        self.patches: dict[str, Patch] = {}
         self.outcomes: dict[str, Outcome] = {}
-        self._install = install
-        self._store = store
+        self.warnings = store.warnings
         self._definitions: dict[str, dict[str, Any]] = dict(store.ledger.patches)
-        self.splices: dict[str, Edits] = {name: self.in_force(name) for name in self._definitions}
+        self._from_project = set(store.ledger.from_project)
+        names = {name for entry in store.ledger.files.values() for name in entry.splices}
+        self.splices: dict[str, Edits] = {name: self.in_force(name) for name in sorted(names)}
 
     def in_force(self, name: str) -> Edits:
-        recorded = self._store.ledger.splices_of(name).items()
-        return {p: s for p, s in recorded if self._store.conditions[p] is not Condition.REBUILT}
+        recorded = self.store.ledger.splices_of(name).items()
+        return {p: s for p, s in recorded if self.store.conditions[p] is not Condition.REBUILT}
+
+    def links(self, name: str) -> frozenset[Link]:
+        return self.fits[name].links if name in self.fits else frozenset()
 
     def add(self, files: Sequence[PatchFile], progress: Callable[[str], None]) -> None:
-        patches = [patch for file in files if (patch := self._compiled(file))]
-        progress(f"Searching {len(self.bundle.scripts):,} files")
-        self.bundle.index(
-            needle
-            for patch in patches
-            if not patch.excludes(self._install.name, self._install.version)
-            for selector in (*patch.evidence, *(edit.selector for edit in patch.edits))
-            for needle in selector.needles
-        )
-        for patch in patches:
+        for file in files:
+            self._from_project -= {file.id}
+            self._from_project |= {file.id} if file.from_project else set()
+        patches = self._prepared([file for file in files if not file.left_out], progress)
+        for file in files:
+            if file.left_out:
+                self.outcomes[file.id] = self._left_out(file, *file.left_out)
+        for patch, file in patches:
             progress(f"Planning {patch.id}")
-            self.outcomes[patch.id] = self._outcome(patch)
+            self.patches[patch.id] = patch
+            self.outcomes[patch.id] = self._outcome(patch, file)
         while clash := self._overlap():
             for name in [name for name in clash[:2] if self.is_changing(name)]:
                 reason = "{} and {} overlap at {}".format(*clash)
                 hint = "Merge the two, or roll one back and leave it out with --only."
                 self.withdraw(name, State.DRIFTED, reason, Exit.DRIFTED, hint)
 
+    def found_in_place(self, files: Sequence[PatchFile]) -> dict[str, list[str]]:
+        """The files that hold each patch's code, though the ledger has no record of it."""
+        found = {}
+        for patch, _ in self._prepared(files, lambda _: None):
+            with suppress(Drift, Unreadable):
+                if not self._is_needless(patch):
+                    found[patch.id] = self._fit(patch).in_place
+        return {name: paths for name, paths in found.items() if paths}
+
+    def _prepared(
+        self, files: Sequence[PatchFile], progress: Callable[[str], None]
+    ) -> list[tuple[Patch, PatchFile]]:
+        patches = [(patch, file) for file in files if (patch := self._compiled(file))]
+        progress(f"Searching {len(self.bundle.scripts):,} files")
+        self.bundle.index(
+            needle
+            for patch, _ in patches
+            if not patch.definition.excludes(self.install.name, self.install.version)
+            for selector in (*patch.evidence, *(edit.selector for edit in patch.edits))
+            for needle in selector.needles
+        )
+        return patches
+
     def is_changing(self, name: str) -> bool:
         return self.splices.get(name, {}) != self.in_force(name)
 
     def withdraw(self, name: str, state: State, reason: str, problem: Exit, hint: str) -> None:
         """Leaves a patch as it is on disk, and says why."""
-        self.splices[name] = self.in_force(name)
-        self.links.pop(name, None)
-        if name in self._store.ledger.patches:
-            self._definitions[name] = self._store.ledger.patches[name]
+        for held in (name, hand_edit_name(name)):
+            self.splices[held] = self.in_force(held)
+        self.fits.pop(name, None)
+        if name in self.store.ledger.patches:
+            self._definitions[name] = self.store.ledger.patches[name]
         self.outcomes[name] = replace(
             self.outcomes[name], state=state, reason=reason, problem=problem, hint=hint, to_write={}
         )
@@ -80,34 +114,28 @@ class Planner:
                 files[path][name] = splices
         return dict(files)
 
+    def original(self, path: str) -> bytes | None:
+        return self.bundle.read(path) if path in self._sizes else self.store.base_if_there(path)
+
     def plan(self) -> Plan:
-        store, files = self._store, self.by_path()
+        store, files = self.store, self.by_path()
         wanted = {
-            path: (
-                self.bundle.read(path) if path in self.bundle.sizes else store.base(path),
-                files.get(path, {}),
-            )
+            path: (self.original(path), files.get(path, {}))
             for path in sorted({*files, *store.ledger.files})
             if self._is_rewritten(path, files.get(path, {}))
         }
         placed = {name for name, outcome in self.outcomes.items() if not outcome.problem}
-        revision = store.revision(wanted, self._definitions, set(store.ledger.held) - placed)
+        held = set(store.ledger.held) - placed
+        revision = store.revision(wanted, self._definitions, held, self._from_project)
         outcomes = tuple(outcome for _, outcome in sorted(self.outcomes.items()))
-        pristine = {path: self.bundle.read(path) for o in outcomes for path in o.to_write}
-        return Plan(self._install, outcomes, tuple(self._warnings()), revision, pristine)
+        pristine = {path: self.original(path) or b"" for o in outcomes for path in o.to_write}
+        return Plan(self.install, outcomes, tuple(self.warnings), revision, pristine)
 
     def _is_rewritten(self, path: str, edits: Edits) -> bool:
-        condition = self._store.conditions.get(path)
+        condition = self.store.conditions.get(path)
         if condition is Condition.INTACT:
-            return edits != self._store.ledger.files[path].splices
+            return edits != self.store.ledger.files[path].splices
         return condition is not Condition.EDITED and bool(edits)
-
-    def _warnings(self) -> list[str]:
-        return [
-            f"{path} was changed by something else since it was patched."
-            for path, found in self._store.conditions.items()
-            if found is not Condition.INTACT
-        ]
 
     def _compiled(self, file: PatchFile) -> Patch | None:
         try:
@@ -117,43 +145,66 @@ class Planner:
             self.outcomes[file.id] = failed
             return None
 
-    def _outcome(self, patch: Patch) -> Outcome:
-        outcome = Outcome(patch.id, patch.definition.summary, State.PENDING)
-        version = self._install.version
+    def _left_out(self, file: PatchFile, state: State, reason: str) -> Outcome:
+        recorded, old = self._definitions.get(file.id, {}), self.in_force(file.id)
+        summary = file.definition.summary if file.definition else str(recorded.get("summary", ""))
         try:
-            found = Fit([], {}, frozenset())
-            if reason := patch.excludes(self._install.name, version):
-                outcome = replace(outcome, state=State.NOT_APPLICABLE, reason=reason)
-            elif evidence := upstream_evidence(
-                patch, self.bundle, self._frozen() & self.in_force(patch.id).keys()
-            ):
-                reason = f"this release has {evidence}, so the patch can go"
-                outcome = replace(outcome, state=State.FIXED_UPSTREAM, reason=reason)
-            else:
-                others = self.by_path(self.splices.keys() - {patch.id})
-                found = fit(patch, patch.edits_for(version), self.bundle, others)
-            return self._accepted(patch, outcome, found)
+            self._check_unfrozen(old)
+        except Drift as error:
+            return Outcome(
+                file.id, summary, State.DRIFTED, str(error), (), Exit.DRIFTED, _DRIFT_HINT
+            )
+        self.splices[file.id] = self._with_needed_exports({}, old)
+        return Outcome(file.id, summary, state, reason)
+
+    def _outcome(self, patch: Patch, file: PatchFile) -> Outcome:
+        outcome = Outcome(patch.id, patch.definition.summary, State.PENDING)
+        try:
+            if needless := self._is_needless(patch):
+                outcome = replace(outcome, state=needless[0], reason=needless[1])
+                return self._accepted(patch, outcome, PatchFit())
+            self.warnings += [
+                f"{patch.id}: the glob `{glob}` matches no script."
+                for glob in dict.fromkeys(file.globs)
+                if glob not in file.paths
+                and not any(is_selected(path, [glob]) for path in self.bundle.scripts)
+            ]
+            return self._accepted(patch, outcome, self._fit(patch))
         except (Drift, Unreadable) as error:
             return Outcome(
                 patch.id, outcome.summary, State.DRIFTED, str(error), (), Exit.DRIFTED, _DRIFT_HINT
             )
 
+    def _is_needless(self, patch: Patch) -> tuple[State, str] | None:
+        if reason := patch.definition.excludes(self.install.name, self.install.version):
+            return State.NOT_APPLICABLE, reason
+        ours = self._frozen() & self.in_force(patch.id).keys()
+        if evidence := upstream_evidence(patch, self.bundle, ours):
+            return State.FIXED_UPSTREAM, f"this release has {evidence}, so the patch can go"
+        return None
+
+    def _fit(self, patch: Patch) -> PatchFit:
+        others = self.by_path(self.splices.keys() - {patch.id, hand_edit_name(patch.id)})
+        return fit_patch(patch, self.install, self.store, self.bundle, others)
+
     def _frozen(self) -> set[str]:
         """The files that were edited by hand over our patches, and so cannot be planned afresh."""
-        return {p for p, found in self._store.conditions.items() if found is Condition.EDITED}
+        return {p for p, found in self.store.conditions.items() if found is Condition.EDITED}
 
-    def _check_writable(self, found: Fit, old: Edits, is_edited: bool) -> None:
-        marked = {target.module.path for target in found.targets if target.found is Found.MARKED}
-        damaged = {
-            path
-            for path in marked & old.keys()
-            if any(splice.text not in self.bundle.read(path) for splice in old[path])
-        }
-        if paths := self._frozen() & {*found.splices, *damaged, *(old if is_edited else ())}:
+    def _check_unfrozen(self, paths: Collection[str]) -> None:
+        if frozen := self._frozen() & set(paths):
             raise Drift(
-                f"{min(paths)} was changed by something else since it was patched; "
+                f"{min(frozen)} was changed by something else since it was patched; "
                 "`patcher rollback --force` saves it and restores the original"
             )
+
+    def _check_writable(self, found: PatchFit, old: Edits, is_edited: bool) -> None:
+        damaged = {
+            path
+            for path in found.marked & old.keys()
+            if any(splice.text not in self.bundle.read(path) for splice in old[path])
+        }
+        self._check_unfrozen({*found.splices, *damaged, *(old if is_edited else ())})
         if paths := found.splices.keys() & self._outside:
             raise Drift(f"{min(paths)} lies behind a link out of the package, and is never written")
         if paths := {
@@ -169,27 +220,38 @@ class Planner:
                 new = {**new, path: tuple(sorted({*new.get(path, ()), *needed}))}
         return new
 
-    def _accepted(self, patch: Patch, outcome: Outcome, found: Fit) -> Outcome:
-        definition, old = patch.definition.as_data(), self.in_force(patch.id)
-        is_edited = self._store.ledger.patches.get(patch.id, definition) != definition
+    def _accepted(self, patch: Patch, outcome: Outcome, found: PatchFit) -> Outcome:
+        definition = replace(patch.definition, package=self.install.name).as_data()
+        old = self.in_force(patch.id)
+        is_edited = self.store.ledger.patches.get(patch.id, definition) != definition
         self._check_writable(found, old, is_edited)
         new = {**found.splices, **old} if self._frozen() & old.keys() else found.splices
         new = self._with_needed_exports(new, old)
-        self.splices[patch.id], self.links[patch.id] = new, found.links
+        self.splices[patch.id], self.fits[patch.id] = new, found
         self._definitions[patch.id] = definition
         if outcome.state is not State.PENDING:
             return outcome
-        places = dict.fromkeys((t.module, t.match.node.start) for t in found.targets)
-        sites = tuple(sorted(Site(module.path, module.line(start)) for module, start in places))
-        if new != old or is_edited:
+        outcome = replace(outcome, sites=found.sites, guessed=bool(found.guesses))
+        in_place = old | self._take_over_hand_edit(patch.id, new)
+        if new != in_place or is_edited:
             reason = "its file has changed since it was applied" if is_edited else None
             to_write = {path: s for path, s in new.items() if s != old.get(path)}
-            return replace(
-                outcome, reason=reason, sites=sites, to_write=to_write, note=_by_another_tool(found)
-            )
-        if not sites:
+            return replace(outcome, reason=reason, to_write=to_write, note=found.note)
+        if not found.sites:
             return replace(outcome, state=State.NOT_APPLICABLE, reason="no optional edit matches")
-        return replace(outcome, state=State.APPLIED, reason=_by_another_tool(found), sites=sites)
+        return replace(outcome, state=State.APPLIED, reason=found.note)
+
+    def _take_over_hand_edit(self, name: str, new: Edits) -> Edits:
+        """Drops the hand edit in each file that the patch covers. Returns what changes no byte."""
+        by_hand = self.in_force(hand_edit_name(name))
+        covered = by_hand.keys() & new.keys() - self._frozen()
+        self.splices[hand_edit_name(name)] = {p: s for p, s in by_hand.items() if p not in covered}
+        return {
+            path: new[path]
+            for path in covered
+            if patched(original := self.original(path), {name: new[path]})
+            == patched(original, {name: by_hand[path]})
+        }
 
     def _overlap(self) -> tuple[str, str, str] | None:
         for path, edits in self.by_path().items():
@@ -199,14 +261,7 @@ class Planner:
             widest = ordered[0]
             for splice, name in ordered[1:]:
                 if splice.overlaps(widest[0]) and any(map(self.is_changing, (name, widest[1]))):
-                    return widest[1], name, self.bundle.module(path).place(splice.start)
+                    line = (self.original(path) or b"").count(b"\n", 0, splice.start) + 1
+                    return widest[1], name, f"{path}:{line}"
                 widest = max(widest, (splice, name), key=lambda pair: pair[0].end)
         return None
-
-
-def _by_another_tool(found: Fit) -> str | None:
-    if paths := sorted({t.module.path for t in found.targets if t.found is Found.MARKED}):
-        return f"another tool applied it in {', '.join(paths)}"
-    if places := [t.place for t in found.targets if t.found is Found.INFERRED][:5]:
-        return f"its anchor is gone and its result is there already: check {', '.join(places)}"
-    return None

@@ -3,7 +3,7 @@
 from collections.abc import Collection
 
 from patcher.errors import Exit, PatcherError
-from patcher.store.ledger import Edits, digest
+from patcher.store.ledger import ABSENT, Edits, digest
 from patcher.store.store import Condition, Revision, Store
 
 
@@ -15,8 +15,12 @@ def without(store: Store, names: Collection[str], force: bool) -> Revision:
     }
     if not force:
         _refuse_foreign_changes(store, wanted)
-    files = {path: (store.pristine(path), edits) for path, edits in wanted.items()}
+    files = {path: (_original(store, path), edits) for path, edits in wanted.items()}
     return store.revision(files, store.ledger.patches, {*store.ledger.held, *names})
+
+
+def _original(store: Store, path: str) -> bytes | None:
+    return None if store.ledger.files[path].pristine == ABSENT else store.pristine(path)
 
 
 def as_of(store: Store, moment: float) -> Revision:
@@ -26,10 +30,11 @@ def as_of(store: Store, moment: float) -> Revision:
     wanted: dict[str, Edits] = {}
     for path in {*ledger.files, *then.files}:
         old, new = then.files.get(path), ledger.files.get(path)
-        if (old and old.patched) != (new and new.patched):
+        is_copy = any(entry and entry.is_copy for entry in (old, new))  # it follows its file
+        if (old and old.patched) != (new and new.patched) and not is_copy:
             wanted[path] = old.splices if old else {}
     _refuse_foreign_changes(store, wanted)
-    files = {path: (store.base(path), edits) for path, edits in wanted.items()}
+    files = {path: (store.base_if_there(path), edits) for path, edits in wanted.items()}
     for path, (pristine, _) in files.items():
         if path in then.files and then.files[path].pristine != digest(pristine):
             message = f"{path} was rebuilt since the service started, so its old form is gone."

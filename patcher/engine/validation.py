@@ -1,58 +1,113 @@
 """Finds the patches whose output Node rejects, and takes them out of the plan."""
 
-from collections.abc import Callable, Iterator
+import posixpath
+from collections.abc import Callable, Iterator, Sequence
+from itertools import islice
 
-from patcher.bundle.listing import list_files
-from patcher.bundle.scripts import bundle_of
+from msgspec.structs import replace
+
+from patcher.bundle.listing import SCRIPTS, list_files
+from patcher.bundle.scripts import Bundle, bundle_of
 from patcher.engine.interface import importers
+from patcher.engine.json_files import json_error
 from patcher.engine.node_checks import link_error, syntax_error, syntax_errors
+from patcher.engine.patch_fit import with_added
 from patcher.engine.plan import Plan, State
 from patcher.engine.planner import Planner
 from patcher.errors import Exit, PatcherError
-from patcher.host.node import Node
-from patcher.splices import spliced
-from patcher.store.ledger import REINSTALL
-from patcher.store.store import Revision, Store
+from patcher.host.node import NodeBinary
+from patcher.store.ledger import ABSENT, REINSTALL
+from patcher.store.store import Revision, Store, patched
+from patcher.store.transaction import Change
+from patcher.syntax.module import Unreadable
 
 _HINT = "Its files were left alone. Correct the patch's code, then run this again."
+_NEIGHBOURS = 5
+
+Failure = tuple[str, str, str]  # a patch, the reason and a hint
 
 
 def validated_plan(
-    planner: Planner, find_node: Callable[[], Node], progress: Callable[[str], None]
+    planner: Planner, find_node: Callable[[], NodeBinary], progress: Callable[[str], None]
 ) -> Plan:
-    passed: set[str] = set()
+    passed: set[tuple[str, str]] = set()
     while True:
         plan = planner.plan()
         changes = plan.revision.changes if plan.revision else ()
-        if not changes:
-            return plan
-        node = find_node()
-        progress(f"Checking {len(changes)} files with Node")
-        fresh = {change.path: change.content for change in changes if change.after not in passed}
-        errors = syntax_errors(node, fresh, planner.bundle)
-        passed |= {change.after for change in changes if change.path not in errors}
-        failures = [found for item in errors.items() for found in _blame(planner, node, *item)]
-        if not (failures := failures or list(_unlinkable(planner, node))):
-            return plan
+        fresh = [c for c in changes if (c.path, c.after) not in passed and not c.is_copy]
+        failures = list(_invalid_json(planner, fresh))
+        if not failures and any(change.path.endswith(SCRIPTS) for change in changes):
+            progress(f"Checking {len(changes)} files with Node")
+            node = find_node()
+            errors = syntax_errors(node, _scripts(_with_additions(planner), fresh))
+            passed |= {(c.path, c.after) for c in fresh if c.path not in errors}
+            failures = [found for item in errors.items() for found in _blame(planner, node, *item)]
+            failures = failures or list(_unlinkable(planner, node))
+        if not failures:
+            return replace(plan, warnings=tuple(dict.fromkeys(planner.warnings)))
         for name, reason, hint in reversed(failures):
             planner.withdraw(name, State.PENDING, reason, Exit.FAILED, hint)
 
 
-def _blame(planner: Planner, node: Node, path: str, error: str) -> Iterator[tuple[str, str, str]]:
-    pristine, is_esm = planner.bundle.read(path), planner.bundle.is_esm(path)
-    names = [
+def _with_additions(planner: Planner) -> Bundle:
+    added = {
+        path: splices[0].text
+        for edits in planner.splices.values()
+        for path, splices in edits.items()
+        if splices[0].file in ("added", "executable")
+    }
+    return with_added(planner.bundle, added)
+
+
+def _scripts(bundle: Bundle, changes: Sequence[Change]) -> dict[str, tuple[bytes, bool]]:
+    return {
+        change.path: (change.content, _is_esm(bundle, change.path))
+        for change in changes
+        if change.path.endswith(SCRIPTS) and change.content is not None
+    }
+
+
+def _is_esm(bundle: Bundle, path: str) -> bool:
+    try:
+        return bundle.is_esm(path)
+    except Unreadable:  # JSX or Flow, which is edited as text
+        return True
+
+
+def _changers(planner: Planner, path: str) -> list[str]:
+    """The patches that change this file in this plan."""
+    return [
         name
         for name, edits in sorted(planner.splices.items())
-        if edits.get(path) != planner.in_force(name).get(path)
+        if edits.get(path) != planner.in_force(name).get(path) and name in planner.outcomes
     ]
-    if original := syntax_error(node, pristine, is_esm):
-        reason = f"{node.path} rejects {path} even unpatched: {original}"
-        hint = "Name the Node that runs the package with --node PATH."
-        yield from ((name, reason, hint) for name in names)
+
+
+def _invalid_json(planner: Planner, changes: Sequence[Change]) -> Iterator[Failure]:
+    for change in changes:
+        if change.path.endswith(SCRIPTS):
+            continue
+        if error := json_error(change.path, planner.original(change.path), change.content):
+            for name in _changers(planner, change.path):
+                yield name, f"{change.path} cannot be changed so: {error}", _HINT
+
+
+def _blame(planner: Planner, node: NodeBinary, path: str, error: str) -> Iterator[Failure]:
+    pristine, is_esm = planner.original(path), _is_esm(_with_additions(planner), path)
+    names = _changers(planner, path)
+    if original := _error_as_shipped(planner, node, path, is_esm):
+        for name in names:
+            fit = planner.fits.get(name)
+            if fit and path in fit.splices and path not in fit.as_text:
+                reason = f"{node.path} rejects {path} even unpatched: {original}"
+                yield name, reason, "Name the Node that runs the package with --node PATH."
+            elif fit and path in fit.splices:
+                planner.warnings.append(f"Node cannot parse {path}, so its edit is not checked.")
         return
     alone = {
-        name: syntax_error(node, spliced(pristine, planner.splices[name].get(path, ())), is_esm)
+        name: syntax_error(node, code or b"", is_esm)
         for name in (names if len(names) > 1 else ())
+        for code in [patched(pristine, {name: planner.splices[name].get(path, ())})]
     }
     for name in [name for name in alone if alone[name]] or names:
         partners = sorted(planner.by_path().get(path, {}).keys() - {name})
@@ -64,34 +119,58 @@ def _blame(planner: Planner, node: Node, path: str, error: str) -> Iterator[tupl
         )
 
 
-def _unlinkable(planner: Planner, node: Node) -> Iterator[tuple[str, str, str]]:
-    bundle = planner.bundle
+def _error_as_shipped(planner: Planner, node: NodeBinary, path: str, is_esm: bool) -> str | None:
+    """For a script that a patch adds, its neighbours tell whether the folder is Node's to parse."""
+    bundle, folder = planner.bundle, posixpath.dirname(path)
+    if (pristine := planner.original(path)) is not None:
+        return syntax_error(node, pristine, is_esm)
+    beside = islice((p for p in bundle.scripts if posixpath.dirname(p) == folder), _NEIGHBOURS)
+    errors = (syntax_error(node, bundle.read(p), _is_esm(bundle, p)) for p in beside)
+    return next(filter(None, errors), None)
 
+
+def _unlinkable(planner: Planner, node: NodeBinary) -> Iterator[Failure]:
     def error_of(names: list[str]) -> str | None:
-        links = {link for name in names for link in planner.links[name]}
+        bundle = _with_additions(planner)
+        links = {link for name in names for link in planner.links(name)}
         files = {
-            path: spliced(bundle.read(path), (s for splices in edits.values() for s in splices))
+            path: patched(planner.original(path), edits) or b""
             for path, edits in planner.by_path(names).items()
         }
-        error = link_error(node, links, files, bundle)
+        if not (error := link_error(node, links, files, bundle)):
+            return None
         # What fails unpatched too, such as `export *` from a dependency, is not ours.
         own = {link for link in links if not link.specifier.startswith("node:")}
-        return error if error and error != link_error(node, own, {}, bundle) else None
+        shipped = {path: b" " for path in files if planner.original(path) is None}
+        return error if error != link_error(node, own, shipped, bundle) else None
 
-    names = [name for name, links in planner.links.items() if links and planner.is_changing(name)]
+    names = [name for name in planner.fits if planner.links(name) and planner.is_changing(name)]
     if names and (error := error_of(names)):
         alone = {name: error_of([name]) for name in names}
         for name in [name for name in names if alone[name]] or names:
             yield name, f"the patched modules do not link: {alone[name] or error}", _HINT
 
 
-def check_remainder(store: Store, revision: Revision, node: Node) -> None:
+def check_remainder(store: Store, revision: Revision, node: NodeBinary) -> None:
     """Taking one patch out of a file leaves a form that Node has not seen."""
     bundle, _ = bundle_of(store, list_files(store.folder, revision.files))
-    files = {c.path: c.content for c in revision.changes if c.path in revision.files}
-    for path, error in syntax_errors(node, files, bundle).items():
+    changes = [
+        change
+        for change in revision.changes
+        if (entry := revision.files.get(change.path)) and entry.pristine != ABSENT
+    ]
+    scripts = _scripts(bundle, changes)
+    errors = {
+        path: f"`node --check` rejects {path}: {error}"
+        for path, error in syntax_errors(node, scripts).items()
+        if not syntax_error(node, store.pristine(path), scripts[path][1])
+    }
+    for change in changes:
+        if invalid := json_error(change.path, store.pristine(change.path), change.content):
+            errors[change.path] = f"{change.path} cannot stay: {invalid}"
+    for error in errors.values():
         raise PatcherError(
-            f"With only the other patches, `node --check` rejects {path}: {error}.",
+            f"With only the other patches, {error}.",
             "Nothing was changed. `patcher rollback` without --only takes them all out.",
             Exit.FAILED,
         )

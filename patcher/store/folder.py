@@ -4,7 +4,6 @@ No write follows a link or climbs out. If an upgrade swaps the folder, we stay i
 """
 
 import errno
-import fcntl
 import os
 import stat
 from collections.abc import Callable, Iterator
@@ -12,6 +11,8 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from patcher.errors import PatcherError
+from patcher.host.install import is_inside
+from patcher.host.syncing import sync
 from patcher.host.users import account
 
 _DIRECTORY = os.O_RDONLY | os.O_DIRECTORY
@@ -20,24 +21,15 @@ _DIRECTORY = os.O_RDONLY | os.O_DIRECTORY
 class Folder:
     def __init__(self, path: Path) -> None:
         self.path = path
-        self._fd = os.open(path, _DIRECTORY)
-        self._stat = os.fstat(self._fd)
+        self.descriptor = os.open(path, _DIRECTORY)
+        self._stat = os.fstat(self.descriptor)
         self._groups: list[int] | None = None
         if os.geteuid() == 0 and self._stat.st_uid != 0:
             owner = account(self._stat.st_uid)
             self._groups = [owner.pw_gid, *os.getgrouplist(owner.pw_name, owner.pw_gid)]
 
     def close(self) -> None:
-        os.close(self._fd)
-
-    def lock(self, exclusive: bool, on_wait: Callable[[], None]) -> None:
-        """Held until `close`. It needs no file, so a run that changes nothing leaves nothing."""
-        mode = fcntl.LOCK_EX if exclusive else fcntl.LOCK_SH
-        try:
-            fcntl.flock(self._fd, mode | fcntl.LOCK_NB)
-        except BlockingIOError:
-            on_wait()
-            fcntl.flock(self._fd, mode)
+        os.close(self.descriptor)
 
     def was_replaced(self) -> bool:
         return not self.path.exists() or not os.path.samestat(self.path.stat(), self._stat)
@@ -60,7 +52,7 @@ class Folder:
         """The folder that holds `path`, opened without following links, and the last name."""
         *folders, name = checked(path).split("/")
         with self._as_owner(), ExitStack() as opened:
-            fd = self._fd
+            fd = self.descriptor
             for folder in folders:
                 is_new = create and _make_folder(folder, fd)
                 try:
@@ -77,7 +69,7 @@ class Folder:
 
     def read(self, path: str) -> bytes:
         def opener(name: str, flags: int) -> int:
-            return os.open(name, flags | os.O_NONBLOCK, dir_fd=self._fd)
+            return os.open(name, flags | os.O_NONBLOCK, dir_fd=self.descriptor)
 
         with self._as_owner(), open(checked(path), "rb", buffering=0, opener=opener) as file:
             return file.readall()
@@ -91,6 +83,17 @@ class Folder:
     def stat(self, path: str) -> os.stat_result:
         with self._parent(path) as (parent, name):
             return os.stat(name, dir_fd=parent, follow_symlinks=False)
+
+    def is_file(self, path: str) -> bool:
+        """Whether it is a regular file, with no link on the way."""
+        try:
+            return stat.S_ISREG(self.stat(path).st_mode)
+        except (OSError, PatcherError):
+            return False
+
+    def open(self, path: str, flags: int) -> int:
+        with self._parent(path, create=bool(flags & os.O_CREAT)) as (parent, name):
+            return os.open(name, flags | os.O_NOFOLLOW, 0o644, dir_fd=parent)
 
     def files(
         self,
@@ -115,7 +118,7 @@ class Folder:
 
     @contextmanager
     def _entries(self, path: str) -> Iterator[Iterator[os.DirEntry[str]]]:
-        fd = os.open(path, _DIRECTORY, dir_fd=self._fd)
+        fd = os.open(path, _DIRECTORY, dir_fd=self.descriptor)
         try:
             with os.scandir(fd) as entries:
                 yield entries
@@ -123,9 +126,11 @@ class Folder:
             os.close(fd)
 
     def can_write_beside(self, path: str) -> bool:
-        folder = os.path.dirname(checked(path)) or "."
+        folder = os.path.dirname(checked(path))
+        while folder and not os.path.lexists(self.path / folder):
+            folder = os.path.dirname(folder)
         with self._as_owner():
-            return os.access(folder, os.W_OK, dir_fd=self._fd, effective_ids=True)
+            return os.access(folder or ".", os.W_OK, dir_fd=self.descriptor, effective_ids=True)
 
     def create(
         self,
@@ -133,8 +138,9 @@ class Folder:
         content: bytes,
         like: os.stat_result | None = None,
         mtime_ns: int | None = None,
+        mode: int = 0o644,
     ) -> None:
-        """A new, synced file, with the mode and owner of `like`."""
+        """A new, synced file, with the mode and owner of `like` if there is one."""
         with self._parent(path, create=True) as (parent, name):
             fd = os.open(name, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600, dir_fd=parent)
         with open(fd, "wb") as file:
@@ -142,10 +148,10 @@ class Folder:
             file.flush()
             if like:
                 self._give(fd, like)
-            os.fchmod(fd, stat.S_IMODE(like.st_mode) if like else 0o644)
+            os.fchmod(fd, stat.S_IMODE(like.st_mode) if like else mode)
             if mtime_ns:
                 os.utime(fd, ns=(mtime_ns, mtime_ns))
-            os.fsync(fd)
+            sync(fd)
 
     def _give(self, fd: int, like: os.stat_result) -> None:
         # A file that an earlier `sudo sed` left to root goes back to the package's owner.
@@ -155,22 +161,31 @@ class Folder:
             os.fchown(fd, owner.st_uid, owner.st_gid)
 
     def rename(self, source: str, target: str) -> None:
-        with self._parent(source) as (old, old_name), self._parent(target) as (new, new_name):
+        with self._parent(source) as (old, old_name), self._parent(target, True) as (new, new_name):
             os.rename(old_name, new_name, src_dir_fd=old, dst_dir_fd=new)
-            os.fsync(new)
+            sync(new)
+
+    def link(self, source: str, target: str) -> None:
+        with self._parent(source) as (old, old_name), self._parent(target, True) as (new, new_name):
+            os.link(old_name, new_name, src_dir_fd=old, dst_dir_fd=new, follow_symlinks=False)
 
     def sync_parent(self, path: str) -> None:
         with self._parent(path) as (parent, _):
-            os.fsync(parent)
+            sync(parent)
 
-    def remove(self, path: str) -> None:
+    def remove(self, path: str, durably: bool = False) -> None:
         """Removes a file if it is there, and the folders that this leaves empty."""
         try:
             with self._parent(path) as (parent, name):
                 os.unlink(name, dir_fd=parent)
+                if durably:
+                    sync(parent)
         except OSError as error:
             if error.errno not in (errno.ENOENT, errno.ENAMETOOLONG):
                 raise
+        self.remove_empty_parents(path)
+
+    def remove_empty_parents(self, path: str) -> None:
         while path := os.path.dirname(path):
             with suppress(OSError), self._parent(path) as (parent, name):
                 os.rmdir(name, dir_fd=parent)
@@ -181,12 +196,8 @@ def _make_folder(name: str, parent: int) -> bool:
         os.mkdir(name, dir_fd=parent)
     except FileExistsError:
         return False
-    os.fsync(parent)
+    sync(parent)
     return True
-
-
-def is_inside(path: str) -> bool:
-    return "\0" not in path and not {"", ".", ".."}.intersection(path.split("/"))
 
 
 def checked(path: str) -> str:

@@ -2,19 +2,28 @@
 
 import hashlib
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any, TypeVar
 
 import msgspec
 
 from patcher.errors import PatcherError
+from patcher.host.install import is_inside
+from patcher.host.records import read_record
 from patcher.splices import Splice
-from patcher.store.folder import Folder, is_inside
+from patcher.store.folder import Folder
 
-FORMAT = 1
+# A record has the lowest format that can say what it holds, so that a release which reads only
+# format 1 opens all that it understands, and refuses the rest.
+FORMAT = 2
 STORE = ".patcher"
 LEDGER = f"{STORE}/ledger.json"
 BACKUPS = f"{STORE}/backups"
+LOCK = f"{STORE}/lock"
+
+ABSENT = "absent"  # stands for the hash of a file that is not there
+COPY_ENDINGS = (".gz", ".br")
+_HAND_EDIT = "the hand edit for "  # no patch's id has a space
 
 REINSTALL = "Reinstall the package, which restores its files and clears the store; then apply."
 
@@ -26,15 +35,44 @@ class DamagedStore(PatcherError):
     pass
 
 
-class Entry(msgspec.Struct, frozen=True):
+def hand_edit_name(patch: str) -> str:
+    """What a hand edit's splices are called, until the patch that was made from it replaces it."""
+    return _HAND_EDIT + patch
+
+
+def is_hand_edit(name: str) -> bool:
+    return name.startswith(_HAND_EDIT)
+
+
+def all_of(edits: Mapping[str, tuple[Splice, ...]]) -> Iterator[Splice]:
+    return (splice for splices in edits.values() for splice in splices)
+
+
+class Entry(msgspec.Struct, frozen=True, omit_defaults=True):
     pristine: str  # sha256
     patched: str
-    backup: str  # holds the pristine bytes
+    backup: str  # holds the pristine bytes; empty for a file that a patch added
     splices: Edits
+    # A compressed copy has no splices. These are the hashes of its file, pristine and patched.
+    made_for: str = ""
+    holds: str = ""
 
     @property
     def all_splices(self) -> Iterator[Splice]:
-        return (splice for splices in self.splices.values() for splice in splices)
+        return all_of(self.splices)
+
+    @property
+    def is_copy(self) -> bool:
+        return bool(self.holds)
+
+    @property
+    def is_only_hand_edits(self) -> bool:
+        return bool(self.splices) and all(map(is_hand_edit, self.splices))
+
+    @property
+    def fits_format_1(self) -> bool:
+        is_whole = ABSENT in (self.pristine, self.patched)
+        return not (is_whole or self.is_copy or any(map(is_hand_edit, self.splices)))
 
 
 class Earlier(msgspec.Struct, frozen=True):
@@ -53,46 +91,46 @@ class Ledger(msgspec.Struct, frozen=True):
     held: tuple[str, ...] = ()  # rolled back on this release, so not for a hook to apply
     changed_at: float = 0
     earlier: tuple[Earlier, ...] = ()
+    from_project: tuple[str, ...] = ()  # the patches that a project's own folder gave
+    orphans: dict[str, str] = {}  # files patched under a ledger that was lost, and their originals
 
     def __post_init__(self) -> None:
+        for path, entry in self._entries():
+            check_paths(path, entry.backup, entry.pristine)
+        for path, backup in self.orphans.items():
+            check_paths(path, backup)
+
+    def _entries(self) -> Iterator[tuple[str, Entry]]:
         for files in (self.files, *(state.files for state in self.earlier)):
-            for path, entry in files.items():
-                check_paths(path, entry.backup)
+            yield from files.items()
+
+    def in_lowest_format(self) -> "Ledger":
+        is_plain = not self.orphans and all(entry.fits_format_1 for _, entry in self._entries())
+        # Format 1 takes the braces of a glob for plain characters.
+        is_plain &= not any("{" in str(patch.get("files")) for patch in self.patches.values())
+        return msgspec.structs.replace(self, format=1 if is_plain else FORMAT)
 
     def splices_of(self, patch: str) -> Edits:
         return {path: e.splices[patch] for path, e in self.files.items() if patch in e.splices}
 
 
-def check_paths(path: str, backup: str) -> None:
+def check_paths(path: str, backup: str, saved: str = "") -> None:
     if not is_inside(path) or path.startswith(f"{STORE}/"):
         raise ValueError(f"{path} is not a file of the package")
-    if not is_inside(backup) or not backup.startswith(f"{BACKUPS}/"):
+    if saved != ABSENT and not (is_inside(backup) and backup.startswith(f"{BACKUPS}/")):
         raise ValueError(f"{backup} is not in the backups folder")
 
 
-class _Header(msgspec.Struct):
-    format: int
-
-
-def read_record(folder: Folder, path: str, kind: type[Record]) -> Record | None:
-    if (content := folder.read_if_there(path)) is None:
-        return None
-    try:
-        if (found := msgspec.json.decode(content, type=_Header).format) != FORMAT:
-            raise DamagedStore(
-                f"{folder.path / path} has format {found}, and this patcher reads format {FORMAT}.",
-                "Upgrade patcher.",
-            )
-        record = msgspec.json.decode(content, type=kind)
-        fields = msgspec.json.decode(content)
+def read_sealed(folder: Folder, path: str, kind: type[Record]) -> Record | None:
+    def check(text: str) -> None:
+        fields = msgspec.json.decode(text)
         if fields.pop("checksum", None) != _checksum(fields):
             raise ValueError("its checksum does not match")
-        return record
-    except (msgspec.DecodeError, ValueError, RecursionError) as error:
-        raise DamagedStore(
-            f"{folder.path / path} is damaged: {error}.",
-            f"{REINSTALL} The originals are in {folder.path / BACKUPS}.",
-        ) from None
+
+    way_out = f"{REINSTALL} The originals are in {folder.path / BACKUPS}."
+    return read_record(
+        folder.path / path, kind, way_out, lambda _: folder.read(path), check, DamagedStore, FORMAT
+    )
 
 
 def encoded(record: msgspec.Struct) -> bytes:
@@ -106,5 +144,5 @@ def _checksum(fields: dict[str, Any]) -> str:
     return digest(json.dumps(fields, sort_keys=True).encode())
 
 
-def digest(content: bytes) -> str:
-    return hashlib.sha256(content).hexdigest()
+def digest(content: bytes | None) -> str:
+    return ABSENT if content is None else hashlib.sha256(content).hexdigest()

@@ -4,16 +4,19 @@ The journal goes first, then backups and staged files, then the renames. Renamin
 commits. Until then recovery undoes the run by renaming backups, which needs no free space.
 """
 
+import errno
 import signal
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from stat import S_ISREG
 
 import msgspec
 
 from patcher.errors import Exit, PatcherError
+from patcher.store.backups import save
 from patcher.store.folder import Folder
 from patcher.store.ledger import (
+    ABSENT,
     FORMAT,
     LEDGER,
     REINSTALL,
@@ -22,18 +25,24 @@ from patcher.store.ledger import (
     check_paths,
     digest,
     encoded,
-    read_record,
+    read_sealed,
 )
 
 JOURNAL = f"{STORE}/journal.json"
 STAGE = f"{STORE}/stage"
 
 
+class DiskFull(PatcherError):
+    pass
+
+
 class Change(msgspec.Struct, frozen=True):
     path: str
     before: str  # the sha256 that the plan saw
     after: str
-    content: bytes
+    content: bytes | None  # None deletes the file
+    mode: int = 0o644  # for a file that is not there now
+    is_copy: bool = False  # a compressed copy of another file
 
 
 class Step(msgspec.Struct, frozen=True):
@@ -43,7 +52,7 @@ class Step(msgspec.Struct, frozen=True):
     backup: str
 
     def __post_init__(self) -> None:
-        check_paths(self.path, self.backup)
+        check_paths(self.path, self.backup, self.before)
 
 
 class Journal(msgspec.Struct, frozen=True):
@@ -54,8 +63,8 @@ class Journal(msgspec.Struct, frozen=True):
 
 def unfinished_steps(folder: Folder) -> tuple[Step, ...]:
     """The steps of a run that stopped before it committed."""
-    journal = read_record(folder, JOURNAL, Journal)
-    if journal is None or journal.ledger == digest(folder.read_if_there(LEDGER) or b""):
+    journal = read_sealed(folder, JOURNAL, Journal)
+    if journal is None or journal.ledger == digest(folder.read_if_there(LEDGER)):
         return ()
     return journal.steps
 
@@ -72,16 +81,21 @@ def commit(
     folder: Folder, changes: Sequence[Change], backups: dict[str, str], ledger: Ledger, now_ns: int
 ) -> None:
     record = encoded(ledger)
-    steps = tuple(Step(c.path, c.before, c.after, backups[c.path]) for c in changes)
+    steps = tuple(Step(c.path, c.before, c.after, backups.get(c.path, "")) for c in changes)
+    is_plain = not any(ABSENT in (step.before, step.after) for step in steps)
+    journal = Journal(1 if is_plain else FORMAT, digest(record), steps)
     try:
-        folder.create(f"{STAGE}/journal", encoded(Journal(FORMAT, digest(record), steps)))
+        folder.create(f"{STAGE}/journal", encoded(journal))
         folder.rename(f"{STAGE}/journal", JOURNAL)
-        seen = [_stage(folder, n, c, backups[c.path], now_ns) for n, c in enumerate(changes)]
+        seen = [_stage(folder, n, c, steps[n].backup, now_ns) for n, c in enumerate(changes)]
         folder.create(f"{STAGE}/ledger", record)
         for number, change in enumerate(changes):
             if folder.was_replaced() or _identity(folder, change.path) != seen[number]:
                 raise _changed_meanwhile(change.path)
-            folder.rename(f"{STAGE}/{number}", change.path)
+            if change.content is None:
+                folder.remove(change.path, durably=True)
+            else:
+                folder.rename(f"{STAGE}/{number}", change.path)
         folder.rename(f"{STAGE}/ledger", LEDGER)
         recover(folder)
     except BaseException as error:
@@ -89,29 +103,60 @@ def commit(
         if not isinstance(error, OSError):
             raise
         if not is_committed:
-            raise PatcherError(
+            is_full = error.errno in (errno.ENOSPC, errno.EDQUOT)
+            advice = "Free some space (`patcher prune` may)" if is_full else "Mend that"
+            raise (DiskFull if is_full else PatcherError)(
                 f"Writing in {folder.path} failed: {error.strerror}. Every file is as it was.",
-                "Mend that, then run this again.",
+                f"{advice}, then run this again.",
                 Exit.USAGE if isinstance(error, PermissionError) else Exit.FAILED,
             ) from None
 
 
+def restore_in_place(
+    folder: Folder, changes: Sequence[Change], old: Ledger, backups: dict[str, str], ledger: Ledger
+) -> None:
+    """Moves originals back without a journal, for a disk that has no room for one.
+
+    Each rename leaves a state that the old ledger describes, as it forgets a pristine file.
+    """
+    with _uninterrupted():
+        try:
+            for change in changes:
+                if digest(folder.read_if_there(change.path)) != change.before:
+                    raise _changed_meanwhile(change.path)
+            for change in changes:
+                entry = old.files[change.path]
+                if change.before not in (entry.patched, ABSENT):
+                    folder.link(change.path, backups[change.path])
+                if change.content is None:
+                    folder.remove(change.path, durably=True)
+                else:
+                    folder.rename(entry.backup, change.path)
+        except OSError as error:
+            message = f"Only some files were restored in {folder.path}: {error.strerror}."
+            hint = "Free some space, then run this again."
+            raise PatcherError(message, hint, Exit.STUCK) from None
+        with suppress(DiskFull):
+            commit(folder, (), {}, ledger, 0)
+
+
 def _stage(folder: Folder, number: int, change: Change, backup: str, now_ns: int) -> object:
-    try:
-        identity, like = _identity(folder, change.path), folder.stat(change.path)
-        current = folder.read(change.path)
-    except FileNotFoundError:
-        raise _changed_meanwhile(change.path) from None
-    if not S_ISREG(like.st_mode) or digest(current) != change.before:
+    identity, current = _identity(folder, change.path), folder.read_if_there(change.path)
+    like = folder.stat(change.path) if identity else None
+    if (like and not S_ISREG(like.st_mode)) or digest(current) != change.before:
         raise _changed_meanwhile(change.path)
-    folder.create(backup, current, like, like.st_mtime_ns)
-    folder.sync_parent(backup)
-    folder.create(f"{STAGE}/{number}", change.content, like, now_ns)
+    if like and current is not None:
+        save(folder, backup, current, like)
+    if change.content is not None:
+        folder.create(f"{STAGE}/{number}", change.content, like, now_ns, change.mode)
     return identity
 
 
 def _identity(folder: Folder, path: str) -> object:
-    found = folder.stat(path)
+    try:
+        found = folder.stat(path)
+    except FileNotFoundError:
+        return None
     return found.st_ino, found.st_size, found.st_mtime_ns, found.st_mode
 
 
@@ -146,17 +191,23 @@ def recover(folder: Folder) -> None:
     """Undoes a run that did not commit, and clears up after any run. Safe to repeat."""
     with _uninterrupted():
         for step in reversed(unfinished_steps(folder)):
-            current = digest(folder.read_if_there(step.path) or b"")
+            current = digest(folder.read_if_there(step.path))
+            if current not in (step.before, step.after):
+                continue
+            if step.before == ABSENT:
+                folder.remove(step.path, durably=True)
+                continue
             if current == step.after:
                 before_step(folder, step)
                 folder.rename(step.backup, step.path)
-            if current in (step.before, step.after):
-                folder.remove(step.backup)
+            folder.remove(step.backup)
         for path in [*_staged(folder), f"{STAGE}/journal", JOURNAL]:
             folder.remove(path)
 
 
-def before_step(folder: Folder, step: Step) -> bytes:
+def before_step(folder: Folder, step: Step) -> bytes | None:
+    if step.before == ABSENT:
+        return None
     content = folder.read_if_there(step.backup)
     if content is None or digest(content) != step.before:
         raise PatcherError(

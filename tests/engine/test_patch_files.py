@@ -16,7 +16,7 @@ EDIT = '[[edit]]\nfind = "f($A)"\n'
         ("[[edit]]\nfind = f\n", "line 4", "'''"),
         (EDIT + 'replce = "g()"', "edit 1: unknown key `replce`", "`replace`"),
         ('verions = "1"\n' + EDIT, "unknown key `verions`", "`versions`"),
-        (EDIT + 'replace = ""\nfiles = ["a"]', "unknown key `files`", "top of the file"),
+        (EDIT + 'replace = ""\npackage = "a"', "unknown key `package`", "top of the file"),
         (EDIT + 'replace = ""\nimports = [{name = "a", form = "b"}]', "`form`", "`from`"),
         ('[edit]\nfind = "a"', "edit: expected", "[[edit]]"),
         ("", "`edit` is missing", "template"),

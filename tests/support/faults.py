@@ -9,6 +9,7 @@ from patcher.cli.main import run
 from patcher.store import folder
 
 STEPS = ["open", "mkdir", "rename", "unlink", "rmdir", "fsync", "fchmod", "fchown", "utime"]
+STEPS += ["link"]
 UNREACHED = 99
 
 

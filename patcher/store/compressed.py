@@ -1,0 +1,54 @@
+"""The `.gz` and `.br` copies that a server sends in place of a file. They follow that file."""
+
+from collections.abc import Iterator, Mapping
+from typing import TYPE_CHECKING
+
+from patcher.store.ledger import ABSENT, COPY_ENDINGS, Entry, digest
+from patcher.store.transaction import Change
+
+if TYPE_CHECKING:
+    from patcher.store.store import Store
+
+_BROTLI_QUALITY = 9  # 11 is twenty times as slow, for a tenth less
+
+
+def copies_to_rewrite(
+    store: "Store", files: Mapping[str, Entry], contents: Mapping[str, bytes | None]
+) -> Iterator[tuple[Change, Entry | None]]:
+    """For a move to `files`, with new `contents`: each copy's change, and its entry if any."""
+    beside = {
+        path + ending
+        for path, entry in files.items()
+        if not entry.is_copy and not entry.is_only_hand_edits
+        for ending in COPY_ENDINGS
+        if path + ending not in files and store.folder.is_file(path + ending)
+    }
+    for path in sorted(beside | {path for path, entry in files.items() if entry.is_copy}):
+        source, old = path.rpartition(".")[0], files.get(path)
+        entry, now = files.get(source), store.digest_of(path)
+        if old and entry and (old.holds, old.patched) == (entry.patched, now):
+            continue
+        code = contents[source] if source in contents else store.content(source)
+        holds = digest(code)
+        if old and old.made_for == holds and (entry is None or entry.is_only_hand_edits):
+            yield store.change(path, now, store.pristine(path), is_copy=True), None
+            continue
+        change = store.change(path, now, _compressed(code, path), is_copy=True)
+        if entry is None:  # something else replaced the file, so there is no way back to keep
+            yield change, None
+        elif old and (old.made_for == entry.pristine or old.patched == now):
+            yield change, Entry(old.pristine, change.after, old.backup, {}, old.made_for, holds)
+        elif now != ABSENT:
+            yield change, Entry(now, change.after, "", {}, entry.pristine, holds)
+
+
+def _compressed(code: bytes | None, path: str) -> bytes | None:
+    if code is None:
+        return None
+    if path.endswith(".gz"):
+        import gzip
+
+        return gzip.compress(code, mtime=0)
+    import brotli
+
+    return bytes(brotli.compress(code, quality=_BROTLI_QUALITY))
