@@ -1,5 +1,6 @@
 import os
 import shutil
+from collections import Counter
 
 import pytest
 
@@ -35,3 +36,13 @@ def pytest_sessionfinish(session):
     reporter = session.config.pluginmanager.get_plugin("terminalreporter")
     if os.environ.get("PATCHER_NO_SKIPS") and reporter and reporter.stats.get("skipped"):
         session.exitstatus = pytest.ExitCode.TESTS_FAILED
+
+
+def pytest_unconfigure(config):
+    reporter = config.pluginmanager.get_plugin("terminalreporter")
+    if reporter and (skipped := reporter.stats.get("skipped")):
+        reporter.write_line("\nSkipped, since this machine lacks what they need:")
+        for reason, count in Counter(each.longrepr[2] for each in skipped).most_common():
+            reporter.write_line(f"{count:5}  {reason.removeprefix('Skipped: ')}")
+        reporter.write_line("To run them all, run .ci/run as root on Debian, with Node 22.12+ or")
+        reporter.write_line("micromamba on PATH. It installs systemd, sudo and the rest with apt.")

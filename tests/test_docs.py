@@ -4,6 +4,7 @@ import os
 import re
 import shutil
 import subprocess
+import sys
 import sysconfig
 
 import pytest
@@ -16,6 +17,12 @@ REFERENCE = (REPO / "docs/patch-format.md").read_text()
 
 def blocks(text):
     return re.findall(r"(?ms)^```(\w+)\n(.*?)^```", text)
+
+
+def test_the_pipeline_as_a_library(tmp_path):
+    shutil.copytree(REPO / "fixtures", tmp_path / "node_modules/openclaw")
+    [(_, program)] = blocks((REPO / "docs/architecture.md").read_text())
+    assert subprocess.check_output([sys.executable, "-c", program], cwd=tmp_path) == b"True None\n"
 
 
 def test_the_tutorial(tmp_path):

@@ -9,10 +9,12 @@ from patcher.apply.location import Location
 from patcher.apply.request import Request, Target
 from patcher.apply.result import Difference, InstallResult, Result
 from patcher.apply.workspace import Progress, Workspace, open_workspace
-from patcher.engine.library import check_ids
+from patcher.engine.definition import PatchFile
+from patcher.engine.library import check_ids, patches_for
 from patcher.engine.plan import Outcome, Plan, State
 from patcher.errors import PatcherError, explained
 from patcher.service.settings import Caller
+from patcher.store.lasting import disabled
 from patcher.store.store import Condition, Revision, Store
 
 
@@ -51,6 +53,7 @@ def _check_only(targets: Sequence[Target], request: Request) -> None:
             with open_workspace(target.install) as workspace:
                 ledger = workspace.ledger
             known |= {*ledger.patches, *(ledger.held if request.rollback else ())}
+            known |= disabled(target.install)
         check_ids(request.only, known)
 
 
@@ -73,14 +76,16 @@ def _apply(
     workspace: Workspace, target: Target, request: Request, location: Location
 ) -> InstallResult:
     ledger = workspace.ledger
-    known = {*(file.id for file in target.patches), *ledger.patches}
-    held = {*ledger.held, *(target.held - ledger.patches.keys())}
+    off = _disabled(target, workspace)
+    patches = [*target.patches, *off]
+    known = {*(file.id for file in patches), *ledger.patches}
+    held = {*ledger.held, *(target.held - ledger.patches.keys())} - {file.id for file in off}
     only = known.intersection(request.only or known)
     if request.caller is not Caller.OPERATOR:
         only -= held
     plan = Plan(target.install, ())
     if only:
-        plan = workspace.plan(target.patches, only, location.node if request.validate else None)
+        plan = workspace.plan(patches, only, location.node if request.validate else None)
     if request.write:
         workspace.commit(plan)
     result = _result(workspace, request, plan.revision, plan.warnings)
@@ -88,23 +93,42 @@ def _apply(
     return replace(result, outcomes=outcomes, held=sorted(held))
 
 
+def _disabled(target: Target, workspace: Workspace) -> list[PatchFile]:
+    own = disabled(target.install)
+    ids = own | disabled(target.loaded_by) if target.loaded_by else own
+    if not ids:
+        return []
+    files = {name: PatchFile(name, name, None) for name in own}  # shown even with no file
+    files |= {f.id: f for f in patches_for(target.install.name, target.patches, workspace.store)}
+    why = (State.DISABLED, "turned off with `patcher disable`")
+    return [replace(files[name], left_out=why) for name in sorted(ids & files.keys())]
+
+
 def _roll_back(
     workspace: Workspace, target: Target, request: Request, location: Location
 ) -> InstallResult:
     before = workspace.ledger.patches
     revision, names = workspace.plan_rollback(request.only, request.force, location.node)
+    failure = None
     if request.write:
         workspace.commit(Plan(target.install, (), revision=revision))
+        try:
+            failure = workspace.left_in(target.patches, request.only)
+        except (PatcherError, OSError) as error:  # the rollback itself is made
+            failure = explained(error)
     out = (State.PENDING, "rolled back") if request.write else (State.APPLIED, "would come out")
     outcomes = [
         Outcome(name, str(patch.get("summary")), *(out if name in names else (State.APPLIED, None)))
         for name, patch in before.items()
     ]
-    return replace(_result(workspace, request, revision), outcomes=outcomes, rolled_back=names)
+    result = _result(
+        workspace, request, revision, () if request.write else workspace.store.warnings
+    )
+    return replace(result, outcomes=outcomes, rolled_back=names, failure=failure)
 
 
 def _result(
-    workspace: Workspace, request: Request, revision: Revision | None, warnings: Sequence[str] = ()
+    workspace: Workspace, request: Request, revision: Revision | None, warnings: Sequence[str]
 ) -> InstallResult:
     store = workspace.store
     files = sorted(change.path for change in revision.changes) if revision else []

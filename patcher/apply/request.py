@@ -15,6 +15,7 @@ class Target(msgspec.Struct, frozen=True):
     install: Install
     patches: Sequence[PatchFile] = ()
     held: frozenset[str] = frozenset()  # rolled back before this release was installed again
+    loaded_by: Install | None = None  # for a plugin: what is disabled there is disabled here too
 
 
 class Request(msgspec.Struct, frozen=True, kw_only=True):

@@ -50,8 +50,12 @@ class InstallResult(msgspec.Struct, frozen=True):
         if self.failure or not troubled:
             return self.failure
         worst = max(troubled, key=lambda outcome: outcome.problem)
-        lines = (f"{o.id}: {(o.reason or '').partition(chr(10))[0]}" for o in troubled)
-        return PatcherError("\n".join(lines), worst.hint, worst.problem)
+        return PatcherError(problems_of(troubled), worst.hint, worst.problem)
+
+
+def problems_of(outcomes: Sequence[Outcome]) -> str:
+    troubled = (each for each in outcomes if each.problem)
+    return "\n".join(f"{each.id}: {each.reason}".partition("\n")[0] for each in troubled)
 
 
 class RestartResult(msgspec.Struct, frozen=True):

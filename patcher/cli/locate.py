@@ -1,6 +1,7 @@
 """The command line's side of a Location: running the pipeline on it, and saying what was chosen."""
 
 import os
+import shlex
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -10,6 +11,7 @@ from patcher.apply import pipeline
 from patcher.apply.location import Location
 from patcher.apply.request import Request, targets_of
 from patcher.apply.result import Result
+from patcher.cli.options import DEFAULT_PACKAGE
 from patcher.cli.output import progress, say
 from patcher.cli.summary import print_install
 from patcher.engine.definition import PatchFile
@@ -39,6 +41,14 @@ def print_location(location: Location) -> None:
         say((f"  chosen as {location.install.found_by}", "dim"))
     if (node := location.found_node) and not location.given_node:
         say((f"  Node: {node.path}, {node.found_by}", "dim"))
+
+
+def command_for(verb: str, location: Location, more: Sequence[tuple[str, str]] = ()) -> str:
+    """A command that means the same install as this one."""
+    is_usual = location.package == DEFAULT_PACKAGE and not location.unit
+    root = location.root or (None if is_usual else location.install.root)
+    pairs = [*([("--root", str(root))] if root else []), *more]
+    return shlex.join(["patcher", verb, *(word for pair in pairs for word in pair)])
 
 
 def pinned_arguments(location: Location) -> list[str]:

@@ -13,10 +13,14 @@ from typing import NoReturn
 import typer
 
 from patcher.cli.apply import apply
+from patcher.cli.completion import VARIABLE, answer_shell, completion
+from patcher.cli.diff import diff
+from patcher.cli.disable import disable, enable
 from patcher.cli.find import find
+from patcher.cli.help import GroupedHelp
 from patcher.cli.hook import hook
 from patcher.cli.new import new
-from patcher.cli.output import print_error, print_json
+from patcher.cli.output import prepare_streams, print_error, print_json, streams, warn, write
 from patcher.cli.prune import prune
 from patcher.cli.rollback import rollback
 from patcher.cli.runs import runs
@@ -25,10 +29,13 @@ from patcher.cli.test import test
 from patcher.cli.verify import verify
 from patcher.errors import Exit, PatcherError, explained
 
-app = typer.Typer(add_completion=False, rich_markup_mode=None)
+app = typer.Typer(add_completion=False, rich_markup_mode=None, cls=GroupedHelp)
 app.callback(invoke_without_command=True)(apply)
 app.command()(status)
 app.command()(rollback)
+app.command()(diff)
+app.command()(disable)
+app.command()(enable)
 app.command()(prune)
 app.add_typer(hook, name="hook")
 app.command()(verify)
@@ -36,27 +43,46 @@ app.command()(runs)
 app.command()(find)
 app.command()(new)
 app.command()(test)
+app.command()(completion)
+
+_ONLY_PRINT = (["diff"], ["runs"], ["find"])  # without their output, these have done nothing
 
 
 def main() -> NoReturn:
     for stop in (signal.SIGTERM, signal.SIGHUP):
         if signal.getsignal(stop) != signal.SIG_IGN:  # as under nohup
             signal.signal(stop, signal.default_int_handler)
+    prepare_streams()
+    if instruction := os.environ.get(VARIABLE):
+        sys.exit(answer_shell(typer.main.get_command(app), instruction))
     code = run(sys.argv[1:])
+    write("")  # what typer could not print must not fail again on the way out
     gc.freeze()  # or Python walks every object on its way out
     sys.exit(code)
 
 
 def run(arguments: list[str]) -> int:
+    streams.shows_progress = "--json" not in arguments and arguments[:2] != ["hook", "run"]
+    streams.stdout_error = None
+    return _after_lost_output(_invoke(arguments), arguments[:1] in _ONLY_PRINT)
+
+
+def _after_lost_output(code: int, only_prints: bool) -> int:
+    if not (error := streams.stdout_error):
+        return code
+    if isinstance(error, BrokenPipeError):  # the reader left, as `head` does
+        return 128 + signal.SIGPIPE if only_prints else code
+    warn(f"The output could not be written: {error.strerror}.")
+    return Exit.USAGE if only_prints else code
+
+
+def _invoke(arguments: list[str]) -> int:
     try:
         command = typer.main.get_command(app)
         with command.make_context("patcher", list(arguments)) as context:
             return int(command.invoke(context) or Exit.OK)
     except typer.Exit as done:
         return done.exit_code
-    except BrokenPipeError:  # the reader left, as `head` does
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 128 + signal.SIGPIPE
     except (Exception, KeyboardInterrupt) as raised:
         if os.environ.get("PATCHER_TRACEBACK"):
             raise

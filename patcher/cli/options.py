@@ -5,6 +5,8 @@ from typing import Annotated
 
 from typer import Option
 
+from patcher.cli.completion import patch_ids
+
 Root = Annotated[
     Path | None, Option("--root", metavar="DIR", help="The package's folder, or its dist.")
 ]
@@ -16,7 +18,8 @@ Patches = Annotated[
     Option("--patches", metavar="PATH", help="More patches: a file or a folder. Repeatable."),
 ]
 Only = Annotated[
-    list[str] | None, Option("--only", metavar="ID", help="Just this patch. Repeatable.")
+    list[str] | None,
+    Option("--only", metavar="ID", help="Just this patch. Repeatable.", autocompletion=patch_ids),
 ]
 NodePath = Annotated[Path | None, Option("--node", metavar="PATH", help="The Node to use.")]
 Unit = Annotated[

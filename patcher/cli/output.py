@@ -1,11 +1,14 @@
 """The terminal. All text goes out through here, so that none of it is markup or an escape."""
 
 import json
+import os
 import re
 import sys
 import textwrap
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from io import StringIO, TextIOWrapper
 
 from rich.console import Console
 from rich.text import Text
@@ -13,8 +16,39 @@ from rich.text import Text
 from patcher.errors import PatcherError
 
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+_PLAIN = str.maketrans({"├": "|", "│": "|", "└": "`", "─": "-", "…": "..."})
 
 Part = str | tuple[str, str]  # text, or text and its style
+
+
+@dataclass
+class _Streams:
+    shows_progress: bool = True
+    stdout_error: OSError | None = None
+
+
+streams = _Streams()
+
+
+def prepare_streams() -> None:
+    """A closed stream's number would go to the next file that we open."""
+    for name in ("stdin", "stdout", "stderr"):
+        if getattr(sys, name) is None:
+            setattr(sys, name, TextIOWrapper(open(os.devnull, "r+b")))  # noqa: SIM115
+    if isinstance(sys.stdout, TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+
+
+def write(content: str | bytes, stderr: bool = False) -> None:
+    """A stream that fails is given up. That must not stop the work, or change its exit code."""
+    stream = sys.stderr if stderr else sys.stdout
+    try:
+        stream.write(content) if isinstance(content, str) else stream.buffer.write(content)
+        stream.flush()
+    except OSError as error:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+        if not stderr:
+            streams.stdout_error = error
 
 
 def console(stderr: bool = False) -> Console:
@@ -33,7 +67,11 @@ def text(*parts: Part) -> Text:
 
 
 def say(*parts: Part, stderr: bool = False) -> None:
-    console(stderr).print(text(*parts), soft_wrap=True)
+    terminal = console(stderr)
+    is_unicode = terminal.encoding.startswith("utf")
+    terminal.file = rendered = StringIO()  # rich would exit on a stream that fails
+    terminal.print(text(*parts), soft_wrap=True)
+    write(rendered.getvalue() if is_unicode else rendered.getvalue().translate(_PLAIN), stderr)
 
 
 def explain(label: tuple[str, str], prose: str, stderr: bool = False) -> None:
@@ -51,6 +89,13 @@ def explain(label: tuple[str, str], prose: str, stderr: bool = False) -> None:
     say(label, wrapped[len(label[0]) :], stderr=stderr)
 
 
+def is_one_screen() -> bool:
+    """Whether the reader of stderr sees stdout too."""
+    with suppress(OSError):
+        return os.path.sameopenfile(sys.stdout.fileno(), sys.stderr.fileno())
+    return False
+
+
 def warn(warning: str) -> None:
     explain(("warning: ", "bold yellow"), warning, stderr=True)
 
@@ -61,14 +106,20 @@ def print_error(error: PatcherError) -> None:
 
 
 def print_json(document: object) -> None:
-    print(json.dumps(document, indent=2))
+    write(json.dumps(document, indent=2) + "\n")
 
 
 @contextmanager
 def progress() -> Iterator[Callable[[str], None]]:
-    """A spinner on a terminal, with a function that sets its words. Nothing when piped."""
-    if not sys.stderr.isatty():
+    """A spinner and a clock on a terminal, with a function that sets its words."""
+    if not (streams.shows_progress and sys.stderr.isatty()):
         yield lambda _: None
         return
-    with console(stderr=True).status("") as status:
-        yield lambda words: status.update(text(words))
+    from rich.progress import Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
+
+    terminal = console(stderr=True)
+    spinner = SpinnerColumn("dots" if terminal.encoding.startswith("utf") else "line")
+    columns = spinner, TimeElapsedColumn(), TextColumn("{task.description}", markup=False)
+    with Progress(*columns, console=terminal, transient=True, redirect_stdout=False) as shown:
+        task = shown.add_task("", total=None)
+        yield lambda words: shown.update(task, description=text(words).plain)

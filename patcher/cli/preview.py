@@ -6,14 +6,18 @@ from collections.abc import Iterator, Mapping, Sequence
 from difflib import SequenceMatcher
 from typing import NamedTuple
 
+from rich.cells import chop_cells
+
 from patcher.apply.result import Difference
 from patcher.cli.output import say
 from patcher.cli.summary import print_copies
 from patcher.splices import spliced
 
 _CONTEXT_LINES = 2
-_LONG_LINE = 400  # longer is minified
-_NEIGHBOURHOOD = 60
+_LONG_LINE = 200  # longer is minified
+_NEIGHBOURHOOD = 28
+_COLUMNS = 78
+_MOST_SHOWN = 2000  # of one line
 _REACH = 4 * _LONG_LINE
 _SHORT_LINE = rb"[^\n]{0,%d}+(?![^\n])" % _LONG_LINE
 _LINES = _SHORT_LINE + rb"(?:\n" + _SHORT_LINE + rb"){0,%d}"
@@ -46,14 +50,14 @@ def _hunks(difference: Difference) -> Iterator[Hunk]:
     code, sides = difference.pristine, (difference.before, difference.after)
     spans: list[tuple[int, int]] = []
     for splice in sorted(difference.before ^ difference.after):
-        if spans and _lines_after(code, spans[-1][1], 0) >= splice.start:
+        if spans and _reach(code, spans[-1][1], 0) >= splice.start:
             spans[-1] = (spans[-1][0], max(spans[-1][1], splice.end))
         else:
             spans.append((splice.start, splice.end))
     line, counted_to = 1, 0
     for first, last in spans:
-        start = _lines_before(code, first, _CONTEXT_LINES)
-        end = _lines_after(code, last, _CONTEXT_LINES)
+        start = _reach(code, first, _CONTEXT_LINES, backwards=True)
+        end = _reach(code, last, _CONTEXT_LINES)
         lead = "…" if start and code[start - 1] != ord("\n") else ""
         tail = "…" if code[end : end + 1] not in b"\r\n" else ""
         # A neighbouring change has a hunk of its own, so here it stands as it does now.
@@ -64,18 +68,24 @@ def _hunks(difference: Difference) -> Iterator[Hunk]:
             for text in (spliced(code, near | (own & side), start, end) for side in sides)
         )
         line, counted_to = line + code.count(b"\n", counted_to, first), first
-        yield Hunk(f"{difference.path}:{line}", _compared(old, new))
+        lines = _compared(old, new)
+        if _is_minified(code, first):
+            lines = [(sign, row) for sign, text in lines for row in chop_cells(text, _COLUMNS)]
+        yield Hunk(f"{difference.path}:{line}", lines)
 
 
-def _lines_after(code: bytes, at: int, count: int) -> int:
-    """Where this line and so many more end. In a long line, just a little further on."""
-    found = re.compile(_LINES % count).match(code[at : at + _REACH])
-    return at + (found.end() if found else _NEIGHBOURHOOD)
+def _reach(code: bytes, at: int, count: int, backwards: bool = False) -> int:
+    """Where this line and so many more end, or begin. In a long line, a little further on."""
+    sign = -1 if backwards else 1
+    text = code[max(0, at - _REACH) : at][::-1] if backwards else code[at : at + _REACH]
+    if not _is_minified(code, at) and (found := re.compile(_LINES % count).match(text)):
+        return at + sign * found.end()
+    return at + sign * len(text[:_NEIGHBOURHOOD].partition(b"\n")[0])
 
 
-def _lines_before(code: bytes, at: int, count: int) -> int:
-    found = re.compile(_LINES % count).match(code[max(0, at - _REACH) : at][::-1])
-    return at - (found.end() if found else _NEIGHBOURHOOD)
+def _is_minified(code: bytes, at: int) -> bool:
+    before, after = code[max(0, at - _REACH) : at], code[at : at + _REACH]
+    return len(before.rpartition(b"\n")[2] + after.partition(b"\n")[0]) > _LONG_LINE
 
 
 def _compared(old: list[str], new: list[str]) -> list[Line]:
@@ -88,5 +98,5 @@ def _compared(old: list[str], new: list[str]) -> list[Line]:
 
 
 def _shortened(text: str) -> str:
-    half = _LONG_LINE // 2
-    return text if len(text) <= _LONG_LINE else f"{text[:half]} … {text[-half:]}"
+    half = _MOST_SHOWN // 2
+    return text if len(text) <= _MOST_SHOWN else f"{text[:half]} … {text[-half:]}"

@@ -19,8 +19,8 @@ def prune(
     """Drop the backups that no rollback needs."""
     install = locate(root, package)
     with progress() as step, open_workspace(install, True, step) as workspace:
-        removed = workspace.prune()
+        removed, warnings = workspace.prune(), [*workspace.notices, *workspace.store.warnings]
     extra = {"removed": list(removed)}
-    report = Report(install, changed=bool(removed), warnings=workspace.notices, extra=extra)
+    report = Report(install, changed=bool(removed), warnings=warnings, extra=extra)
     done = f"Removed {counted(len(removed), 'backup')}, {decimal(sum(removed.values()))}."
     return report.finish(as_json, lambda: say(done if removed else "Nothing to prune."))

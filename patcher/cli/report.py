@@ -5,8 +5,8 @@ from dataclasses import dataclass, field, replace
 
 import msgspec
 
-from patcher.apply.result import InstallResult, Result
-from patcher.cli.output import print_error, print_json, warn
+from patcher.apply.result import InstallResult, Result, problems_of
+from patcher.cli.output import is_one_screen, print_error, print_json, warn
 from patcher.engine.plan import Outcome
 from patcher.errors import Exit, PatcherError
 from patcher.host.install import Install
@@ -57,7 +57,14 @@ class Report:
             for warning in each.warnings:
                 warn(warning)
             if each.error:
-                print_error(each.error)
+                print_error(each._briefly(each.error) if is_one_screen() else each.error)
+
+    def _briefly(self, error: PatcherError) -> PatcherError:
+        """The reasons stand just above, under the table."""
+        if error.message != problems_of(self.outcomes):
+            return error
+        names = ", ".join(outcome.id for outcome in self.outcomes if outcome.problem)
+        return PatcherError(f"Cannot put in place: {names}.", error.hint)
 
     def document(self) -> dict[str, object]:
         patches = [
@@ -67,6 +74,8 @@ class Report:
                 "state": outcome.state,
                 "reason": outcome.reason,
                 "sites": [{"file": site.file, "line": site.line} for site in outcome.sites],
+                "checked": outcome.checked,
+                "unchecked": outcome.unchecked,
             }
             for outcome in self.outcomes
         ]

@@ -7,6 +7,7 @@ import typer
 from patcher.apply.location import Location
 from patcher.apply.request import Request
 from patcher.cli import options
+from patcher.cli.completion import patch_ids
 from patcher.cli.locate import run_pipeline
 from patcher.cli.report import Report
 from patcher.cli.result_text import print_result
@@ -17,7 +18,8 @@ from patcher.service.settings import DEFAULT_STAY_UP, DEFAULT_TIMEOUT, RestartSe
 
 def rollback(
     ids: Annotated[
-        list[str] | None, typer.Argument(metavar="[ID]...", help="Just these patches.")
+        list[str] | None,
+        typer.Argument(metavar="[ID]...", help="Just these patches.", autocompletion=patch_ids),
     ] = None,
     dry_run: options.DryRun = False,
     root: options.Root = None,
@@ -37,6 +39,8 @@ def rollback(
     as_json: options.Json = False,
 ) -> Exit:
     """Take every patch out, or those that you name."""
+    from patcher.hook.status import hook_status
+
     how = RestartSettings(restart_command, health_command, health_timeout, stay_up)
     location = Location(root, package, unit, node)
     request = Request(
@@ -46,6 +50,7 @@ def rollback(
         only=[*(ids or ()), *(only or ())],
         restart=how.if_wanted(restart),
     )
-    result = run_pipeline(location, load_patches(patches or ()) if request.only else (), request)
+    files = load_patches([*hook_status(location.install).patches, *(patches or ())])
+    result = run_pipeline(location, files, request)
     report = Report.of(result, **location.as_json())
     return report.finish(as_json, lambda: print_result(result, request, location))

@@ -1,6 +1,5 @@
 """`patcher status`."""
 
-import shlex
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -11,7 +10,7 @@ from patcher.apply.location import Location
 from patcher.apply.request import Request
 from patcher.apply.result import Result
 from patcher.cli import options
-from patcher.cli.locate import print_location, run_pipeline
+from patcher.cli.locate import command_for, print_location, run_pipeline
 from patcher.cli.output import say
 from patcher.cli.report import Report
 from patcher.cli.summary import counted, print_install, print_outcomes
@@ -50,12 +49,12 @@ def status(
         size = f", {decimal(sum(main.backups.values()))}" if main.backups else ""
         say(f"{counted(len(main.backups), 'backup')}{size}.")
         if main.spare_bytes > _WORTH_PRUNING:
-            prune = _command("prune", location)
+            prune = command_for("prune", location)
             say(f"`{prune}` would free {decimal(main.spare_bytes)} that no rollback needs.")
         if is_unfinished:
             chosen = [("--patches", str(place)) for place in (*hook.patches, *(patches or ()))]
             chosen += [("--only", name) for name in only or ()]
-            look, do = (_command(verb, location, chosen) for verb in ("--dry-run", "--apply"))
+            look, do = (command_for(verb, location, chosen) for verb in ("--dry-run", "--apply"))
             say(f"`{look}` shows what is left to do, and `{do}` does it.")
         _print_hook(hook)
 
@@ -80,14 +79,6 @@ def survey(
     hook = hook_status(location.install)
     files = load_patches([*hook.patches, *patches])
     return hook, run_pipeline(location, files, Request(validate=False, only=only))
-
-
-def _command(verb: str, location: Location, more: Sequence[tuple[str, str]] = ()) -> str:
-    """A command that means the same install as this one."""
-    is_usual = location.package == options.DEFAULT_PACKAGE and not location.unit
-    root = location.root or (None if is_usual else location.install.root)
-    pairs = [*([("--root", str(root))] if root else []), *more]
-    return shlex.join(["patcher", verb, *(word for pair in pairs for word in pair)])
 
 
 def _print_hook(hook: "HookStatus") -> None:

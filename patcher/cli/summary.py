@@ -41,10 +41,16 @@ def print_outcomes(outcomes: Sequence[Outcome]) -> None:
         files = len({site.file for site in outcome.sites})
         numbers = f"{len(outcome.sites) or '-':>5}  {files or '-':>5}"
         say(f"{outcome.id:{width}}", state_of(outcome), numbers)
-    if explained := [outcome for outcome in outcomes if outcome.reason]:
+    notes = [(outcome.id, note) for outcome in outcomes for note in _notes(outcome) if note]
+    if notes:
         say()
-    for outcome in explained:
-        explain((f"{outcome.id}: ", "bold"), (outcome.reason or "").replace("\n", "\n  "))
+    for name, note in notes:
+        explain((f"{name}: ", "bold"), note.replace("\n", "\n  "))
+
+
+def _notes(outcome: Outcome) -> list[str | None]:
+    checked = f"its checks passed on {', '.join(outcome.checked)}" if outcome.checked else None
+    return [outcome.reason, checked, *(f"not checked on {each}" for each in outcome.unchecked)]
 
 
 def print_copies(places: Sequence[str]) -> None:

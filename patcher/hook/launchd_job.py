@@ -1,6 +1,7 @@
 """The hook as a launchd job."""
 
 import plistlib
+import time
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -9,6 +10,7 @@ from patcher.host.records import write_file
 from patcher.service.launchd import Launchd
 
 _BACKSTOP_SECONDS = 900  # WatchPaths can miss events
+_EXIT_SECONDS = 60  # launchd kills a job after 20
 
 
 @dataclass(frozen=True)
@@ -52,6 +54,10 @@ class LaunchdTrigger:
 
     def remove(self) -> None:
         self.manager.control("bootout", f"{self.manager.domain}/{self._label}")
+        # It returns while the job is still exiting, and loading another fails until that has gone.
+        deadline = time.monotonic() + _EXIT_SECONDS
+        while self.manager.describe(self._label) and time.monotonic() < deadline:
+            time.sleep(0.2)
         self._path.unlink(missing_ok=True)
 
     def fault(self) -> str | None:

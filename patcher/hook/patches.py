@@ -6,15 +6,13 @@ from pathlib import Path
 from typing import Any
 
 from patcher.engine.definition import (
-    VERBS,
     BadPatch,
-    CodeFile,
     PatchFile,
     from_data,
     from_toml,
     read_patch_file,
 )
-from patcher.engine.library import SYSTEM_PATCHES, bundled_patches, load_patches, patch_paths
+from patcher.engine.library import SYSTEM_PATCHES, all_paths, bundled_patches, latest, load_patches
 from patcher.errors import PatcherError
 from patcher.hook.settings import Settings
 from patcher.host.ownership import not_only_roots
@@ -29,7 +27,7 @@ def hook_patches(
     def usable(places: Sequence[Path], must_exist: bool) -> list[Path]:
         for place in places:
             try:
-                patch_paths([place] if must_exist else [], [] if must_exist else [place])
+                all_paths([place] if must_exist else [], [] if must_exist else [place])
                 _require_roots(place)
             except PatcherError as error:
                 refused[place] = error
@@ -38,21 +36,18 @@ def hook_patches(
     has_copies = settings.copies is not None
     folders = [SYSTEM_PATCHES, *([] if has_copies else [Path(settings.config_patches)])]
     given = usable([*([] if has_copies else map(Path, settings.patches)), *more], True)
-    files = {file.id: file for file in load_patches(given, usable(folders, False))}
-    named = _outside_bundle(patch_paths(given, []))
-    for name, data in (settings.copies or {}).items():
-        if name not in named:
-            files[name] = _from_copy(name, data)
-    return list(files.values()), refused
+    files = load_patches([], usable(folders, False))
+    files += [_from_copy(key, data) for key, data in (settings.copies or {}).items()]
+    return latest([*files, *_read(given, [])]), refused
 
 
 def copies_of(settings: Settings) -> dict[str, dict[str, Any]]:
     """The operator's patches as data, with their code files read in."""
     copies = {}
-    for file in _originals(settings, [Path(place) for place in settings.patches]):
+    for key, file in _originals(settings, [Path(each) for each in settings.patches]).items():
         if not file.definition:
             raise PatcherError(file.problem, file.hint)
-        copies[file.id] = file.definition.as_data()
+        copies[key] = file.definition.as_data()
     return copies
 
 
@@ -62,22 +57,30 @@ def stale_copies(settings: Settings) -> list[str]:
     if settings.copies is None or not all(map(_can_tell, sources)):
         return []
     originals = _originals(settings, readable_sources(settings.patches))
-    now = {file.id: file.definition and file.definition.as_data() for file in originals}
+    now = {key: file.definition and file.definition.as_data() for key, file in originals.items()}
     return sorted(n for n in {*now, *settings.copies} if now.get(n, 0) != settings.copies.get(n))
 
 
 def readable_sources(sources: Sequence[str]) -> list[Path]:
     places = [Path(place) for place in sources if os.access(place, os.R_OK)]
-    return [place for place in places if place.is_file() or any(place.glob("[!.]*.toml"))]
+    return [place for place in places if place.is_file() or _own_paths([], [place])]
 
 
-def _originals(settings: Settings, given: Sequence[Path]) -> list[PatchFile]:
-    paths = _outside_bundle(patch_paths(given, [Path(settings.config_patches)]))
-    return [read_patch_file(path) for path in paths.values()]
+def _originals(settings: Settings, given: Sequence[Path]) -> dict[str, PatchFile]:
+    """By id. Where two packages have a patch of one id, the later is under `ID PACKAGE`."""
+    files: dict[str, PatchFile] = {}
+    for file in latest(_read(given, [Path(settings.config_patches)])):
+        package = file.definition.package if file.definition else ""
+        files[f"{file.id} {package}" if file.id in files else file.id] = file
+    return files
 
 
-def _outside_bundle(paths: dict[str, Path]) -> dict[str, Path]:
-    return {name: path for name, path in paths.items() if path.parent != bundled_patches()}
+def _read(given: Sequence[Path], folders: Sequence[Path]) -> list[PatchFile]:
+    return [read_patch_file(path) for path in _own_paths(given, folders)]
+
+
+def _own_paths(given: Sequence[Path], folders: Sequence[Path]) -> list[Path]:
+    return [path for path in all_paths(given, folders) if path.parent != bundled_patches()]
 
 
 def _can_tell(place: str) -> bool:
@@ -86,7 +89,8 @@ def _can_tell(place: str) -> bool:
     return os.access(nearest, os.R_OK)
 
 
-def _from_copy(name: str, data: dict[str, Any]) -> PatchFile:
+def _from_copy(key: str, data: dict[str, Any]) -> PatchFile:
+    name = key.partition(" ")[0]
     origin = f"the hook's copy of {name}"
     try:
         return PatchFile(name, origin, from_data(data, origin))
@@ -97,7 +101,7 @@ def _from_copy(name: str, data: dict[str, Any]) -> PatchFile:
 def _require_roots(place: Path) -> None:
     if os.geteuid() != 0 or not place.exists():
         return
-    paths = _outside_bundle(patch_paths([], [place])).values() if place.is_dir() else [place]
+    paths = _own_paths([], [place]) if place.is_dir() else [place]
     for path in (place, *(code for patch in paths for code in _code_files(patch))):
         if exposed := not_only_roots(path):
             raise PatcherError(
@@ -108,8 +112,7 @@ def _require_roots(place: Path) -> None:
 
 def _code_files(patch: Path) -> list[Path]:
     try:
-        edits = from_toml(patch.read_text("utf-8-sig"), patch).edit
+        definition = from_toml(patch.read_text("utf-8-sig"), patch)
     except (BadPatch, OSError, UnicodeDecodeError):
         return []  # it will not load either
-    codes = (getattr(edit, verb) for edit in edits for verb in VERBS)
-    return [patch.parent / code.file for code in codes if isinstance(code, CodeFile)]
+    return [patch.parent / name for name in definition.code_files()]

@@ -25,8 +25,9 @@ from patcher.service.commands import restart_record
 from patcher.service.launchd import Launchd
 from patcher.service.managers import uses_launchd
 from patcher.service.systemd import Systemd
+from patcher.store.lasting import SYSTEM_RECORDS
 
-SYSTEM_HOOKS = Path("/var/lib/patcher/hooks")
+SYSTEM_HOOKS = SYSTEM_RECORDS / "hooks"
 _WAY_OUT = "Run `patcher hook install` again."
 
 

@@ -15,6 +15,7 @@ class HookStatus:
     trigger: str | None = None
     fault: str | None = None
     patches: list[Path] = field(default_factory=list)  # those that it was given
+    copies: list[str] = field(default_factory=list)  # the ids of root's own copies
     stale: list[str] = field(default_factory=list)
     problems: list[Problem] = field(default_factory=list)
     is_private: bool = False  # it would lie in a home that we cannot read
@@ -41,7 +42,7 @@ def hook_status(install: Install) -> HookStatus:
             status.trigger, status.fault = hook.trigger.description, hook.trigger.fault()
         if settings := hook.settings():
             status.patches = readable_sources(settings.patches)
-            status.stale = stale_copies(settings)
+            status.copies, status.stale = list(settings.copies or ()), stale_copies(settings)
         elif hook.script:
             status.patches = readable_sources(hook.script.patches())
         status.problems = hook.problems.open_problems()

@@ -2,7 +2,6 @@
 
 import os
 import shutil
-import subprocess
 from contextlib import AbstractContextManager
 from pathlib import Path
 
@@ -33,14 +32,6 @@ class NodeBinary(msgspec.Struct, frozen=True):
             env["HOME"] = str(home_of(self.uid))  # a version manager's shim looks there
         command: list[str | Path] = [self.path, *arguments]
         return start_program(command, uid=self.uid, environment=env, keep_stdout=True)
-
-    def run(self, arguments: list[str], stdin: bytes) -> subprocess.CompletedProcess[bytes]:
-        with self.start(arguments) as finish:
-            done = finish(stdin, 600)
-        if done.returncode is None:
-            message = f"Node at {self.path} failed: {done.gist}."
-            raise PatcherError(message, "Name a working Node with --node PATH.")
-        return subprocess.CompletedProcess([], done.returncode, done.stdout, done.output.encode())
 
 
 Node = NodeBinary

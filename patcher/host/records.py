@@ -1,5 +1,6 @@
 """The small JSON files that we keep, each with a format number."""
 
+import errno
 import fcntl
 import hashlib
 import os
@@ -13,6 +14,7 @@ from typing import TypeVar
 import msgspec
 
 from patcher.errors import PatcherError
+from patcher.host.syncing import sync
 
 FORMAT = 1
 
@@ -67,7 +69,7 @@ def write_file(path: Path, content: bytes, mode: int = 0o644) -> None:
             file.write(content)
             file.flush()
             os.fchmod(descriptor, mode)
-            os.fsync(descriptor)
+            sync(descriptor)
         os.replace(temporary, path)
     finally:
         Path(temporary).unlink(missing_ok=True)
@@ -93,7 +95,14 @@ def turn_on(path: Path) -> Iterator[None]:
     """Waits until no other run holds this file or folder."""
     descriptor = os.open(path, os.O_RDONLY)
     try:
-        fcntl.flock(descriptor, fcntl.LOCK_EX)
+        try:
+            fcntl.flock(descriptor, fcntl.LOCK_EX)
+        except OSError as error:
+            if error.errno != errno.EBADF:
+                raise
+            writable = os.open(path, os.O_RDWR)  # as NFS asks; otherwise that would wake a watcher
+            os.close(descriptor)
+            fcntl.flock(descriptor := writable, fcntl.LOCK_EX)
         yield
     finally:
         os.close(descriptor)

@@ -1,13 +1,10 @@
 import json
-import os
-import pty
-import subprocess
 import tarfile
 
 import pytest
 
 from patcher import __version__
-from tests.support.cli import PATCHER, patcher, report, snapshot, states
+from tests.support.cli import on_a_terminal, patcher, report, snapshot, states
 from tests.support.packages import make_package, node, write_patch
 
 COPIES = ["plugin-sdk/reply-Gu5Wb0Ke.js", "registry-Ca8Ze1Rw.js", "reply-Fm3Yp6Js.js"]
@@ -176,22 +173,6 @@ def test_against_a_tarball_runs_none_of_it(package, tmp_path):
     assert not list(tmp_path.parent.rglob("escaped.js"))
     (tmp_path / "torn.tgz").write_bytes((tmp_path / "next.tgz").read_bytes()[:900])
     assert "not a whole tarball" in patcher("--against", tmp_path / "torn.tgz", code=2).stderr
-
-
-def on_a_terminal(*arguments):
-    ours, theirs = pty.openpty()
-    env = os.environ | {"TERM": "xterm", "COLUMNS": "80"}
-    env.pop("NO_COLOR", None)
-    with subprocess.Popen([*PATCHER, *arguments], stdout=theirs, stderr=theirs, env=env):
-        os.close(theirs)
-        with open(ours, "rb", buffering=0) as terminal:
-            chunks = []
-            try:
-                while chunk := terminal.read(4096):
-                    chunks.append(chunk)
-            except OSError:  # Linux's way to say that the other side closed
-                pass
-    return b"".join(chunks).decode()
 
 
 def test_text_from_packages_and_patches_stays_text(tmp_path):

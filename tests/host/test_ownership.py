@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-from patcher.host.node import Node
+from patcher.host.node import NodeBinary
 from patcher.host.ownership import controlling_uid, not_only_roots
 
 pytestmark = pytest.mark.skipif(os.geteuid() != 0, reason="giving files away needs root")
@@ -41,4 +41,4 @@ def test_roots_program_behind_a_users_link_runs_as_that_user(tmp_path):
     link.symlink_to("/bin/true")
     assert controlling_uid(link) == 0
     os.lchown(link, USER, USER)
-    assert Node(link, "--node").uid == USER
+    assert NodeBinary(link, "--node").uid == USER

@@ -1,8 +1,6 @@
 """launchd's files and commands, against a stand-in for launchctl. Nothing here has met macOS."""
 
 import plistlib
-import sys
-from pathlib import Path
 
 import pytest
 
@@ -17,9 +15,7 @@ AGENTS = "/home/op/Library/LaunchAgents"
 
 @pytest.fixture(autouse=True)
 def stand_in(box):
-    program = f"#!{sys.executable}\n{Path(launchctl.__file__).read_text()}"
-    box.write("/usr/bin/launchctl", program, box.root)
-    box.root("chmod +x /usr/bin/launchctl")
+    launchctl.put_in(box)
 
 
 @pytest.fixture
@@ -55,6 +51,8 @@ def test_a_users_hook_is_an_agent(box, host):
     host.install("2030.2.0")
     box.op(f"launchctl kickstart -k gui/1500/{job['Label']}")  # as WatchPaths would
     wait_for(lambda: host.answer() == "patched 2030.2.0", "the patched release")
+    box.op("PATH=$PATH:/opt patcher hook install --stay-up 1")  # which must replace the job
+    assert ":/opt<" in path.read_text()
     box.op("patcher hook remove")
     assert not path.exists()
     box.op(f"launchctl print gui/1500/{job['Label']}", code=1)

@@ -119,3 +119,13 @@ def test_what_cannot_be_restarted_is_found_before_any_change(box, host):
     box.root("loginctl disable-linger op; systemctl stop user@1500 user-runtime-dir@1500")
     assert "enable-linger op" in box.op(f"{apply} --root {host.root}", code=2)
     assert (host.patched_files(), other.patched_files()) == (0, 0)
+
+
+@pytest.mark.parametrize("how", ["", "--restart-command 'systemctl --user restart --no-block gw'"])
+def test_a_slow_stop_gets_the_time_that_its_unit_allows(box, how):
+    slow = "TimeoutStopSec=2min 45s\nExecStop=/bin/sleep 5"
+    host = Deployment(box, "/home/op/.npm-global").install("2030.1.0").serve("gw", more=slow)
+    apply = f"patcher --apply {RESTART} --unit gw --health-timeout 3 {how} {host.patch('greet')}"
+    shown = box.op(f'TERM=xterm COLUMNS=200 script -qec " {apply}" /dev/null')
+    assert "waiting up to 330 s for it to stop" in shown
+    assert host.answer() == "patched 2030.1.0"

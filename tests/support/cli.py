@@ -2,6 +2,8 @@
 
 import hashlib
 import json
+import os
+import pty
 import subprocess
 import sys
 from pathlib import Path
@@ -21,6 +23,23 @@ def patcher(*arguments, code=0, **options):
 
 def report(*arguments, code=0, **options):
     return json.loads(patcher(*arguments, "--json", code=code, **options).stdout)
+
+
+def on_a_terminal(*arguments, **variables):
+    ours, theirs = pty.openpty()
+    env = os.environ | {"TERM": "xterm", "COLUMNS": "80"}
+    env.pop("NO_COLOR", None)
+    env |= variables
+    with subprocess.Popen([*PATCHER, *arguments], stdout=theirs, stderr=theirs, env=env):
+        os.close(theirs)
+        with open(ours, "rb", buffering=0) as terminal:
+            chunks = []
+            try:
+                while chunk := terminal.read(4096):
+                    chunks.append(chunk)
+            except OSError:  # Linux's way to say that the other side closed
+                pass
+    return b"".join(chunks).decode()
 
 
 def states(document):

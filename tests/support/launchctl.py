@@ -4,15 +4,22 @@ It knows the four calls that we make, and prints in the form of `launchctl print
 """
 
 import json
+import math
 import os
 import plistlib
 import signal
 import subprocess
 import sys
+import time
 from contextlib import suppress
 from pathlib import Path
 
 JOBS = Path("/tmp/launchd")
+
+
+def put_in(box):
+    box.write("/usr/bin/launchctl", f"#!{sys.executable}\n{Path(__file__).read_text()}", box.root)
+    box.root("chmod +x /usr/bin/launchctl")
 
 
 def alive(pid):
@@ -49,6 +56,8 @@ def main(verb, *arguments):
     if verb == "bootstrap":
         target = f"{arguments[0]}/{plistlib.loads(Path(target).read_bytes())['Label']}"
     record = JOBS / target.replace("/", "_")
+    if record.exists() and json.loads(record.read_text()).get("gone_at", math.inf) < time.time():
+        record.unlink()
     if record.exists() == (verb == "bootstrap"):
         sys.exit(f"{verb} failed for {target}")
     if verb == "bootstrap":
@@ -63,10 +72,10 @@ def main(verb, *arguments):
         return
     if verb == "bootout" or "-k" in arguments:
         stop(job)
-    if verb == "bootout":
-        record.unlink()
-        return
-    start(job)
+    if verb == "bootout":  # it returns while the job is still listed
+        job["gone_at"] = time.time() + 1
+    else:
+        start(job)
     record.write_text(json.dumps(job))
 
 
