@@ -94,15 +94,18 @@ class Workspace:
         patches: Sequence[PatchFile],
         only: Collection[str] = (),
         find_node: Callable[[], "NodeBinary"] | None = None,
+        run_checks: bool = True,
     ) -> Plan:
         """Covers the patches in force too. `find_node` turns on validation."""
         files = patches_for(self.install.name, patches, self.store)
         check_ids(only, (file.id for file in files))
-        plan = self._plan([file for file in files if not only or file.id in only], find_node)
+        plan = self._plan([f for f in files if not only or f.id in only], find_node, run_checks)
         typos = likely_typos(self.install, (p for p in patches if not only or p.id in only))
         return replace(plan, warnings=(*typos, *plan.warnings))
 
-    def _plan(self, files: list[PatchFile], find_node: Callable[[], "NodeBinary"] | None) -> Plan:
+    def _plan(
+        self, files: list[PatchFile], find_node: Callable[[], "NodeBinary"] | None, run_checks: bool
+    ) -> Plan:
         listing = list_files(self._folder, [glob for file in files for glob in file.globs])
         self._memo = Memo(self._folder, listing, files) if self._write else None
         if self._memo and (outcomes := self._memo.recall()) is not None:
@@ -113,7 +116,9 @@ class Workspace:
 
         planner = Planner(self.install, self.store, listing)
         planner.add(files, self.progress)
-        return validated_plan(planner, find_node, self.progress) if find_node else planner.plan()
+        if find_node is None:
+            return planner.plan()
+        return validated_plan(planner, find_node, self.progress, run_checks)
 
     def bundle(self) -> "Bundle":
         """The scripts as patches see them: without the patches in force."""

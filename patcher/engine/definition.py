@@ -112,6 +112,17 @@ class FileTable(_Table, frozen=True, kw_only=True):
             raise ValueError("`executable` goes with `create`")
 
 
+class CheckTable(_Table, frozen=True, kw_only=True):
+    code: _Text | CodeFile
+    imports: tuple[_Text | ImportTable, ...] = ()
+    timeout: Annotated[float, msgspec.Meta(gt=0, le=3600)] = 30  # seconds, for each copy
+
+    def __post_init__(self) -> None:
+        for name in (table if isinstance(table, str) else table.name for table in self.imports):
+            if not name.replace("$", "_").isidentifier():
+                raise ValueError(f"the import `{name}` is not a name")
+
+
 class TestTable(_Table, frozen=True, kw_only=True):
     before: str
     after: str | None = None
@@ -127,6 +138,7 @@ class Definition(_Table, frozen=True, kw_only=True):
     define: tuple[DefineTable, ...] = ()
     file: tuple[FileTable, ...] = ()
     fixed_upstream: tuple[SelectorTable, ...] = ()
+    check: tuple[CheckTable, ...] = ()
     test: tuple[TestTable, ...] = ()
 
     def is_for(self, package: str) -> bool:
@@ -145,7 +157,7 @@ class Definition(_Table, frozen=True, kw_only=True):
 
     def code_files(self) -> list[str]:
         """The files beside the patch that it reads its code from."""
-        tables: list[_Table] = [*self.edit, *self.file]
+        tables: list[_Table] = [*self.edit, *self.file, *self.check]
         return [code.file for table in tables for code in _code_files(table).values()]
 
     def as_data(self) -> dict[str, Any]:
@@ -199,9 +211,9 @@ def read_patch_file(path: Path) -> PatchFile:
     try:
         check_id(name, path)
         found = from_toml(_read(path, path), path)
-        edits = tuple(_with_code(table, path) for table in found.edit)
-        files = tuple(_with_code(table, path) for table in found.file)
-        return PatchFile(name, str(path), msgspec.structs.replace(found, edit=edits, file=files))
+        kinds = ("edit", "file", "check")
+        read = {key: tuple(_with_code(t, path) for t in getattr(found, key)) for key in kinds}
+        return PatchFile(name, str(path), msgspec.structs.replace(found, **read))
     except BadPatch as error:
         return PatchFile.unreadable(name, path, error)
 
@@ -275,6 +287,7 @@ _TABLES: dict[str, type[_Table]] = {
     "define": DefineTable,
     "file": FileTable,
     "fixed_upstream": SelectorTable,
+    "check": CheckTable,
     "test": TestTable,
     "imports": ImportTable,
 }

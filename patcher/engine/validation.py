@@ -22,13 +22,17 @@ from patcher.store.transaction import Change
 from patcher.syntax.module import Unreadable
 
 _HINT = "Its files were left alone. Correct the patch's code, then run this again."
+_CHECK_HINT = "Its files were left alone. Correct the patch or its check, then run this again."
 _NEIGHBOURS = 5
 
 Failure = tuple[str, str, str]  # a patch, the reason and a hint
 
 
 def validated_plan(
-    planner: Planner, find_node: Callable[[], NodeBinary], progress: Callable[[str], None]
+    planner: Planner,
+    find_node: Callable[[], NodeBinary],
+    progress: Callable[[str], None],
+    run_checks: bool = True,
 ) -> Plan:
     passed: set[tuple[str, str]] = set()
     while True:
@@ -43,10 +47,58 @@ def validated_plan(
             passed |= {(c.path, c.after) for c in fresh if c.path not in errors}
             failures = [found for item in errors.items() for found in _blame(planner, node, *item)]
             failures = failures or list(_unlinkable(planner, node))
+        notes: list[str] = []
+        if not failures and (due := _due_for_checks(planner)):
+            if run_checks:
+                progress(f"Running the checks of {', '.join(due)}")
+                failures, notes = _run_checks(planner, find_node(), due, changes)
+            else:
+                notes = [f"The checks of {', '.join(due)} were skipped: they need an install."]
         if not failures:
-            return replace(plan, warnings=tuple(dict.fromkeys(planner.warnings)))
+            outcomes = tuple(planner.outcomes[outcome.id] for outcome in plan.outcomes)
+            warnings = tuple(dict.fromkeys([*planner.warnings, *notes]))
+            return replace(plan, outcomes=outcomes, warnings=warnings)
         for name, reason, hint in reversed(failures):
             planner.withdraw(name, State.PENDING, reason, Exit.FAILED, hint)
+
+
+def _due_for_checks(planner: Planner) -> list[str]:
+    """The patches with checks that this plan puts in place, changes, or first takes as its own."""
+    return [
+        name
+        for name, patch in planner.patches.items()
+        if patch.definition.check and not (outcome := planner.outcomes[name]).problem
+        if outcome.state is State.PENDING
+        or (outcome.state is State.APPLIED and name not in planner.store.ledger.patches)
+    ]
+
+
+def _run_checks(
+    planner: Planner, node: NodeBinary, names: list[str], changes: Sequence[Change]
+) -> tuple[list[Failure], list[str]]:
+    """The failures, and the warnings."""
+    from patcher.engine.checks import checker, files_without
+
+    edits, failures, warnings = planner.by_path(), [], []
+    files = {path: planner.store.content(path) for path in planner.store.half_written}
+    files |= {change.path: change.content for change in changes}
+    with checker(planner.store, node, {*files, *edits}) as running:
+        for name in names:
+            without = files_without(name, edits, planner.original)
+            patch = planner.patches[name].definition
+            found = running.result(patch, files, files | without, compare=bool(without))
+            outcome = planner.outcomes[name]
+            planner.outcomes[name] = replace(
+                outcome, checked=found.checked, unchecked=found.unchecked
+            )
+            if found.failure:
+                failures.append((name, found.failure, _CHECK_HINT))
+            warnings += [
+                f"{name}: check {number} also passes without the patch. "
+                "It proves nothing, or upstream has fixed the bug."
+                for number in found.idle
+            ]
+    return failures, warnings
 
 
 def _with_additions(planner: Planner) -> Bundle:

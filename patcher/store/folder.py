@@ -125,6 +125,10 @@ class Folder:
         finally:
             os.close(fd)
 
+    def can_read(self, path: str) -> bool:
+        with self._as_owner():
+            return os.access(checked(path), os.R_OK, dir_fd=self.descriptor, effective_ids=True)
+
     def can_write_beside(self, path: str) -> bool:
         folder = os.path.dirname(checked(path))
         while folder and not os.path.lexists(self.path / folder):

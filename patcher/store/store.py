@@ -72,6 +72,11 @@ class Store:
         originals = {file_of(name): name for name in names if file_of(name)}
         return Ledger(FORMAT, self._version, {}, {}, orphans=originals)
 
+    @property
+    def half_written(self) -> list[str]:
+        """The files that an interrupted run may have changed."""
+        return list(self._unfinished)
+
     def content(self, path: str) -> bytes | None:
         """A file's bytes, as they will be once any interrupted run is undone."""
         content = self.folder.read_if_there(path)
