@@ -20,6 +20,7 @@ from contextlib import suppress
 from tests.support.gateway_config import TOKEN, gateway_config, merged, two_agent_config
 from tests.support.installs import modern_node
 
+DIRECT = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 SWITCHED_OFF = (
     *("DISABLE_BONJOUR", "SKIP_CHANNELS", "SKIP_CRON", "SKIP_CANVAS_HOST"),
     *("SKIP_GMAIL_WATCHER", "NO_RESPAWN"),
@@ -120,8 +121,7 @@ class Gateway:
             json.dumps({"tool": name, "sessionKey": self.requester, "args": arguments}).encode(),
             {"Authorization": f"Bearer {TOKEN}", "Content-Type": "application/json"},
         )
-        direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
-        with direct.open(request, timeout=120) as response:
+        with DIRECT.open(request, timeout=120) as response:
             return json.load(response)["result"]["details"]
 
     def call(self, method, *options, check=True, **params):
@@ -180,6 +180,12 @@ class TwoAgentGateway(Gateway):
         manifest = json.loads((self.root / "package.json").read_text())
         has_entries = "schemaVersions" in manifest.get("openclaw", {})
         return two_agent_config(self.port, model_url, self.log, has_entries)
+
+    def _answers(self):
+        """It serves tools before it can run an agent."""
+        assert self.process.poll() is None, self.output.read_text()
+        with suppress(OSError), DIRECT.open(f"http://127.0.0.1:{self.port}/readyz", timeout=120):
+            return True
 
     def wait_until_ended(self, key):
         def ended():
