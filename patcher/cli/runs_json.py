@@ -4,19 +4,19 @@ from patcher.cli.output import print_json
 from patcher.products.openclaw.runs.reply import Reply
 from patcher.products.openclaw.runs.run import Live, Run
 from patcher.products.openclaw.runs.survey import Survey, parents_first
-from patcher.products.openclaw.state import State
+from patcher.products.openclaw.state import GatewayState
 
 
-def print_runs(state: State, found: Survey, total: int) -> None:
+def print_runs(state: GatewayState, found: Survey, total: int) -> None:
     print_json(_document(state, found) | {"total": total})
 
 
-def print_reply(state: State, reply: Reply) -> None:
+def print_reply(state: GatewayState, reply: Reply) -> None:
     failure = {"error": reply.error.as_json()} if reply.error else {}
     print_json(_document(state, reply.survey) | {"reply": reply.text} | failure)
 
 
-def _document(state: State, found: Survey) -> dict[str, object]:
+def _document(state: GatewayState, found: Survey) -> dict[str, object]:
     return {
         "state_dir": str(state.folder),
         "gateway": {"answered": not found.not_live_because, "reason": found.not_live_because},
@@ -27,7 +27,7 @@ def _document(state: State, found: Survey) -> dict[str, object]:
     }
 
 
-def _identity(state: State, row: Run | Live) -> dict[str, object]:
+def _identity(state: GatewayState, row: Run | Live) -> dict[str, object]:
     return {
         "run_id": row.run_id,
         "session_key": row.session_key,
@@ -38,7 +38,7 @@ def _identity(state: State, row: Run | Live) -> dict[str, object]:
     }
 
 
-def _run(state: State, run: Run) -> dict[str, object]:
+def _run(state: GatewayState, run: Run) -> dict[str, object]:
     found = run.transcript
     return _identity(state, run) | {
         "ends_before_start": run.ends_before_start,
@@ -55,7 +55,7 @@ def _run(state: State, run: Run) -> dict[str, object]:
     }
 
 
-def _live_only(state: State, row: Live) -> dict[str, object]:
+def _live_only(state: GatewayState, row: Live) -> dict[str, object]:
     return _identity(state, row) | {"provenance": "live", "live": _live(row)}
 
 

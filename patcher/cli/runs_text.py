@@ -9,7 +9,7 @@ from patcher.cli.output import Part, print_error, say
 from patcher.products.openclaw.runs.reply import Reply
 from patcher.products.openclaw.runs.run import Live, Run
 from patcher.products.openclaw.runs.survey import Row, Survey, parents_first
-from patcher.products.openclaw.state import State
+from patcher.products.openclaw.state import GatewayState
 
 _WIDTH = 80
 _DEEPEST_DRAWN = 6
@@ -23,7 +23,7 @@ _SOURCES = {
 }
 
 
-def print_runs(state: State, found: Survey, total: int) -> None:
+def print_runs(state: GatewayState, found: Survey, total: int) -> None:
     _print_tree(state, found.runs)
     if found.live_only:
         say(("Known to the gateway alone", "bold"))
@@ -43,7 +43,7 @@ def print_runs(state: State, found: Survey, total: int) -> None:
     _print_gaps(found, stderr=False)
 
 
-def print_reply(state: State, reply: Reply) -> None:
+def print_reply(state: GatewayState, reply: Reply) -> None:
     _print_gaps(reply.survey, stderr=True)
     if reply.error:
         print_error(reply.error)
@@ -66,13 +66,13 @@ def _print_gaps(found: Survey, stderr: bool) -> None:
         say(("unreadable: ", "yellow"), f"{problem.path}: {problem.reason}", stderr=stderr)
 
 
-def _print_tree(state: State, rows: Sequence[Row]) -> None:
+def _print_tree(state: GatewayState, rows: Sequence[Row]) -> None:
     lines = _tree(state, rows)
     while batch := [part for line in islice(lines, _LINES_AT_ONCE) for part in (*line, "\n")]:
         say(*batch[:-1])
 
 
-def _tree(state: State, rows: Sequence[Row]) -> Iterator[list[Part]]:
+def _tree(state: GatewayState, rows: Sequence[Row]) -> Iterator[list[Part]]:
     ordered = list(parents_first(rows))
     widths = (3 * min(len(lasts), _DEEPEST_DRAWN) + len(_short_id(row)) for row, lasts in ordered)
     id_width = max(widths, default=0)
@@ -90,7 +90,7 @@ def _tree(state: State, rows: Sequence[Row]) -> Iterator[list[Part]]:
         yield []
 
 
-def _row(state: State, row: Run | Live, start: str) -> list[Part]:
+def _row(state: GatewayState, row: Run | Live, start: str) -> list[Part]:
     live = row if isinstance(row, Live) else row.live
     runtime = live.runtime_ms if live and row.runtime_ms is None else row.runtime_ms
     cells = [

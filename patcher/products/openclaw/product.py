@@ -1,51 +1,60 @@
-"""openclaw, as a Product."""
+"""openclaw, as a Product. Every run imports this file, so each method imports what it needs."""
 
-import glob
-import os
 from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 
 from patcher.host.install import Install
 from patcher.host.node import NodeBinary
-from patcher.products.openclaw import health, service
+from patcher.products.openclaw.service import configured_unit, find_services
 from patcher.service.health import HealthCheck
 from patcher.service.managers import Search
-from patcher.service.service import DEFAULT_STOP_SECONDS, Launch, Service, ServiceState
+from patcher.service.service import Launch, Service, ServiceState
+
+ENTRY = "openclaw.mjs"
+
+_STOP_SECONDS = 330.0  # a gateway lets its turns end first, and its own unit allows this long
 
 
 class OpenclawProduct:
     def configured_unit(self) -> str | None:
-        return service.renamed_unit(service.PACKAGE)
+        return configured_unit()
 
     def find_services(self, unit: str | None, uid: int) -> Search:
-        return service.find_services(service.PACKAGE, unit, uid)
+        return find_services(unit, uid)
 
     def has_health_check(self, install: Install) -> bool:
-        return health.has_health_check(install)
+        return (install.root / ENTRY).is_file()
 
     def health_check(
         self, install: Install, service: Service, node: Callable[[], NodeBinary]
     ) -> HealthCheck | None:
+        from patcher.products.openclaw.health import gateway_health, gateway_runtime
+
         if not self.has_health_check(install):
             return None
-        return partial(health.gateway_health, install, node().path, service)
+        runtime = gateway_runtime(service.launch, service.state().pid, service.launch.uid)
+        return partial(gateway_health, runtime or node().path, install.root / ENTRY, service)
 
     def process_finder(self, launch: Launch) -> Callable[[], ServiceState] | None:
-        return health.gateway_process(launch)
+        from patcher.products.openclaw.health import gateway_process
+
+        return gateway_process(launch)
 
     def stop_seconds(self, install: Install) -> float:
-        return DEFAULT_STOP_SECONDS
+        return _STOP_SECONDS
 
     def upgrade_under_way(self, folder: Path) -> str | None:
-        base = glob.escape(str(folder))
-        for marker in service.upgrade_markers(service.PACKAGE):
-            for found in sorted(glob.glob(os.path.normpath(f"{base}/{marker}"))):
-                return f"{found} shows an unfinished upgrade"
-        return None
+        from patcher.products.openclaw.upgrades import upgrade_under_way
+
+        return upgrade_under_way(folder)
 
     def related_installs(self, install: Install, services: Sequence[Service]) -> list[Install]:
-        return []
+        from patcher.products.openclaw.plugins import installed_plugins
+
+        return installed_plugins(install, services)
 
     def related_folders(self, install: Install, services: Sequence[Service]) -> list[Path]:
-        return []
+        from patcher.products.openclaw.plugins import plugin_folders
+
+        return plugin_folders(install, services)

@@ -7,7 +7,7 @@ from contextlib import closing
 from typing import Any
 
 from patcher.products.openclaw.records import parsed
-from patcher.products.openclaw.state import State
+from patcher.products.openclaw.state import GatewayState
 
 _PATIENCE_SECONDS = 15
 
@@ -20,7 +20,7 @@ class Refused(NoAnswer):
     """The gateway is up, and this tool is unknown to it, denied or broken."""
 
 
-def invoke(state: State, tool: str, session_key: str, **arguments: object) -> Any:
+def invoke(state: GatewayState, tool: str, session_key: str, **arguments: object) -> Any:
     headers = {"Content-Type": "application/json"}
     if not (state.credential.isascii() and state.credential.isprintable()):
         raise NoAnswer("the gateway's token has characters that HTTP cannot carry")
@@ -47,7 +47,7 @@ def invoke(state: State, tool: str, session_key: str, **arguments: object) -> An
     raise NoAnswer(f"what answers on port {state.port} is no openclaw gateway")
 
 
-def _connection(state: State) -> http.client.HTTPConnection:
+def _connection(state: GatewayState) -> http.client.HTTPConnection:
     # http.client knows no proxy and follows no redirect, so the token stays on this machine.
     if not state.config.gateway.tls.enabled:
         return http.client.HTTPConnection("127.0.0.1", state.port, _PATIENCE_SECONDS)

@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from patcher.products.openclaw.runs.run import Problem, Run, Session
 from patcher.products.openclaw.runs.tables import read_table
-from patcher.products.openclaw.state import State
+from patcher.products.openclaw.state import GatewayState
 
 _STATUS_WORDS = {"ok": "done", "error": "failed"}  # as the gateway's own list has them
 
@@ -28,7 +28,7 @@ class _Registered(Struct, frozen=True, rename="camel"):
     outcome: _Outcome | None = None
 
 
-def session_stores(state: State) -> list[Path]:
+def session_stores(state: GatewayState) -> list[Path]:
     """Every agent's store, there or not. Those that `session.store` names come last, and win."""
     agents = sorted(folder for folder in state.folder.glob("agents/*") if folder.is_dir())
     stores = [agent / "sessions/sessions.json" for agent in agents]
@@ -39,7 +39,7 @@ def session_stores(state: State) -> list[Path]:
     return stores
 
 
-def runs_on_disk(state: State, stores: list[Path], problems: list[Problem]) -> list[Run]:
+def runs_on_disk(state: GatewayState, stores: list[Path], problems: list[Problem]) -> list[Run]:
     sessions = {
         key: (session, store.parent)
         for store in stores
@@ -60,7 +60,7 @@ def runs_on_disk(state: State, stores: list[Path], problems: list[Problem]) -> l
     return sorted(runs, key=lambda run: run.created_at)
 
 
-def kept_in_sqlite(state: State) -> list[Path]:
+def kept_in_sqlite(state: GatewayState) -> list[Path]:
     """Databases of later releases that hold runs or sessions in place of the files we read."""
     shared = list(state.folder.glob("state/openclaw.sqlite"))
     return shared + [

@@ -10,7 +10,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from patcher.products.openclaw.runs.run import Live, Run
-from patcher.products.openclaw.state import State
+from patcher.products.openclaw.state import GatewayState
 from patcher.products.openclaw.tools import Refused, invoke
 
 _LONGEST_MEMORY_MINUTES = 24 * 60  # the most that the gateway lists
@@ -30,7 +30,7 @@ class _Listing(Struct, rename="camel"):
     requester_session_key: str | None = None
 
 
-def live_runs(state: State, on_disk: list[Run]) -> list[Live]:
+def live_runs(state: GatewayState, on_disk: list[Run]) -> list[Live]:
     """All that the gateway lists. Raises NoAnswer.
 
     It lists one requester's children at a time. So we ask for each agent's main session, each
@@ -76,7 +76,7 @@ def joined(on_disk: list[Run], live: list[Live]) -> tuple[list[Run], list[Live]]
     return runs[::-1], [row for row in live if row not in used]
 
 
-def _children(state: State, requester: str) -> list[Live]:
+def _children(state: GatewayState, requester: str) -> list[Live]:
     answer = invoke(
         state, "subagents", requester, action="list", recentMinutes=_LONGEST_MEMORY_MINUTES
     )

@@ -10,7 +10,7 @@ from patcher.products.openclaw.records import Unreadable
 from patcher.products.openclaw.runs.formats import replies
 from patcher.products.openclaw.runs.run import Problem, Run, Session, Source, Transcript
 from patcher.products.openclaw.runs.scan import Scan, scan
-from patcher.products.openclaw.state import State
+from patcher.products.openclaw.state import GatewayState
 
 _PROVIDERS = {"codex": "codex-cli", "claude": "claude-cli"}
 # When no source holds a reply, the answer is the one that says most.
@@ -18,7 +18,7 @@ _WORTH = {"missing": 0, "empty": 1, "unreadable": 2, "ambiguous": 3, "found": 3}
 
 
 def with_transcripts(
-    state: State, stores: list[Path], runs: list[Run], problems: list[Problem]
+    state: GatewayState, stores: list[Path], runs: list[Run], problems: list[Problem]
 ) -> list[Run]:
     best = [_declared(run, problems) for run in runs]
     for source, folders in _sources(state, stores).items():
@@ -46,7 +46,7 @@ def last_reply(found: Transcript) -> str | None:
     return last[0] if last else None
 
 
-def _sources(state: State, stores: list[Path]) -> dict[Source, list[Path]]:
+def _sources(state: GatewayState, stores: list[Path]) -> dict[Source, list[Path]]:
     codex = Path(state.env.get("CODEX_HOME") or state.home / ".codex")
     claude = Path(state.env.get("CLAUDE_CONFIG_DIR") or state.home / ".claude")
     return {

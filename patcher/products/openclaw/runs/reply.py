@@ -11,7 +11,7 @@ from patcher.products.openclaw.records import Unreadable
 from patcher.products.openclaw.runs.lookup import last_reply
 from patcher.products.openclaw.runs.run import Live, Run
 from patcher.products.openclaw.runs.survey import Survey, chosen, with_replies
-from patcher.products.openclaw.state import State
+from patcher.products.openclaw.state import GatewayState
 
 
 class Reply(Struct, frozen=True):
@@ -20,7 +20,7 @@ class Reply(Struct, frozen=True):
     error: PatcherError | None
 
 
-def reply_of(state: State, found: Survey, key: str) -> Reply:
+def reply_of(state: GatewayState, found: Survey, key: str) -> Reply:
     row = chosen(found, key)
     if isinstance(row, Live):
         params = shlex.quote(json.dumps({"sessionKey": row.session_key}))

@@ -13,7 +13,7 @@ from patcher.products.openclaw.runs.disk import kept_in_sqlite, runs_on_disk, se
 from patcher.products.openclaw.runs.live import joined, live_runs
 from patcher.products.openclaw.runs.lookup import with_transcripts
 from patcher.products.openclaw.runs.run import Live, Problem, Run
-from patcher.products.openclaw.state import State
+from patcher.products.openclaw.state import GatewayState
 from patcher.products.openclaw.tools import NoAnswer
 
 Row = TypeVar("Row", bound=Run | Live)
@@ -28,7 +28,7 @@ class Survey(Struct, frozen=True):
     problems: list[Problem]
 
 
-def survey(state: State, offline: bool) -> Survey:
+def survey(state: GatewayState, offline: bool) -> Survey:
     """The runs on disk and in the gateway, without their replies."""
     if not state.folder.is_dir():
         raise PatcherError(
@@ -49,7 +49,7 @@ def survey(state: State, offline: bool) -> Survey:
     return Survey(*joined(on_disk, live), because, stores, kept_in_sqlite(state), problems)
 
 
-def with_replies(state: State, found: Survey) -> Survey:
+def with_replies(state: GatewayState, found: Survey) -> Survey:
     problems = list(found.problems)
     runs = with_transcripts(state, found.stores, found.runs, problems)
     return replace(found, runs=runs, problems=list(dict.fromkeys(problems)))

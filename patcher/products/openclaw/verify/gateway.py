@@ -6,24 +6,25 @@ from pathlib import Path
 from patcher.errors import PatcherError
 from patcher.host.install import Install
 from patcher.host.users import invoking_uid, own_environment_as
-from patcher.products.openclaw.service import find_services, services_running
+from patcher.products.openclaw.service import find_services
 from patcher.products.openclaw.service_state import only_service, state_of_service
-from patcher.products.openclaw.state import State, find_state
-from patcher.service import service as host
+from patcher.products.openclaw.state import GatewayState, find_state
 from patcher.service.listener import listener
+from patcher.service.running_copy import services_running
+from patcher.service.service import Service, ServiceState
 
 
 @dataclass(frozen=True)
 class Gateway:
-    state: State
+    state: GatewayState
     uid: int
-    process: host.State
-    service: host.Service | None = None
+    process: ServiceState
+    service: Service | None = None
     service_error: PatcherError | None = None  # there is a service, and it is not this install's
 
 
 def find_gateway(install: Install, unit: str | None, state_folder: Path | None) -> Gateway:
-    search = find_services(install.name, unit)
+    search = find_services(unit, invoking_uid())
     error = None
     if search.services or unit:
         try:

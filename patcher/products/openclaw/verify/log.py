@@ -7,7 +7,7 @@ from datetime import date, datetime
 from pathlib import Path
 
 from patcher.products.openclaw.records import parsed
-from patcher.products.openclaw.state import State
+from patcher.products.openclaw.state import GatewayState
 from patcher.products.openclaw.verify import self_test
 from patcher.products.openclaw.verify.finding import Finding, clock, failed, passed, skipped
 
@@ -19,7 +19,7 @@ _LISTENING = "listening on ws"  # a gateway's start, for when its process is not
 _SHOWN = 3
 
 
-def check_log(state: State, uid: int, started_at: float | None) -> Finding:
+def check_log(state: GatewayState, uid: int, started_at: float | None) -> Finding:
     path = _log_in_use(state, uid, started_at)
     try:
         return _judged(path, started_at)
@@ -62,7 +62,7 @@ def _judged(path: Path, started_at: float | None) -> Finding:
     return passed(*evidence)
 
 
-def _log_in_use(state: State, uid: int, started_at: float | None) -> Path:
+def _log_in_use(state: GatewayState, uid: int, started_at: float | None) -> Path:
     named = [state.expand(state.config.logging.file)] if state.config.logging.file else []
     # Some releases ignore `logging.file`, so it counts only if this gateway has written to it.
     if named and _written_at(named[0]) > (started_at or 0):

@@ -10,9 +10,9 @@ import psutil
 
 from patcher.errors import PatcherError
 from patcher.host.install import Install
-from patcher.host.node import Node, find_node
+from patcher.host.node import NodeBinary, find_node
 from patcher.host.ownership import controlling_uid
-from patcher.host.programs import Outcome, run_program
+from patcher.host.programs import ProgramResult, run_program
 from patcher.products.openclaw.service import PACKAGE
 from patcher.products.openclaw.verify.gateway import Gateway
 from patcher.service.node_search import discover_node
@@ -23,7 +23,7 @@ _PATIENCE_SECONDS = 300  # a cold plugin cache alone can take 100
 @dataclass(frozen=True)
 class Openclaw:
     install: Install
-    node: Node
+    node: NodeBinary
 
     @property
     def entry(self) -> Path:
@@ -33,7 +33,7 @@ class Openclaw:
         """The gateway's user. Root never runs code that someone else can edit."""
         return gateway.uid or controlling_uid(self.entry) or self.node.uid
 
-    def run(self, arguments: list[str], uid: int, env: Mapping[str, str]) -> Outcome:
+    def run(self, arguments: list[str], uid: int, env: Mapping[str, str]) -> ProgramResult:
         path = os.pathsep.join([str(self.node.path.parent), env.get("PATH") or os.defpath])
         return run_program(
             [self.node.path, self.entry, *arguments],
@@ -42,13 +42,13 @@ class Openclaw:
             timeout=_PATIENCE_SECONDS,
         )
 
-    def ask(self, gateway: Gateway, *arguments: str) -> Outcome:
+    def ask(self, gateway: Gateway, *arguments: str) -> ProgramResult:
         """`openclaw gateway ...`. It reads the token itself, so that no command line holds it."""
         state = gateway.state
         where = {"OPENCLAW_STATE_DIR": state.folder, "OPENCLAW_CONFIG_PATH": state.config_file}
         env = {**state.env, **{name: str(path) for name, path in where.items()}}
         outcome = self.run(["gateway", *arguments], self.user_for(gateway), env)
-        return Outcome(outcome.ok, state.redacted(outcome.output))
+        return ProgramResult(outcome.ok, state.redacted(outcome.output))
 
 
 def find_openclaw(install: Install, gateway: Gateway, given_node: Path | None) -> Openclaw:
@@ -73,7 +73,7 @@ def _node_of_process(gateway: Gateway) -> Path | None:
     return None
 
 
-def complaint(outcome: Outcome) -> list[str]:
+def complaint(outcome: ProgramResult) -> list[str]:
     """The first lines of a failure, where openclaw puts the cause, without stack frames."""
     lines = (line.strip() for line in outcome.output.splitlines())
     return [line[:300] for line in lines if line and not line.startswith("at ")][:5]

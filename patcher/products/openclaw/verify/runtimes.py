@@ -2,13 +2,13 @@
 
 from patcher.errors import PatcherError
 from patcher.products.openclaw.runs.survey import survey
-from patcher.products.openclaw.state import State
+from patcher.products.openclaw.state import GatewayState
 from patcher.products.openclaw.verify.finding import Finding, failed, passed, sentence, skipped
 
 _SHOWN = 5
 
 
-def check_runtimes(state: State) -> Finding:
+def check_runtimes(state: GatewayState) -> Finding:
     try:
         found = survey(state, offline=False)
     except PatcherError as error:
