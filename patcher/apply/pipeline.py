@@ -12,7 +12,7 @@ from patcher.apply.workspace import Progress, Workspace, open_workspace
 from patcher.engine.definition import PatchFile
 from patcher.engine.library import check_ids, patches_for
 from patcher.engine.plan import Outcome, Plan, State
-from patcher.errors import PatcherError, explained
+from patcher.errors import Exit, PatcherError, explained
 from patcher.service.settings import Caller
 from patcher.store.lasting import disabled
 from patcher.store.store import Condition, Revision, Store
@@ -85,12 +85,25 @@ def _apply(
         only -= held
     plan = Plan(target.install, ())
     if only:
-        plan = workspace.plan(patches, only, location.node if request.validate else None)
+        node = location.node if request.validate else None
+        plan = workspace.plan(patches, only, node, run_checks=not location.against)
     if request.write:
         workspace.commit(plan)
     result = _result(workspace, request, plan.revision, plan.warnings)
     outcomes = plan.committed() if request.write else plan.outcomes
+    if request.needs_evidence:
+        outcomes = tuple(map(_unless_guessed, outcomes))
     return replace(result, outcomes=outcomes, held=sorted(held))
+
+
+def _unless_guessed(outcome: Outcome) -> Outcome:
+    if not outcome.guessed or outcome.state is not State.APPLIED:
+        return outcome
+    hint = (
+        "That may be other code that only looks like the fix, so read it.\n"
+        "If it is the fix, `patcher disable ID` retires the patch. If not, update the patch."
+    )
+    return replace(outcome, problem=Exit.DRIFTED, hint=hint)
 
 
 def _disabled(target: Target, workspace: Workspace) -> list[PatchFile]:

@@ -7,7 +7,7 @@ import msgspec
 
 from patcher.apply.result import InstallResult, Result, problems_of
 from patcher.cli.output import is_one_screen, print_error, print_json, warn
-from patcher.engine.plan import Outcome
+from patcher.engine.plan import Outcome, State
 from patcher.errors import Exit, PatcherError
 from patcher.host.install import Install
 
@@ -63,8 +63,11 @@ class Report:
         """The reasons stand just above, under the table."""
         if error.message != problems_of(self.outcomes):
             return error
-        names = ", ".join(outcome.id for outcome in self.outcomes if outcome.problem)
-        return PatcherError(f"Cannot put in place: {names}.", error.hint)
+        troubled = [outcome for outcome in self.outcomes if outcome.problem]
+        is_guess = all(outcome.state is State.APPLIED for outcome in troubled)
+        verdict = "Not sure to be in place" if is_guess else "Cannot put in place"
+        names = ", ".join(outcome.id for outcome in troubled)
+        return PatcherError(f"{verdict}: {names}.", error.hint)
 
     def document(self) -> dict[str, object]:
         patches = [

@@ -68,6 +68,15 @@ def test_a_drift_is_announced_shown_and_closed(tmp_path):
     assert report("status", *ROOT)["hook"]["problems"] == []
 
 
+def test_a_look_alike_of_the_result_is_a_problem(app, tmp_path):
+    (app / "dist/limits.js").write_text("const shake = {timeout: 5e3}, other = {timeout: 15e3};")
+    edit = '[[edit]]\nfind = "timeout: 3e3"\nreplace = "timeout: 15e3"'
+    (tmp_path / "fix.toml").write_text(f'summary = ""\npackage = "app"\n{edit}')
+    assert "limits.js" in patcher("status", *ROOT, "--patches", "fix.toml", code=3).stdout
+    hook_run("--on-problem", "cat > told", code=3)
+    assert json.loads((tmp_path / "told").read_text())["patches"] == ["fix"]
+
+
 @pytest.mark.skipif(os.geteuid() != 0, reason="this is about root")
 def test_root_leaves_out_a_patch_whose_code_a_user_owns(tmp_path):
     theirs = served.patch("deaf", "app").replace('"return false;"', '{ file = "code.js" }')
