@@ -15,8 +15,9 @@ from patcher.splices import spliced
 from patcher.syntax.matcher import match_run
 from patcher.syntax.module import Unreadable
 from patcher.syntax.pattern import repeated_names, shape_of
+from patcher.syntax.sameness import same_code
 from patcher.syntax.snippet import BadSnippet, Form, readings
-from patcher.syntax.tree import Node, parse, tokens
+from patcher.syntax.tree import Node, parse
 
 
 class Verdict(NamedTuple):
@@ -71,7 +72,7 @@ def is_expected(actual: str, expected: str) -> bool:
     result = parse(actual.encode())
     found = _without_imports(result.parts)
     wanted = _without_imports(parse(expected.encode()).parts)
-    if [list(tokens(node)) for node in found] == [list(tokens(node)) for node in wanted]:
+    if same_code(found, wanted):
         return not result.has_error
     if "$$$" not in expected:
         return False

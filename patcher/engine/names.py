@@ -1,163 +1,161 @@
-"""Checks, on the patched code, what `node --check` does not: that each name resolves."""
+"""Checks, on the patched file, what `node --check` does not: that each name resolves as it should."""
 
-from collections.abc import Collection, Iterator
+import re
+from collections.abc import Collection, Iterable, Mapping
 from difflib import get_close_matches
-from typing import NamedTuple
 
 from patcher.engine.drift import Drift
-from patcher.splices import Splice, spliced
+from patcher.engine.stretch_names import StretchNames, Use, hides, mentions, still_used
+from patcher.engine.stretches import Stretch as Stretch
+from patcher.engine.stretches import stretches
+from patcher.splices import Splice
 from patcher.syntax.globals import COMMONJS_GLOBALS, GLOBALS
 from patcher.syntax.module import Module
 from patcher.syntax.scope import (
-    REFERENCES,
     declared_in,
-    is_used_too_early,
-    misuse,
+    is_assigned,
     module_binding,
     module_bindings,
-    references,
     resolve_locally,
-    resolve_nearby,
 )
-from patcher.syntax.tree import FUNCTIONS, Node, parse
+from patcher.syntax.tree import Node, parse
+
+_WORD = re.compile(rb"[\w$]+")
+_CONSTANT = ("const", "using", "import")
 
 
-class Stretch(NamedTuple):
-    """Top-level statements that the splices touch, parsed as they will be."""
+def check_names(
+    module: Module,
+    ours: Collection[Splice],
+    others: Mapping[str, Collection[Splice]],
+    is_esm: bool,
+    is_fragment: bool = False,
+) -> list[Stretch]:
+    """Raises Drift. A fragment may use names that it does not define."""
+    given = GLOBALS if is_esm else GLOBALS | COMMONJS_GLOBALS
+    # It must hold alone too, since the other patches can be rolled back.
+    alone = _FileNames(module, ours, given)
+    alone.check(is_fragment)
+    for patch, theirs in others.items():
+        if _is_related(alone, theirs) and not any(a.overlaps(b) for a in ours for b in theirs):
+            try:
+                _FileNames(module, ours, given, theirs, alone.removed).check(is_fragment)
+            except Drift as error:
+                raise Drift(f"with {patch}, {error}") from None
+    return [each.stretch for each in alone.parts]
 
-    start: int
-    end: int
-    splices: list[Splice]
-    tree: Node
 
-    def placed(self) -> Iterator[tuple[Splice, int, int]]:
-        """Each splice, and where its text starts and ends in the tree."""
-        shift = -self.start
-        for splice in self.splices:
-            yield splice, splice.start + shift, splice.start + shift + len(splice.text)
-            shift += len(splice.text) - (splice.end - splice.start)
+def _is_related(alone: "_FileNames", theirs: Iterable[Splice]) -> bool:
+    """Whether they may take away a name that we use, or use one that we take away."""
 
-    def origin(self, offset: int) -> int | None:
-        """Where this byte of the tree is in the file. None for injected text."""
-        shift = self.start
-        for splice, start, end in self.placed():
-            if start <= offset < end:
+    def words(text: bytes) -> set[str]:
+        return {word.decode() for word in _WORD.findall(text)}
+
+    code = alone.module.code
+    return any(
+        words(code[splice.start : splice.end]) & alone.used or words(splice.text) & alone.removed
+        for splice in theirs
+    )
+
+
+class _FileNames:
+    def __init__(
+        self,
+        module: Module,
+        ours: Collection[Splice],
+        given: frozenset[str],
+        theirs: Collection[Splice] = (),
+        watched: Collection[str] = (),
+    ) -> None:
+        """Of the names in `theirs`, only the `watched` ones are our concern."""
+        self.module = module
+        self.parts: list[StretchNames] = []
+        self.used: set[str] = set()
+        self.removed: set[str] = set()
+        self._given = given | {splice.imports for splice in (*ours, *theirs)}
+        self._edits = [s for s in (*ours, *theirs) if not (s.imports or s.exports)]
+        self._others = dict.fromkeys(set(theirs) - set(ours), watched)
+        self._kinds: dict[str, tuple[str, int] | None] = {}  # and where it is declared
+
+    def check(self, is_fragment: bool) -> None:
+        for stretch in stretches(self.module, self._edits):
+            self.parts.append(part := StretchNames(self.module, stretch, self._given, self._others))
+            self.used |= part.used
+            self.removed |= part.removed
+        dropped = {name: kind for part in self.parts for name, kind in part.dropped.items()}
+        self._kinds = dict.fromkeys(dropped)
+        for part in self.parts:
+            self._kinds |= {name: (kind, part.stretch.start) for name, kind in part.added.items()}
+        for name, now in sorted(self._kinds.items()):
+            if name not in dropped:
+                self._check_new(name)
+            elif now is None or (now[0] in _CONSTANT and dropped[name] not in _CONSTANT):
+                self._check_other_uses(name, is_gone=now is None)
+        for part in self.parts:
+            for use in part.free:
+                if fault := self._fault(use, part.stretch, is_fragment):
+                    raise Drift(f"at {self.module.place(use.origin)}, `{use.name}` {fault}")
+
+    def _check_new(self, name: str) -> None:
+        if old := module_binding(self.module, name):
+            raise hides(self.module, name, old.node.start)
+        if name in self._given and (use := next(iter(self._free_uses(name)), None)):
+            raise hides(self.module, name, use.start)
+
+    def _check_other_uses(self, name: str, is_gone: bool) -> None:
+        for use in self._free_uses(name):
+            if not any(splice.start <= use.start < splice.end for splice in self._edits):
+                if is_gone:
+                    raise still_used(self.module, name, use.start)
+                if is_assigned(use):
+                    place = self.module.place(use.start)
+                    raise Drift(f"`{name}` becomes a constant, and {place} assigns it")
+
+    def _free_uses(self, name: str) -> Iterable[Node]:
+        uses = mentions(name, self.module.code, 0, len(self.module.code), self.module.tree_at)
+        return (use for use in uses if not resolve_locally(name, use))
+
+    def _fault(self, use: Use, stretch: Stretch, is_fragment: bool) -> str | None:
+        name = use.name
+        if name not in self._kinds:
+            # To look for a declaration means reading much of the file.
+            if name in self._given or (use.is_known and not (use.is_assigned or use.runs_at_load)):
                 return None
-            if end <= offset:
-                shift = splice.end - end
-        return offset + shift
-
-
-class NameCheck:
-    def __init__(self, module: Module, splices: Collection[Splice], is_esm: bool) -> None:
-        self._module = module
-        self._given = GLOBALS if is_esm else GLOBALS | COMMONJS_GLOBALS
-        self._imported = {splice.imports for splice in splices}
-        edits = sorted(splice for splice in splices if not (splice.imports or splice.exports))
-        self.stretches = list(_stretches(module, edits))
-
-    def check_injected(self, names: Collection[str]) -> None:
-        for stretch in self.stretches:
-            for splice, start, end in stretch.placed():
-                for reference in references(stretch.tree, start, end):
-                    if reference.name in names and (fault := self._fault(reference, stretch)):
-                        place = self._module.place(splice.start)
-                        raise Drift(f"at {place}, `{reference.name}` {fault}")
-
-    def check_unhidden(self, declared: Collection[str]) -> None:
-        """The injected code declares these, which must not take over the names around it."""
-        for stretch in self.stretches:
-            for name in sorted(declared):
-                for offset in _taken_over(stretch, name):
-                    old = resolve_nearby(name, self._module.tree_at(offset).at(offset))
-                    old = old or module_binding(self._module, name)
-                    is_hidden = not self._is_replaced(old.node) if old else name in self._given
-                    if is_hidden:
-                        where = self._module.place(offset)
-                        raise Drift(f"the code's own `{name}` hides the one at {where}: rename it")
-
-    def _is_replaced(self, node: Node) -> bool:
-        return any(s.start <= node.start < s.end for each in self.stretches for s in each.splices)
-
-    def check_removed(self, names: Collection[str]) -> None:
-        """These names were declared by code that is replaced, and others may still use them."""
-        for name in names:
-            for stretch in self.stretches:
-                uses = (use for use in references(stretch.tree) if use.name == name)
-                if any(self._fault(use, stretch) for use in uses):
-                    raise self._still_used(name, stretch.splices[0].start)
-            binding = module_binding(self._module, name)
-            if binding and self._is_patched(binding.node.start) and not self._is_added(name):
-                self._check_unused(name)
-
-    def _check_unused(self, name: str) -> None:
-        for offset in self._module.occurrences(name.encode()):
-            if not self._is_patched(offset):
-                for use in references(self._module.tree_at(offset), offset, offset + 1):
-                    if use.name == name and not resolve_locally(name, use):
-                        raise self._still_used(name, offset)
-
-    def _still_used(self, name: str, offset: int) -> Drift:
-        place = self._module.place(offset)
-        return Drift(f"the declaration of `{name}` goes, and code near {place} still uses it")
-
-    def _is_patched(self, offset: int) -> bool:
-        return any(stretch.start <= offset < stretch.end for stretch in self.stretches)
-
-    def _is_added(self, name: str) -> bool:
-        return any(resolve_nearby(name, stretch.tree) for stretch in self.stretches)
-
-    def _fault(self, reference: Node, stretch: Stretch) -> str | None:
-        name = reference.name
-        if binding := resolve_nearby(name, reference):
-            declared_at = binding.node.start
-        elif (
-            name in self._given
-            or name in self._imported
-            or self._is_added(name)
-            or (
-                name == "arguments"
-                and any(
-                    outer.kind in FUNCTIONS - {"arrow_function"} for outer in reference.lineage()
-                )
-            )
-        ):
-            return None
-        else:
-            binding = module_binding(self._module, name)
-            if binding is None or self._is_patched(binding.node.start):
-                return f"is not defined{self._suggestion(reference)}"
-            declared_at = -1 if binding.node.start < stretch.start else stretch.tree.end
-        if is_used_too_early(reference, binding, declared_at):
+            found = module_binding(self.module, name)
+            if found is None and (use.is_known or is_fragment or self._is_hosts(name)):
+                return None
+            self._kinds[name] = (found.kind, found.node.start) if found else None
+        if (declared := self._kinds[name]) is None:
+            return f"is not defined{self._suggestion(use, stretch)}"
+        kind, offset = declared
+        if use.runs_at_load and kind in ("let", "const", "class") and offset >= stretch.end:
             return "is used before its declaration"
-        return misuse(reference, binding)
+        is_refused = use.is_assigned and kind in _CONSTANT
+        return "is a constant, and cannot be assigned" if is_refused else None
 
-    def _suggestion(self, reference: Node) -> str:
-        visible = [binding for scope in reference.lineage() for binding in declared_in(scope)]
-        visible += module_bindings(self._module, reference.name)
-        names = {binding.node.name for binding in visible} - {reference.name}
-        close = get_close_matches(reference.name, names, 1)
+    def _is_hosts(self, name: str) -> bool:
+        """Whether the file counts on its host for this name, as a page's script does for `window`."""
+        uses = () if name in COMMONJS_GLOBALS else self._free_uses(name)
+        return any(use.parent and not use.parent.has("typeof") for use in uses)
+
+    def _suggestion(self, use: Use, stretch: Stretch) -> str:
+        scopes = parse(stretch.code).at(use.offset).lineage()
+        visible = [binding for scope in scopes for binding in declared_in(scope)]
+        visible += module_bindings(self.module, use.name)
+        close = get_close_matches(use.name, {b.node.name for b in visible} - {use.name}, 1)
         return f"\nnearest: `{close[0]}`" if close else ": it is not in scope, nor in `imports`"
 
 
-def _taken_over(stretch: Stretch, name: str) -> Iterator[int]:
-    """Where the file's own code uses this name, and now gets an injected declaration."""
-    for offset in Module("", stretch.tree.code).occurrences(name.encode()):
-        use, origin = stretch.tree.at(offset), stretch.origin(offset)
-        if origin is not None and use.kind in REFERENCES and use.name == name:
-            binding = resolve_nearby(name, use)
-            if binding and stretch.origin(binding.node.start) is None:
-                yield origin
+class NameCheck:
+    """For `placement`, until it calls `check_names`, which makes all three checks at once."""
 
+    def __init__(self, module: Module, splices: Collection[Splice], is_esm: bool) -> None:
+        self._check = lambda: check_names(module, splices, {}, is_esm)
+        self.stretches: list[Stretch] = []
 
-def _stretches(module: Module, splices: list[Splice]) -> Iterator[Stretch]:
-    groups: list[tuple[int, int, list[Splice]]] = []
-    for splice in splices:
-        start, end = module.piece_at(max(splice.start - 1, 0))[0], module.piece_at(splice.end)[1]
-        members = [splice]
-        if groups and start < groups[-1][1]:
-            start, _, members = groups.pop()
-            members.append(splice)
-        groups.append((start, end, members))
-    for start, end, members in groups:
-        yield Stretch(start, end, members, parse(spliced(module.code, members, start, end)))
+    def check_injected(self, _: object) -> None:
+        self.stretches = self._check()
+
+    def check_removed(self, _: object) -> None: ...
+
+    def check_unhidden(self, _: object) -> None: ...

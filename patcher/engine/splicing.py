@@ -1,14 +1,32 @@
 """The splices for all of a patch's targets in one file, which may nest but not overlap."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from itertools import groupby, pairwise
+from typing import NamedTuple
 
-from patcher.engine.drift import Drift
-from patcher.engine.patch import Edit
+from patcher.engine.drift import Drift, quoted
 from patcher.engine.targets import Target
 from patcher.splices import Splice, spliced
+from patcher.syntax import rewrite
+from patcher.syntax.change import Change
+from patcher.syntax.fresh_names import fresh_names, function_around
+from patcher.syntax.hygiene import misbinding
 from patcher.syntax.module import Module, Unreadable
+from patcher.syntax.self_check import miswritten
 from patcher.syntax.siblings import DoesNotFit
+
+
+class _Site(NamedTuple):
+    target: Target
+    names: dict[str, str]
+    own_names: dict[str, str]
+
+
+class _Made(NamedTuple):
+    target: Target
+    change: Change
+    splices: tuple[Splice, ...]
 
 
 def spellings(target: Target) -> dict[str, str]:
@@ -19,43 +37,91 @@ def spellings(target: Target) -> dict[str, str]:
 def splices_for(
     group: Sequence[Target], names_at: Callable[[Target], dict[str, str]] = spellings
 ) -> list[Splice]:
-    made: list[tuple[Edit, Splice]] = []
+    """Raises Drift unless the result is the tree that was meant, with every capture's names."""
+    if not group:
+        return []
     # Inner matches go first, so that an outer replacement carries them along in its captures.
-    for target in sorted(group, key=lambda t: (t.match.node.end, -t.match.node.start)):
-        try:
-            made += _carry_out(target, names_at(target), made)
-        except (Drift, Unreadable) as error:
-            raise Drift(f"edit {target.edit.number}: {error}") from None
-        except DoesNotFit as error:
-            raise Drift(f"edit {target.edit.number}: at {target.place}, {error}") from None
-    return list(_joined(group[0].module, made)) if group else []
+    ordered = sorted(group, key=lambda t: (t.match.node.end, -t.match.node.start))
+    standing: list[_Made] = []
+    every: dict[tuple[Splice, ...], _Made] = {}  # equal changes are one
+    for site in _sites(ordered, names_at):
+        with _blaming(site.target):
+            for made in _carry_out(site, standing):
+                every.setdefault(made.splices, made)
+    final = list(_joined(group[0].module, standing))
+    _check(sorted(every.values(), key=lambda made: made.target.edit.number), final)
+    return final
 
 
-def _carry_out(
-    target: Target, names: dict[str, str], made: list[tuple[Edit, Splice]]
-) -> list[tuple[Edit, Splice]]:
-    """The target's splices. A replacement takes those inside its match out of `made`."""
-    edit, node = target.edit, target.match.node
-    inner, beside = list[tuple[Edit, Splice]](), list[tuple[Edit, Splice]]()
-    while edit.action.verb == "replace" and made and made[-1][1].end >= node.start:
-        owner, splice = made.pop()
-        is_inside = node.start < splice.end and splice.start < node.end
-        is_same = (splice.start, splice.end) == (node.start, node.end)
-        (inner if is_inside and not is_same else beside).append((owner, splice))
+@contextmanager
+def _blaming(target: Target) -> Iterator[None]:
+    try:
+        yield
+    except (Drift, Unreadable) as error:
+        raise Drift(f"edit {target.edit.number}: {error}") from None
+    except DoesNotFit as error:
+        raise Drift(f"edit {target.edit.number}: at {target.place}, {error}") from None
+
+
+def _sites(targets: list[Target], names_at: Callable[[Target], dict[str, str]]) -> list[_Site]:
+    sites = []
+    for target in targets:
+        action, match = target.edit.action, target.match
+        with _blaming(target):
+            names, captures = dict(names_at(target)), match.captures_with(match.node)
+            is_replaced = action.verb == "replace"
+            own = fresh_names(action.code, captures, names, action.place(match), is_replaced)
+        sites.append(_Site(target, names, own))
+    for site in sites:
+        if shared := site.own_names.keys() & site.target.edit.action.code.declared:
+            _share({name: site.own_names[name] for name in shared}, site.target, sites)
+    return sites
+
+
+def _share(renamed: dict[str, str], declaring: Target, sites: list[_Site]) -> None:
+    """One edit may declare a variable for another to use."""
+    function = function_around(declaring.edit.action.place(declaring.match))
+    for target, names, _ in sites:
+        is_other = target.edit is not declaring.edit
+        if is_other and function and function.holds(target.match.node):
+            names.update({name: new for name, new in renamed.items() if name not in names})
+
+
+def _carry_out(site: _Site, standing: list[_Made]) -> list[_Made]:
+    """Adds the site's changes to `standing`. A replacement takes out those inside its match."""
+    target, edit, node = site.target, site.target.edit, site.target.match.node
+    inner, beside = list[_Made](), list[_Made]()
+    while edit.action.verb == "replace" and standing and node.holds(standing[-1].target.match.node):
+        changed = standing[-1].change.slot.node
+        (inner if node.holds(changed) and not changed.holds(node) else beside).append(
+            standing.pop()
+        )
     carried = set[Splice]()
 
     def text_of(start: int, end: int) -> bytes:
-        carried.update(within := [s for _, s in inner if start <= s.start and s.end <= end])
+        held = (made for made in inner if start <= made.change.slot.node.start < end)
+        within = [s for made in held for s in made.splices if start <= s.start and s.end <= end]
+        carried.update(within)
         return spliced(node.code, within, start, end)
 
-    own = edit.action.splices(target.match, names, text_of)
-    left = [(owner, s) for owner, s in inner if s not in carried and owner is not edit]
-    return [*reversed(beside), *left, *((edit, splice) for splice in own)]
+    own = []
+    for change in edit.action.changes(target.match, site.names, text_of, site.own_names):
+        if fault := misbinding(change):
+            raise DoesNotFit(fault)
+        own.append(_Made(target, change, tuple(rewrite.splices(change))))
+
+    def is_left(made: _Made, splice: Splice) -> bool:
+        is_outside = splice.end < node.start or splice.start > node.end
+        return splice not in carried and (is_outside or made.target.edit is not edit)
+
+    left = [m._replace(splices=tuple(s for s in m.splices if is_left(m, s))) for m in inner]
+    standing += [*reversed(beside), *(made for made in reversed(left) if made.splices), *own]
+    return own
 
 
-def _joined(module: Module, made: Iterable[tuple[Edit, Splice]]) -> Iterator[Splice]:
+def _joined(module: Module, standing: Iterable[_Made]) -> Iterator[Splice]:
     """Insertions at one place become one, in the order of their edits."""
-    owners = {splice: edit.number for edit, splice in made}
+    owners = {splice: made.target.edit.number for made in standing for splice in made.splices}
     ordered = sorted(owners, key=lambda s: (s.start, s.end, s.rank, owners[s]))
     for first, second in pairwise(ordered):
         if first.overlaps(second):
@@ -63,3 +129,13 @@ def _joined(module: Module, made: Iterable[tuple[Edit, Splice]]) -> Iterator[Spl
             raise Drift(f"{both} overlap at {module.place(second.start)}")
     for (start, end, rank), group in groupby(ordered, key=lambda s: (s.start, s.end, s.rank)):
         yield Splice(start, end, rank, b"".join(splice.text for splice in group))
+
+
+def _check(every: list[_Made], final: list[Splice]) -> None:
+    if wrong := miswritten([(made.change, made.splices) for made in every], final):
+        target = next(made.target for made in every if made.change is wrong.change)
+        raise Drift(
+            f"edit {target.edit.number}: at {target.place}, the edited code would not mean what "
+            "the patch says. If the code and its captures can stand there, the fault is patcher's: "
+            f"please report it\nit would be: {quoted(wrong.text.decode(errors='replace'), 200)}"
+        )

@@ -6,14 +6,21 @@ from typing import Literal, NamedTuple
 from patcher.splices import Splice
 from patcher.syntax import rewrite
 from patcher.syntax.already_done import inserted, is_replacement, is_written_as
+from patcher.syntax.chains import chain_end
+from patcher.syntax.change import Change
 from patcher.syntax.code import Code, Filling
+from patcher.syntax.evaluation import is_value
+from patcher.syntax.insertion import body_of, body_slot, sibling_slot
 from patcher.syntax.pattern import Pattern
+from patcher.syntax.replacement import deleted_node, lost_test, replaced_slot
 from patcher.syntax.selector import Match
-from patcher.syntax.siblings import body_gap, body_of, replaced_slot, sibling_slot
+from patcher.syntax.siblings import DoesNotFit, Slot, list_form
 from patcher.syntax.snippet import Form
 from patcher.syntax.tree import Node
 
 Verb = Literal["replace", "before", "after", "start", "end"]
+
+_TESTED = "$TESTED_BY_THE_CHAIN"
 
 
 class Action(NamedTuple):
@@ -26,19 +33,13 @@ class Action(NamedTuple):
 
     def output_at(self, match: Match, find: Sequence[Pattern]) -> Sequence[Node] | None:
         """None if the action is still to do here. Otherwise the nodes that it added."""
-        captures = match.captures_with(match.node)
         if self.verb == "replace":
             return () if self._is_replaced(match, find) else None
-        leading = self.verb in ("after", "start")
-        if self.verb in ("start", "end"):
-            body = body_of(match.copy)
-            before, after = body_gap(body, at_end=not leading)
-            return inserted(
-                self.code, Form.STATEMENTS, after if leading else before, captures, leading
-            )
-        slot = sibling_slot(match.node, self.code, after=leading)
-        before, after = slot.beside(len(self.code.forms[slot.form]))
-        return inserted(self.code, slot.form, after if leading else before, captures, leading)
+        slot, code, after = self._insertion(match)
+        captures = match.captures_with(match.node)
+        if self.verb == ("end" if after else "start"):  # at the very edge, which it would now be
+            return inserted(code, slot, captures, not after, with_slot=True)
+        return inserted(code, slot, captures, after)
 
     def _is_replaced(self, match: Match, find: Sequence[Pattern]) -> bool:
         if match.node is match.copy and self.code.text:
@@ -47,21 +48,54 @@ class Action(NamedTuple):
                 return True
         return is_replacement(match.node, match.captures, self.code, find)
 
+    def _insertion(self, match: Match) -> tuple[Slot, Code, bool]:
+        """The place, the code as it is written there, and whether it goes after the place."""
+        if self.verb in ("start", "end"):
+            slot, after = body_slot(body_of(match.copy), self.code, self.verb == "end")
+            return slot, self.code, after
+        return *sibling_slot(match.node, self.code, self.verb == "after"), self.verb == "after"
+
     def splices(
         self, match: Match, names: Mapping[str, str], text_of: Callable[[int, int], bytes]
     ) -> list[Splice]:
+        changes = self.changes(match, names, text_of)
+        return [splice for change in changes for splice in rewrite.splices(change)]
+
+    def changes(
+        self,
+        match: Match,
+        names: Mapping[str, str],
+        text_of: Callable[[int, int], bytes],
+        own_names: Mapping[str, str] | None = None,
+    ) -> list[Change]:
         def filled(whole: Node, beside: Node) -> Filling:
-            return Filling(match.captures_with(whole), names, text_of, rewrite.newline_at(beside))
+            captures, newline = match.captures_with(whole), rewrite.newline_at(beside)
+            return Filling(captures, names, own_names or {}, text_of, newline)
 
         node, code = match.node, self.code
-        if self.verb in ("start", "end"):
-            body = body_of(match.copy)
-            return rewrite.insert_in_body(body, code, filled(node, body), self.verb == "end")
         if self.verb != "replace":
-            slot = sibling_slot(node, code, after=self.verb == "after")
-            return rewrite.insert(slot, code, filled(node, slot.node), self.verb == "after")
+            slot, code, after = self._insertion(match)
+            shift = {"start": 0 if after else -1, "end": 1}.get(self.verb, 0)
+            verb: Literal["after", "before"] = "after" if after else "before"
+            return [Change(verb, slot, code, filled(node, slot.node), shift)]
         if not code.text:
-            return rewrite.delete(node)
+            slot = Slot(gone := deleted_node(node), list_form(gone) or Form.EXPRESSION)
+            return [Change("replace", slot, code, filled(node, node))]
         slot = replaced_slot(node, code, is_definition=node is match.copy)
         whole = slot.node if node.holds(slot.node) else node
-        return rewrite.replace(slot, code, filled(whole, slot.node))
+        change = Change("replace", slot, code, filled(whole, slot.node))
+        tested = lost_test(whole, code, change.filling.captures)
+        return _only_if_present(tested, change) if tested else [change]
+
+
+def _only_if_present(tested: Node, change: Change) -> list[Change]:
+    """Does what the chain's `?.` did, around a replacement that no longer does it."""
+    filling = change.filling._replace(captures={**change.filling.captures, _TESTED: (tested,)})
+    if change.slot.form is Form.STATEMENTS:
+        code = Code(f"if ({_TESTED} != null) {{ {change.code.text}\n}}")
+        return [change._replace(code=code, filling=filling)]
+    end = chain_end(change.slot.node)
+    if change.slot.form is not Form.EXPRESSION or not is_value(end):
+        raise DoesNotFit("the code would cut an optional chain in two: match the whole chain")
+    code = Code(f"{_TESTED} == null ? void 0 : $MATCH")
+    return [change, Change("around", Slot(end, Form.EXPRESSION, in_list=False), code, filling)]

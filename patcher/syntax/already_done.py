@@ -15,21 +15,26 @@ _OTHERS = Shape(RUN, b"OTHER SIBLINGS")
 
 
 def inserted(
-    code: Code, form: Form, siblings: Sequence[Node], captures: Captures, leading: bool
+    code: Code, slot: Slot, captures: Captures, after: bool, with_slot: bool = False
 ) -> Sequence[Node] | None:
-    """The nodes that are this code, if `siblings` start (or else end) with it."""
+    """The nodes that are this code, if it stands beside the slot's node, or takes that in too."""
+    is_joined = list_form(slot.node) is Form.EXPRESSION
+    form = Form.EXPRESSION if is_joined else slot.form
     nodes = code.forms.get(form, [])
     if form is Form.EXPRESSION and nodes and nodes[0].kind == "sequence_expression":
         nodes = nodes[0].parts
     if not nodes:
         return None
     shapes = [shape_of(node) for node in nodes]
-    run = [*shapes, _OTHERS] if leading else [_OTHERS, *shapes]
+    reach = len(nodes) + sum(len(captures[f"${name}"]) for _, name in code.holes)
+    (earlier, later), own = slot.beside(reach), [slot.node] * with_slot
+    siblings = own + later if after else earlier + own
+    run = [*shapes, _OTHERS] if after else [_OTHERS, *shapes]
     found = match_run(run, siblings, captures, repeated_names(nodes))
     if found is None:
         return None
     others = len(found[f"${_OTHERS.text.decode()}"])
-    return siblings[: len(siblings) - others] if leading else siblings[others:]
+    return siblings[: len(siblings) - others] if after else siblings[others:]
 
 
 def is_written_as(node: Node, written: list[Node]) -> bool:

@@ -3,6 +3,7 @@
 import codecs
 import re
 
+from patcher.syntax.chains import tested_by
 from patcher.syntax.snippet import Form, read
 from patcher.syntax.tree import DECLARATIONS, Node
 
@@ -42,15 +43,51 @@ _END_IN_SEMICOLON = (
 )
 _NOT_A_STATEMENT_START = re.compile(rb"\{|(?:function|class|async\s+function)(?![\w$])|let\s*\[")
 _CONTINUATIONS = tuple(bytes([mark]) for mark in b"([`+-/*")
+_END_AT_LINE_BREAK = (
+    "return_statement",
+    "throw_statement",
+    "yield_expression",
+    "sequence_expression",
+)
+COMMENT = re.compile(rb"//[^\r\n]*|/\*.*?\*/", re.DOTALL)
+_LEADING_COMMENTS = re.compile(rb"\A(?:(?>%s)\s*)+" % COMMENT.pattern, re.DOTALL)
 _FUSES = re.compile(rb"[\w$\x80-\xff]{2}|\+\+|--|/[/*]|<!")
 
 
 def fitted(text: bytes, place: Node) -> bytes:
     """`text`, ready to stand where the expression `place` stands."""
+    text = on_one_line_with(text, place)
     nodes = read(text, Form.EXPRESSION)
     if nodes and _needs_parentheses(nodes[0], text, place):
         text = b"(" + text + b")"
     return spaced(text, place)
+
+
+def on_one_line_with(text: bytes, place: Node) -> bytes:
+    """A line break ends a `return`, so the comments that lead `text` must hold none there."""
+    lead = _LEADING_COMMENTS.match(text)
+    if lead is None or not _may_follow_keyword(place):
+        return text
+    words = (word for comment in COMMENT.findall(lead[0]) for word in _inside(comment).split())
+    return b"/* %s */ " % b" ".join(words).replace(b"*/", b"* /") + text[lead.end() :]
+
+
+def _inside(comment: bytes) -> bytes:
+    return comment[2:] if comment.startswith(b"//") else comment[2:-2]
+
+
+def _may_follow_keyword(place: Node) -> bool:
+    """Any part of `a(), b` may, once a `return` has moved to it or its neighbour has gone."""
+    outer = next((node for node in place.lineage() if node.start != place.start), None)
+    return outer is not None and outer.kind in _END_AT_LINE_BREAK
+
+
+def cannot_start_statement(text: bytes) -> bool:
+    return _NOT_A_STATEMENT_START.match(_without_lead(text)) is not None
+
+
+def _without_lead(text: bytes) -> bytes:
+    return _LEADING_COMMENTS.sub(b"", text.lstrip())
 
 
 def spaced(text: bytes, place: Node) -> bytes:
@@ -65,7 +102,7 @@ def spaced(text: bytes, place: Node) -> bytes:
 
 def continues_a_line(text: bytes) -> bool:
     """Whether, after a statement with no semicolon, this text would be read as more of it."""
-    return text.lstrip().startswith(_CONTINUATIONS)
+    return _without_lead(text).startswith(_CONTINUATIONS)
 
 
 def lacks_semicolon(statement: Node) -> bool:
@@ -119,12 +156,16 @@ def _needs_parentheses(inner: Node, text: bytes, place: Node) -> bool:
         _level(inner) < _required(parent, place.field)
         or ("??" in operators and bool(operators & {"||", "&&"}))
         or (inner.kind == "number" and place.field == "object")
-        or (parent.kind in ("return_statement", "throw_statement") and text[:2] in (b"//", b"/*"))
+        or (place.field == "function" and _is_tagged(parent) and tested_by(inner) is not None)
         or (_is_constructor(place) and _holds_call(inner))
-        or (_starts_statement(place) and _NOT_A_STATEMENT_START.match(text) is not None)
-        or (_starts_arrow_body(place) and text.startswith(b"{"))
+        or (_starts_statement(place) and cannot_start_statement(text))
+        or (_starts_arrow_body(place) and _without_lead(text).startswith(b"{"))
         or (_is_in_loop_head(place) and any(node.kind == "'in'" for node in inner.walk()))
     )
+
+
+def _is_tagged(call: Node) -> bool:
+    return call.children[-1].kind == "template_string"
 
 
 def _is_constructor(place: Node) -> bool:
@@ -141,7 +182,15 @@ def _holds_call(node: Node) -> bool:
 
 
 def _starts_statement(place: Node) -> bool:
-    return any(n.kind == "expression_statement" and n.start == place.start for n in place.lineage())
+    return any(
+        node.kind == "expression_statement" or (node is not place and _is_default_export(node))
+        for node in place.lineage()
+        if node.start == place.start
+    )
+
+
+def _is_default_export(node: Node) -> bool:
+    return node.field == "value" and node.parent is not None and node.parent.has("default")
 
 
 def _starts_arrow_body(place: Node) -> bool:

@@ -4,16 +4,17 @@ import re
 from collections.abc import Iterator
 
 from patcher.splices import Splice
-from patcher.syntax.code import Code, Filling
-from patcher.syntax.precedence import continues_a_line, fitted, lacks_semicolon, spaced
-from patcher.syntax.siblings import (
-    DoesNotFit,
-    Slot,
-    body_gap,
-    is_braceless,
-    list_form,
-    whole_statement,
+from patcher.syntax.change import Change
+from patcher.syntax.code import Code
+from patcher.syntax.evaluation import statement_of
+from patcher.syntax.precedence import (
+    cannot_start_statement,
+    continues_a_line,
+    fitted,
+    lacks_semicolon,
+    spaced,
 )
+from patcher.syntax.siblings import DoesNotFit, Slot, is_braceless, list_form, whole_statement
 from patcher.syntax.snippet import Form
 from patcher.syntax.tree import DECLARATIONS, Node
 
@@ -60,6 +61,8 @@ def _wrapped(node: Node, opening: bytes, closing: bytes) -> list[Splice]:
 
 
 def _braces(statement: Node) -> list[Splice]:
+    if statement.field == "body" and statement.parent and statement.parent.kind == "arrow_function":
+        return [_preceding(statement, b"{ ", -5), _following(statement, b"; }", 4)]
     return _wrapped(statement, b"{ ", b" }") if is_braceless(statement) else []
 
 
@@ -78,9 +81,34 @@ def _guard(node: Node, text: bytes) -> list[Splice]:
     return []
 
 
-def insert(slot: Slot, code: Code, filling: Filling, after: bool) -> list[Splice]:
-    node, parent = slot.node, slot.node.parent
-    text, gap = code.render(slot.form, filling), _gap(node)
+def splices(change: Change) -> list[Splice]:
+    """The last one holds the code."""
+    slot, code = change.slot, change.code
+    if not code.text:
+        return _delete(slot.node)
+    if change.verb == "around":
+        filling = change.filling._replace(captures={**change.filling.captures, "$MATCH": ()})
+        opening = b"(" + code.render(slot.form, filling)
+        closing = _following(slot.node, b")", 0)
+        return [*_guard(slot.node, opening), closing, _preceding(slot.node, opening, 3)]
+    text = code.render(slot.form, change.filling)
+    if change.verb == "replace":
+        return _replace(slot, code, text)
+    if slot.form in _COMMA_LISTS and code.forms[slot.form] and not text.strip():
+        raise DoesNotFit("the code is only a run, which is empty there")
+    *around, last = _insert(slot, code, text, change.verb == "after")
+    return [*around, Splice(last.start, last.end, last.rank + change.shift, last.text)]
+
+
+def _insert(slot: Slot, code: Code, text: bytes, after: bool) -> list[Splice]:
+    node, parent, gap = slot.node, slot.node.parent, _gap(slot.node)
+    if node.is_token:  # the brace of an empty body
+        return [_following(node, b" " + text, -1)]
+    if slot.form is Form.STATEMENTS and parent and parent.kind in _SPLITTABLE:
+        cut = _split(parent, parent.parts.index(node) + after)
+        return [*cut, Splice(cut[0].end, cut[0].end, 1 if after else 4, text)]
+    if slot.form is Form.STATEMENTS and not slot.in_list:  # an arrow's value
+        return [*_braces(node), _preceding(node, b"return ", -1), _preceding(node, text + b" ", -3)]
     if not slot.in_list:
         return [*_guard(node, b"("), *_wrapped(node, b"(", b")"), _preceding(node, text + b", ", 1)]
     if slot.form is Form.EXPRESSION and not after:
@@ -89,9 +117,6 @@ def insert(slot: Slot, code: Code, filling: Filling, after: bool) -> list[Splice
         if after:
             return [_following(node, b"," + gap + text, 1)]
         return [*_guard(node, text), _preceding(node, text + b"," + gap, 1)]
-    if parent and parent.kind in _SPLITTABLE:
-        cut = _split(parent, parent.parts.index(node) + after)
-        return [*cut, Splice(cut[0].end, cut[0].end, 0, text)]
     if after:
         return [*_braces(node), *_terminator(node), *_after_statement(node, gap + text)]
     return [*_braces(node), *_guard(node, text), _preceding(node, text + gap, 1)]
@@ -102,57 +127,50 @@ def _after_statement(node: Node, text: bytes) -> list[Splice]:
     return [_following(node, b";" + text if is_field_with_semicolon else text, 1)]
 
 
-def _split(items: Node, index: int) -> list[Splice]:
+def _split(items: Node, index: int, replaced: Node | None = None) -> list[Splice]:
     """Makes two statements of `a(), b()` or `let a, b`. The first splice is the comma's."""
-    comma, rest = items.comma_after(items.parts[index - 1]), items.parts[index]
-    assert comma is not None and items.parent is not None
-    is_whole = items.kind in DECLARATIONS and items.parent.kind != "export_statement"
-    statement = items if is_whole else items.parent
+    parts = items.parts
     if items.kind in DECLARATIONS:
-        keywords = items.code[statement.start : items.children[0].end]
-        opening = [_preceding(rest, keywords + b" ", -1)]
-    else:
-        is_ambiguous = rest.text.startswith((b"{", b"function", b"class", b"async"))
-        opening = _wrapped(rest, b"(", b")") if is_ambiguous else []
-    return [Splice(comma, comma + 1, 0, b";"), *_braces(statement), *opening]
+        is_exported = items.parent is not None and items.parent.kind == "export_statement"
+        whole = items.parent if items.parent and is_exported else items
+        keywords = items.code[whole.start : items.children[0].end]
+        opening = _preceding(parts[index], keywords + b" ", -1)
+        return [_semicolon(items, parts[index - 1]), *_braces(whole), opening]
+    statement = statement_of(items)
+    assert statement is not None
+    made = [_semicolon(items, parts[index - 1]), *_braces(statement)]
+    starters = [parts[index]]
+    if head := items.code[statement.start : items.start]:  # `return`, or `if (`, goes to the last
+        head = head if statement.kind.endswith("_statement") else b"return " + head
+        head += b" " * head[-1:].isalpha()
+        made += [*_guard(statement, b"("), Splice(statement.start, items.start, 0, b"")]
+        made += [_semicolon(items, parts[-2]), _preceding(parts[-1], head, -1)]
+        starters = [part for part in (parts[0], *starters) if part is not parts[-1]]
+    for part in starters:
+        if part is not replaced and cannot_start_statement(part.text):
+            made += _wrapped(part, b"(", b")")
+    return made
 
 
-def insert_in_body(body: Node, code: Code, filling: Filling, at_end: bool) -> list[Splice]:
-    if Form.STATEMENTS not in code.forms:
-        raise DoesNotFit("the code must be statements there")
-    if body.kind != "statement_block":
-        text = code.render(Form.STATEMENTS, filling)
-        opening = [_preceding(body, text + b" ", 1), _preceding(body, b"return ", 2)]
-        return [*_wrapped(body, b"{ ", b"; }"), *opening]
-    before, after = body_gap(body, at_end)
-    if neighbours := after[:1] or before[-1:]:
-        filling = filling._replace(newline=newline_at(neighbours[0]))
-        slot = Slot(neighbours[0], Form.STATEMENTS)
-        # Ranked outside any `before` or `after` at the same statement.
-        shift = -1 if after and not at_end else 1
-        added = insert(slot, code, filling, after=not after)
-        return [*added[:-1], _reranked(added[-1], shift)]
-    return [_following(body.children[0], b" " + code.render(Form.STATEMENTS, filling), at_end)]
+def _semicolon(items: Node, after: Node) -> Splice:
+    comma = items.comma_after(after)
+    assert comma is not None
+    return Splice(comma, comma + 1, 0, b";")
 
 
-def _reranked(splice: Splice, shift: int) -> Splice:
-    return Splice(splice.start, splice.end, splice.rank + shift, splice.text)
-
-
-def replace(slot: Slot, code: Code, filling: Filling) -> list[Splice]:
+def _replace(slot: Slot, code: Code, text: bytes) -> list[Splice]:
     node = slot.node
-    text = code.render(slot.form, filling)
     if slot.form is Form.EXPRESSION and node.kind != "variable_declarator":
         text = fitted(text, node)
     elif (parent := node.parent) and parent.kind == "sequence_expression":
         index = parent.parts.index(node)
         edges = (edge for edge in (index, index + 1) if 0 < edge < len(parent.parts))
-        cuts = [splice for edge in edges for splice in _split(parent, edge)]
-        return [*cuts, *_guard(node, text), Splice(node.start, node.end, 0, text)]
+        cuts = [splice for edge in edges for splice in _split(parent, edge, node)]
+        return [*cuts, *_guard(node, text), Splice(node.start, node.end, 0, spaced(text, node))]
     elif slot.form is Form.STATEMENTS:
         text = _as_statement(slot, code, text)
     elif not text.strip():  # an empty run
-        return delete(node)
+        return _delete(node)
     return [*_guard(node, text), Splice(node.start, node.end, 0, spaced(text, node))]
 
 
@@ -168,10 +186,7 @@ def _as_statement(slot: Slot, code: Code, text: bytes) -> bytes:
     return b"{ " + text + b" }" if is_braceless(slot.node) and not is_simple else text
 
 
-def delete(node: Node) -> list[Splice]:
-    node = whole_statement(node) or node
-    if node.parent and node.parent.kind == "export_statement":
-        node = node.parent
+def _delete(node: Node) -> list[Splice]:
     form, parent = list_form(node), node.parent
     if is_braceless(node):
         return [Splice(node.start, node.end, 0, b"{}")]

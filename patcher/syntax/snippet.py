@@ -1,6 +1,7 @@
 """Code from a patch file, which may be an expression, statements, properties, members or cases."""
 
 import re
+import unicodedata
 from collections.abc import Callable, Iterator
 from enum import Enum
 
@@ -10,8 +11,12 @@ MAX_DEPTH = 150
 
 _METAVARIABLE = re.compile(r"(\$\$\$)([A-Z_][A-Z0-9_]*)?|\$([A-Z_][A-Z0-9_]*)")
 _RUN = rb"\$\$\$[A-Z0-9_]*+"
-# A run of statements or cases, as people write it, is not yet valid JavaScript.
-_RUN_OF_STATEMENTS = re.compile(rb"(%s)(?=[ \t]+[\w$])" % _RUN)
+# A hole for statements or cases, as people write it, is not yet valid JavaScript.
+_QUOTED = rb""""(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'|`(?:[^`\\]|\\.)*`"""
+_HOLE_FOR_STATEMENTS = re.compile(
+    rb"%s|((?<![\w$])(?:%s|\$[A-Z_][A-Z0-9_]*+))(?=[ \t]+(?!(?:in|of|instanceof|extends)\b)[\w$])"
+    % (_QUOTED, _RUN)
+)
 _RUN_OF_CASES = re.compile(rb"(\bswitch\s*\([^{}]*\)\s*\{\s*)(%s);?" % _RUN)
 
 
@@ -52,13 +57,15 @@ def readings(text: str) -> dict[Form, list[Node]]:
         found = {form: nodes for form in Form if (nodes := read(attempt, form)) is not None}
         if found:
             _check_depth(next(iter(found.values())))
+            _check_characters(next(iter(found.values())))
             return found
+    _check_characters([parse(text.encode())])
     raise BadSnippet(f"does not parse as JavaScript{_first_error(text.strip().encode())}")
 
 
 def _repairs(text: bytes) -> Iterator[bytes]:
     yield text
-    yield (text := _RUN_OF_STATEMENTS.sub(rb"\1;", text))
+    yield (text := _HOLE_FOR_STATEMENTS.sub(lambda hit: hit[0] + b";" * bool(hit[1]), text))
     yield _RUN_OF_CASES.sub(rb"\1case \2:", text)
 
 
@@ -68,6 +75,16 @@ def _first_error(text: bytes) -> str:
     near = text[at : at + 30].partition(b"\n")[0].decode(errors="replace")
     line = text.count(b"\n", 0, at) + 1
     return f" at its line {line}, " + (f"near `{near}`" if near else "at the end")
+
+
+def _check_characters(tops: list[Node]) -> None:
+    """The grammar takes any character beyond ASCII for a letter, and JavaScript does not."""
+    for node in (node for top in tops for node in top.walk() if "identifier" in node.kind):
+        for mark in node.name:
+            if not (mark.isascii() or f"a{mark}".isidentifier() or mark in "\u200c\u200d"):
+                name = unicodedata.name(mark, f"U+{ord(mark):04X}").lower()
+                cure = "type a plain quote" if "quotation" in name else "retype it in plain ASCII"
+                raise BadSnippet(f"has {mark} ({name}) outside a string: {cure}")
 
 
 def _check_depth(level: list[Node]) -> None:
