@@ -45,7 +45,8 @@ def resolve_with_scope(name: str, at: Node) -> tuple[Binding, Node] | None:
     word = name.encode()
     inner = at
     for scope in at.lineage():
-        if found := next(_bindings(scope, word, inner), None):
+        found = next(_bindings(scope, word, inner), None)
+        if found and (found.kind != "var" or _is_whole_body(scope)):
             return found, scope
         inner = scope
     return None
@@ -135,10 +136,14 @@ def _bindings(scope: Node, word: bytes | None, inner: Node) -> Iterator[Binding]
     elif scope.kind in _BLOCKS:
         cases = scope.parts if scope.kind == "switch_body" else [scope]
         found += [_declared(part) for case in cases for part in case.parts if may_hold(part)]
-        if scope.parent is None or scope.parent.kind in FUNCTIONS | {"class_static_block"}:
+        if _is_whole_body(scope):
             nested = scope.walk(lambda node: _may_hold_var(node) and may_hold(node))
             found.append(_hoisted(nested))
     return (binding for binding in chain(*found) if word in (None, binding.node.text))
+
+
+def _is_whole_body(scope: Node) -> bool:
+    return scope.parent is None or scope.parent.kind in FUNCTIONS | {"class_static_block"}
 
 
 @lru_cache(maxsize=4)

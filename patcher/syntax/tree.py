@@ -12,6 +12,9 @@ _LANGUAGE = tree_sitter.Language(tree_sitter_javascript.language())
 _UNCOUNTED = frozenset(["comment", "html_comment", "hash_bang_line", ";", ","])
 _LINK_CLAUSE = re.compile(rb"\b(?:import|export)\b[\s\w$,]*\{[^{}]*\}")
 _CLAUSE_WORD = re.compile(rb"[\w$]+(?=\s+as\s)|(?<=\sas\s)[\w$]+")
+# The grammar may read `await (a)` as a call, so it is given `void (a)`, which binds alike.
+_AWAIT = re.compile(rb"await(?=\s*[(\[`])(?<![\w$.#]await)(?<!\bfor\sawait)")
+_MASKED = {"unary_expression": "await_expression", "'void'": "'await'"}
 
 FUNCTION_DECLARATIONS = frozenset(["function_declaration", "generator_function_declaration"])
 FUNCTIONS = FUNCTION_DECLARATIONS | {
@@ -41,6 +44,11 @@ class Node:
         self.end = end = raw.end_byte + shift
         if parent and (code[end : end + 1] in b"\r\n" or code.endswith(b"*/", 0, end)):
             self.end = _last_token(raw).end_byte + shift
+        if code.startswith(b"await", self.start) and parent:
+            self.kind = _MASKED.get(self.kind, self.kind)
+            self.end = max(self.end, self.start + len(b"await"))
+        if parent and parent.kind == "await_expression":
+            self.field = ""
 
     @property
     def text(self) -> bytes:
@@ -144,6 +152,7 @@ def _last_token(raw: tree_sitter.Node) -> tree_sitter.Node:
 def parse(code: bytes, start: int = 0, end: int | None = None) -> Program:
     """The tree of `code[start:end]`."""
     piece = code[start:end].replace(b"\0", b"\1")  # the grammar reads NUL as the end
+    piece = _AWAIT.sub(b"void ", piece)
     parser = tree_sitter.Parser(_LANGUAGE)
     root = parser.parse(piece).root_node
     if root.has_error and (masked := _LINK_CLAUSE.sub(_mask_aliases, piece)) != piece:
