@@ -1,4 +1,4 @@
-"""Checks, on the patched file, what `node --check` does not: that each name resolves as it should."""
+"""Checks what `node --check` does not: that each name in a patched file resolves rightly."""
 
 import re
 from collections.abc import Collection, Iterable, Mapping
@@ -134,7 +134,7 @@ class _FileNames:
         return "is a constant, and cannot be assigned" if is_refused else None
 
     def _is_hosts(self, name: str) -> bool:
-        """Whether the file counts on its host for this name, as a page's script does for `window`."""
+        """Whether the file counts on its host for this name, as a web page does for `window`."""
         uses = () if name in COMMONJS_GLOBALS else self._free_uses(name)
         return any(use.parent and not use.parent.has("typeof") for use in uses)
 
@@ -150,11 +150,11 @@ class NameCheck:
     """For `placement`, until it calls `check_names`, which makes all three checks at once."""
 
     def __init__(self, module: Module, splices: Collection[Splice], is_esm: bool) -> None:
-        self._check = lambda: check_names(module, splices, {}, is_esm)
+        self._given = module, splices, dict[str, list[Splice]](), is_esm
         self.stretches: list[Stretch] = []
 
     def check_injected(self, _: object) -> None:
-        self.stretches = self._check()
+        self.stretches = check_names(*self._given)
 
     def check_removed(self, _: object) -> None: ...
 

@@ -17,7 +17,7 @@ _WORD = re.compile(r"(?<![\w$.])[\w$]+")
 def fresh_names(
     code: Code, captures: Captures, names: Mapping[str, str], place: Node, is_replaced: bool
 ) -> dict[str, str]:
-    """In readable code an author may mean to hide a name, so there a clash is left to be refused."""
+    """In readable code an author may mean to hide a name, so a clash there is refused later."""
     own = {node.name for found in code.variables.values() for node, is_own in found if is_own}
     is_twin = not all(means(written, actual) for written, actual in names.items())
     if not own or not (is_twin or is_minified(place)):
