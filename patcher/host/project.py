@@ -32,6 +32,7 @@ class _Workspaces(msgspec.Struct):
 
 
 class Manifest(msgspec.Struct, rename="camel"):
+    name: str = ""
     scripts: dict[str, str] = {}
     package_manager: str = ""
     workspaces: list[str] | _Workspaces = []
