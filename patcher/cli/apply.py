@@ -25,6 +25,7 @@ def apply(
     write: Annotated[bool, typer.Option("--apply", help="Put the patches in place.")] = False,
     against: options.Against = None,
     root: options.Root = None,
+    project: options.Project = None,
     package: options.Package = options.DEFAULT_PACKAGE,
     patches: options.Patches = None,
     only: options.Only = None,
@@ -51,6 +52,10 @@ def apply(
     how = RestartSettings(restart_command, health_command, health_timeout, stay_up)
     location = Location(root, package, unit, node, against)
     request = Request(write=write, only=only or (), restart=how.if_wanted(restart))
+    if project:
+        from patcher.cli.project import ProjectRun
+
+        return ProjectRun(project, location, patches or ()).run(request).finish(as_json)
     result = run_pipeline(location, load_patches(patches or ()), request)
     report = Report.of(result, **location.as_json())
     return report.finish(as_json, lambda: print_result(result, request, location))

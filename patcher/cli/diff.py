@@ -23,12 +23,17 @@ _MINIFIED = 200  # characters in a line
 
 def diff(
     root: options.Root = None,
+    project: options.Project = None,
     package: options.Package = options.DEFAULT_PACKAGE,
     only: options.Only = None,
     unit: options.Unit = None,
     as_json: options.Json = False,
 ) -> Exit:
     """Print what is changed now, as a unified diff."""
+    if project:
+        from patcher.cli.project_diff import diff_of_project
+
+        return diff_of_project(project, only or (), as_json)
     install = Location(root, package, unit).install
     files, warnings = changes_in(install, only or ())
     report = Report(install, warnings=warnings, extra={"files": as_rows(files) if as_json else ()})

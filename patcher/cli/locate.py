@@ -9,6 +9,7 @@ from pathlib import Path
 
 from patcher.apply import pipeline
 from patcher.apply.location import Location
+from patcher.apply.project_pointer import point_to_project
 from patcher.apply.request import Request, targets_of
 from patcher.apply.result import Result
 from patcher.cli.options import DEFAULT_PACKAGE
@@ -31,7 +32,9 @@ def release(against: str, root: Path | None, package: str) -> Install:
 def run_pipeline(location: Location, patches: Sequence[PatchFile], request: Request) -> Result:
     with progress() as step, offering_sudo(location):
         step(f"Fetching {location.against}" if location.against else "Finding the install")
+        warnings = point_to_project(location.root, patches) if location.root else []
         result = pipeline.run(targets_of(location, patches), request, location, step)
+        result = result.with_main(warnings=[*result.main.warnings, *warnings])
         return tell_hook(result.started())
 
 

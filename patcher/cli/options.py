@@ -10,6 +10,10 @@ from patcher.cli.completion import patch_ids
 Root = Annotated[
     Path | None, Option("--root", metavar="DIR", help="The package's folder, or its dist.")
 ]
+Project = Annotated[
+    Path | None,
+    Option("--project", metavar="DIR", help="Every dependency that a patch in DIR/patches names."),
+]
 Package = Annotated[
     str, Option("--package", metavar="NAME", help="The package to look for without --root.")
 ]

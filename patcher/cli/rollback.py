@@ -23,6 +23,7 @@ def rollback(
     ] = None,
     dry_run: options.DryRun = False,
     root: options.Root = None,
+    project: options.Project = None,
     package: options.Package = options.DEFAULT_PACKAGE,
     patches: options.Patches = None,
     only: options.Only = None,
@@ -50,6 +51,10 @@ def rollback(
         only=[*(ids or ()), *(only or ())],
         restart=how.if_wanted(restart),
     )
+    if project:
+        from patcher.cli.project import ProjectRun
+
+        return ProjectRun(project, location, patches or ()).run(request).finish(as_json)
     files = load_patches([*hook_status(location.install).patches, *(patches or ())])
     result = run_pipeline(location, files, request)
     report = Report.of(result, **location.as_json())

@@ -25,6 +25,7 @@ _WORTH_PRUNING = 10_000_000
 
 def status(
     root: options.Root = None,
+    project: options.Project = None,
     package: options.Package = options.DEFAULT_PACKAGE,
     patches: options.Patches = None,
     only: options.Only = None,
@@ -34,6 +35,10 @@ def status(
 ) -> Exit:
     """Show each patch's state, the backups and the hook. Exits 1 if something is left to do."""
     location = Location(root, package, unit)
+    if project:
+        from patcher.cli.project import ProjectRun
+
+        return ProjectRun(project, location, patches or ()).status(only or (), as_json)
     hook, result = survey(location, patches or (), only or ())
     main = result.main
     is_unfinished = any(each.has_work_left for each in result.installs)

@@ -119,10 +119,12 @@ class Site:
             "PATH": os.pathsep.join(map(str, path)),
             "DO_NOT_TRACK": "1",
         }
-        if manager == "yarn-1":
-            (self.home / ".yarnrc").write_text(
-                f'registry "{registry.url}"\ndisable-self-update-check true\n'
-            )
+        if manager == "yarn-1":  # for root, it takes /usr/local/share as its home
+            self.environment |= {
+                "YARN_REGISTRY": registry.url,
+                "YARN_CACHE_FOLDER": str(self.home / ".cache/yarn"),
+                "YARN_DISABLE_SELF_UPDATE_CHECK": "true",
+            }
         if manager == "yarn-4":
             self.environment |= {
                 "YARN_NPM_REGISTRY_SERVER": registry.url,
