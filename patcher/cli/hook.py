@@ -41,6 +41,7 @@ SettleTimeout = Annotated[
 def install(
     dry_run: options.DryRun = False,
     root: options.Root = None,
+    project: options.Project = None,
     package: options.Package = options.DEFAULT_PACKAGE,
     patches: options.Patches = None,
     node: options.NodePath = None,
@@ -61,6 +62,10 @@ def install(
     restart = RestartSettings(restart_command, health_command, health_timeout, stay_up)
     given = HookOptions(tuple(patches or ()), restart, on_problem, settle_timeout)
     location = Location(root, package, unit, node)
+    if project:
+        from patcher.cli.project_hook import install_in_project
+
+        return install_in_project(project, location, given, dry_run, as_json)
     meant = hook_of(location.install)
     _act_as_owner(meant, location, writes=not dry_run)
     plan = plan_hook(meant, location, given)
@@ -81,6 +86,7 @@ def install(
 def remove(
     dry_run: options.DryRun = False,
     root: options.Root = None,
+    project: options.Project = None,
     package: options.Package = options.DEFAULT_PACKAGE,
     unit: options.Unit = None,
     as_json: options.Json = False,
@@ -90,6 +96,10 @@ def remove(
     from patcher.hook.settings import hooks_named, meant_hook
 
     location = Location(root, package, unit)
+    if project:
+        from patcher.cli.project_hook import remove_from_project
+
+        return remove_from_project(project, location, dry_run, as_json)
     meant = meant_hook(location)
     # Without --root, a hook that still watches an earlier install is the one that is meant.
     if not meant.is_installed() and len(others := hooks_named(location)) == 1:
@@ -117,6 +127,7 @@ def remove(
 def run(
     settings: Annotated[Path | None, typer.Option("--settings", hidden=True)] = None,
     root: options.Root = None,
+    project: options.Project = None,
     package: options.Package = options.DEFAULT_PACKAGE,
     patches: options.Patches = None,
     node: options.NodePath = None,
@@ -136,6 +147,10 @@ def run(
     restart = RestartSettings(restart_command, health_command, health_timeout, stay_up)
     given = HookOptions(tuple(patches or ()), restart, on_problem, settle_timeout)
     location = Location(root, package, unit, node)
+    if project:
+        from patcher.cli.project_hook import run_in_project
+
+        return run_in_project(project, location, given, as_json)
     meant = hook_from(settings, os.geteuid()) if settings else meant_hook(location)
     if meant.script and not os.path.lexists(meant.place):  # uninstalled, or left out by --omit=dev
         if as_json:

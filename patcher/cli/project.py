@@ -18,6 +18,7 @@ from patcher.cli.result_text import print_conclusion, print_restart
 from patcher.cli.summary import counted, print_install, state_of
 from patcher.engine.plan import Outcome, State
 from patcher.errors import Exit, PatcherError
+from patcher.hook.project_hook import ProjectHook
 
 
 @dataclass
@@ -37,6 +38,10 @@ class ProjectRun:
             )
         self.location = ProjectLocation(self.folder, "", self.given.unit, self.given.given_node)
 
+    @property
+    def hook(self) -> ProjectHook:
+        return ProjectHook(self.location.project)
+
     def run(self, request: Request) -> "ProjectReport":
         with progress() as step:
             step("Finding the project's packages")
@@ -44,15 +49,25 @@ class ProjectRun:
         return ProjectReport(self.location, request, done)
 
     def status(self, only: Sequence[str], as_json: bool) -> Exit:
+        hook = self.hook
+        self.patches = [*hook.patches, *self.patches]
         report = self.run(Request(validate=False, only=only))
         is_unfinished = any(each.has_work_left for each in report.done.result.installs)
-        report.is_negative = is_unfinished
+        trigger, fault = hook.description if hook.is_installed else None, hook.fault
+        report.is_negative = is_unfinished or bool(fault)
         if as_json:
-            return report.print_json()
+            return report.print_json(
+                hook={"installed": bool(trigger), "trigger": trigger, "fault": fault}
+            )
         report.print_table()
         project = f"--project {shlex.quote(str(self.folder))}"
         if is_unfinished:
             say(f"`patcher {project}` shows what is left to do, and --apply does it.")
+        say(f"Hook: {trigger}" if trigger else "No hook.")
+        if fault:
+            say(("  It is out of order: ", "bold red"), fault)
+        if fault or not trigger:
+            say(f"  `patcher hook install {project}` patches after each install.")
         return report.print_troubles()
 
 

@@ -1,0 +1,44 @@
+"""A project and its hook under real package managers. `make sweep-projects` has more of them."""
+
+import json
+
+import pytest
+
+from tests.support.cli import snapshot
+from tests.support.managers import Site, serving_registry
+from tests.support.projects import ASK, answers, lay_out, publish, stays_patched
+
+pytestmark = pytest.mark.real
+
+
+@pytest.fixture(scope="module")
+def registry():
+    with serving_registry() as served:
+        publish(served)
+        yield served
+
+
+@pytest.mark.parametrize("manager", ["npm", "pnpm-12", "yarn-4", "bun-1", "yarn-1", "pnpm-10"])
+def test_three_packages_stay_patched(tmp_path, registry, manager):
+    stays_patched(Site(tmp_path / "site", manager, registry))
+
+
+def test_a_global_virtual_store_is_refused_and_the_way_out_works(tmp_path, registry):
+    site = Site(tmp_path / "site", "pnpm-12", registry)
+    lay_out(site)
+    site.sh("echo 'enableGlobalVirtualStore: true' >> pnpm-workspace.yaml; pnpm install")
+    store = snapshot(site.home / ".local/share/pnpm")
+    error = json.loads(site.sh("patcher --apply --project . --json", ok=False))["error"]
+    assert error["message"].count("other projects can share") == 6
+    assert "enableGlobalVirtualStore: false" in error["hint"]
+    assert snapshot(site.home / ".local/share/pnpm") == store
+    site.sh("sed -i s/true/false/ pnpm-workspace.yaml; pnpm install; patcher --apply --project .")
+    assert site.sh(ASK) == answers("fixed")
+
+
+def test_plug_n_play_is_refused(tmp_path, registry):
+    site = Site(tmp_path / "site", "yarn-4", registry)
+    lay_out(site)
+    site.sh("YARN_NODE_LINKER=pnp yarn install")
+    assert "uses Plug'n'Play" in site.sh("patcher hook install --project .", ok=False)
+    assert "scripts" not in site.manifest()
