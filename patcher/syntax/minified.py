@@ -1,0 +1,33 @@
+"""Telling minified code from readable code, and a minifier's names from an author's."""
+
+import re
+
+from patcher.syntax.tree import Node
+
+_MINIFIED_LINE = 300
+_REACH = 2_000
+_LAYOUT = re.compile(rb"\) \{|\n[ \t]| = ")
+_PACKED = re.compile(rb"\)\{|\S=>\S|\w=[\w`\"'\[{!]")
+_NUMBER = re.compile(r"(?<=.)(?:\$[0-9a-z]{1,2}|\$?\d+)$")
+_MANGLED = re.compile(r".{1,3}|(?=.*[\d$_]).{4}")
+
+
+def is_minified(node: Node) -> bool:
+    return is_minified_at(node.code, node.start)
+
+
+def is_minified_at(code: bytes, offset: int) -> bool:
+    around = code[max(0, offset - _REACH) : offset + _REACH]
+    if len(around) / (around.count(b"\n") + 1) > _MINIFIED_LINE:
+        return bool(_PACKED.search(around))
+    # A small chunk has no long lines, and a template can have many short ones.
+    return len(_PACKED.findall(around)) > 3 * len(_LAYOUT.findall(around))
+
+
+def is_mangled(name: Node) -> bool:
+    return bool(_MANGLED.fullmatch(name.name)) and is_minified(name)
+
+
+def stem(name: str) -> str:
+    """A name without what bundlers add to tell namesakes apart: `$1`, `$a` or `2`."""
+    return _NUMBER.sub("", name)
