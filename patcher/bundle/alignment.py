@@ -198,7 +198,9 @@ class Alignment:
     @cached_property
     def names(self) -> dict[str, str]:
         """What the other copy calls each name that is declared outside the definition."""
-        return {a: b for a, b in self._meanings.items() if isinstance(a, str) and isinstance(b, str)}
+        return {
+            a: b for a, b in self._meanings.items() if isinstance(a, str) and isinstance(b, str)
+        }
 
     def local(self, declaration: Node) -> Node | None:
         found = self._meanings.get(declaration)
@@ -232,7 +234,7 @@ class Alignment:
 
     def _stretches(self, node: Node) -> Iterator[tuple[_Functions, Stretch]]:
         node = unparenthesized(node)
-        if found := self._around(node):
+        if node.kind not in FUNCTIONS and (found := self._around(node)):
             stretches = reversed(found.flows[0].stretches)
             yield from ((found, stretch) for stretch in stretches if stretch.node is node)
 
@@ -258,7 +260,10 @@ class Alignment:
 
     def _can_stand_for(self, found: _Functions, ours: Stretch, theirs: Stretch) -> bool:
         if ours.role == "statement":
-            kinds = {"declaration" if "declaration" in s.node.kind else s.node.kind for s in (ours, theirs)}
+            kinds = {
+                "declaration" if "declaration" in s.node.kind else s.node.kind
+                for s in (ours, theirs)
+            }
             return len(kinds) == 1 and (bool(ours.steps) or self._is_same_jump(ours, theirs))
         assert ours.term and theirs.term
         tokens = self.sides[0].tokens(ours.term), self.sides[1].tokens(theirs.term)
@@ -268,7 +273,9 @@ class Alignment:
         return _is_alike(*tokens, _ALIKE)
 
     def _is_same_jump(self, ours: Stretch, theirs: Stretch) -> bool:
-        one, other = (side.tokens(term_of(s.node)) for side, s in zip(self.sides, (ours, theirs), strict=True))
+        one, other = (
+            side.tokens(term_of(s.node)) for side, s in zip(self.sides, (ours, theirs), strict=True)
+        )
         return one == other
 
     def gaps(self, statement: Node, is_after: bool) -> list[Gap]:

@@ -1,20 +1,26 @@
 """Where a function, method, class or variable is defined under a name."""
 
+import re
 from collections.abc import Iterator
 
 from patcher.syntax.module import Module, Unreadable
-from patcher.syntax.scope import means, original_name, resolve_nearby
-from patcher.syntax.tree import FUNCTION_DECLARATIONS, FUNCTIONS, Node, unparenthesized
+from patcher.syntax.scope import means, original_name, resolve_locally
+from patcher.syntax.tree import FUNCTION_DECLARATIONS, FUNCTIONS, Node, Program, unparenthesized
 
 _NAMED = FUNCTION_DECLARATIONS | {"class_declaration", "method_definition", "variable_declarator"}
+_ANY_SUFFIX = rb"\$[0-9a-z]{1,2}|\$?\d+"
+_AFTER_NAME = re.compile(rb"[#\w$\x80-\xff]++(.)")
 _CALLABLE = FUNCTIONS | {"class"}
 
 
-def definitions(module: Module, name: str) -> Iterator[Node]:
+def definitions(module: Module, name: str, numbered: bool = False) -> Iterator[Node]:
+    """With `numbered`, also esbuild's `name2` and rollup's `name$a`, which may be an author's."""
     seen = set()
-    for offset in module.occurrences(name.encode()):
+    for offset in module.mentions(name.encode(), _ANY_SUFFIX if numbered else rb"\$\d+"):
+        if not _may_define(module.code, offset):
+            continue
         node = module.tree_at(offset).at(offset)
-        if node.start != offset or node.children or not means(name, node.name):
+        if node.start != offset or node.children or "fragment" in node.kind:
             continue
         if any(outer.kind == "ERROR" for outer in node.lineage()):
             raise Unreadable(f"the parser cannot follow the code at {module.place(offset)}")
@@ -22,6 +28,15 @@ def definitions(module: Module, name: str) -> Iterator[Node]:
         if (found := defined_by(node)) and (key := (value_of(found) or found).start) not in seen:
             seen.add(key)
             yield found
+
+
+def _may_define(code: bytes, offset: int) -> bool:
+    """Saves parsing each statement that only calls the name, or reads a property of it."""
+    before = code[max(offset - 16, 0) : offset].rstrip()
+    after = _AFTER_NAME.match(code, offset)
+    if after and after[1] == b"(":
+        return not before.endswith((b"=", b"(", b".", b"!", b"&", b"|", b"?", b"return", b"await"))
+    return not (after and after[1] in (b".", b")", b"]", b"?"))
 
 
 def defined_by(name: Node) -> Node | None:
@@ -110,15 +125,56 @@ def _is_late_initializer(name: Node) -> bool:
     depth = sum(outer.kind in FUNCTIONS for outer in name.lineage())
     if statement.kind != "variable_declaration" or depth != 1:
         return False
-    binding = resolve_nearby(name.name, name)
-    return binding is not None and any(part.parts == [binding.node] for part in statement.parts)
+    if resolve_locally(name.name, name):
+        return False
+    declared = (part for top in (statement, *_beside(statement)[0]) for part in top.parts)
+    return any(part.kind == "variable_declarator" and part.text == name.text for part in declared)
 
 
 def _is_set_late(name: Node) -> bool:
     *_, statement, _ = name.lineage()
-    offset = name.start
-    while (offset := name.code.find(name.text, offset + 1, statement.end)) >= 0:
-        use = statement.at(offset)
-        if use.field == "left" and use.text == name.text and defined_by(use):
-            return True
+    for top in (statement, *_beside(statement)[1]):
+        offset = max(name.start, top.start)
+        while (offset := name.code.find(name.text, offset + 1, top.end)) >= 0:
+            use = top.at(offset)
+            if use.field == "left" and use.text == name.text and defined_by(use):
+                return True
     return False
+
+
+def _beside(statement: Node) -> tuple[list[Node], list[Node]]:
+    """esbuild and Bun declare a lazy module's variables in one statement, and set them in the next.
+
+    So this is the neighbour on each side with which the statement makes such a pair.
+    """
+    program = statement.parent
+    if not isinstance(program, Program):
+        return [], []
+    before, after = program.neighbours(1)
+    row = [*before, *program.parts, *after]
+    index = row.index(statement)
+    earlier = [top for top in row[max(index - 1, 0) : index] if _is_lazy_module(statement)]
+    return earlier, [top for top in row[index + 1 : index + 2] if _is_lazy_module(top)]
+
+
+def _is_lazy_module(statement: Node) -> bool:
+    values = (value_of(part) for part in statement.parts[:1])
+    is_wrapped = any(value and value.kind == "call_expression" for value in values)
+    return statement.kind == "variable_declaration" and is_wrapped
+
+
+def lazy_starter(definition: Node) -> Node | None:
+    """The declarator of the function that must have run before this variable has its value."""
+    name = name_of(definition)
+    if name and definition.kind == "assignment_expression" and name.field == "left":
+        return [node for node in definition.lineage() if node.kind == "variable_declarator"][-1]
+    return None
+
+
+def selectable_definitions(node: Node) -> Iterator[Node]:
+    """The functions, classes and module-level variables around a node, innermost first."""
+    for _, found in enclosing_definitions(node):
+        value = value_of(found)
+        is_local = any(outer.kind in FUNCTIONS for outer in found.lineage())
+        if not value or value.kind in _CALLABLE or not is_local or lazy_starter(found):
+            yield found

@@ -258,7 +258,9 @@ class Flow:
         assert body
         if start and start.kind != "empty_statement":
             is_declared = start.kind in DECLARATIONS
-            ways = self._run(start, ways, ()) if is_declared else self._effects([term_of(start)], ways)
+            ways = (
+                self._run(start, ways, ()) if is_declared else self._effects([term_of(start)], ways)
+            )
         marks = b" ".join(mark.encode() for mark in ("await", "of", "in", "do") if node.has(mark))
         inside, out = self._open("loop", ways, node.get("left"), node.get("right"), text=marks)
         head = self._context
@@ -277,7 +279,9 @@ class Flow:
         cases, entries = node.parts[1].parts, {}
         for case in cases:
             if value := case.get("value"):
-                entries[case], unmatched = self._step(Term("case", None, [term_of(value)]), unmatched)
+                entries[case], unmatched = self._step(
+                    Term("case", None, [term_of(value)]), unmatched
+                )
         ways = NOWHERE
         for case in cases:
             body = [part for part in case.parts if part.field == "body"]

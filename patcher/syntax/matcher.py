@@ -1,44 +1,83 @@
 """Matching shapes against a tree."""
 
+from abc import ABC, abstractmethod
+from enum import IntEnum
+from typing import Generic, TypeVar
 from collections.abc import Iterator, Mapping, Sequence
 
 from patcher.syntax.module import Unreadable
 from patcher.syntax.pattern import ONE, RUN, STRING, Pattern, Shape
 from patcher.syntax.sameness import same_code
-from patcher.syntax.scope import REFERENCES, means
+from patcher.syntax.scope import REFERENCES, means, resolve_locally
+from patcher.syntax.globals import GLOBALS
+from patcher.syntax.minified import is_mangled
+from patcher.syntax.terms import FUNCTION, NAME, Term, parts_of, term_of
+from patcher.syntax.tree import DECLARATIONS
 from patcher.syntax.tree import Node, string_value
 
 MAX_STEPS = 200_000
+_Item = TypeVar("_Item", Node, Term)
 _FOR_CLAUSES = ("initializer", "condition")
 
 # `$A` maps to what it captured, and a plain name such as `log` to its spelling, `log$6`.
 Captures = Mapping[str, tuple[Node, ...]]
 
 
-def match(pattern: Pattern, node: Node, known: Captures | None = None) -> Captures | None:
+class Spelling(IntEnum):
+    """How far the code may be from the pattern's own spelling."""
+
+    AS_WRITTEN = 0
+    ANY = 1  # what a minifier makes of it
+    ANY_LOCALS = 2  # and a name may be any mangled local
+
+
+def match(
+    pattern: Pattern,
+    node: Node,
+    known: Captures | None = None,
+    spelling: Spelling = Spelling.AS_WRITTEN,
+) -> Captures | None:
+    known = known or {}
     for shape in pattern.shapes:
         if shape.kind == node.kind or shape.kind == STRING:
-            found = match_run([shape], [node], known or {}, pattern.repeated)
-            if found is not None:
+            search = _NodeSearch(pattern.repeated, known)
+            if (found := next(search.sequence([shape], [node], known), None)) is not None:
+                return found
+    for shape in pattern.any_spelling if spelling else ():
+        if term := _comparable(shape, node):
+            terms = _TermSearch(pattern, known, spelling)
+            if (found := next(terms.sequence([shape], [term], known), None)) is not None:
                 return found
     return None
+
+
+def _comparable(shape: Shape, node: Node) -> Term | None:
+    if node.is_token or node.kind in ("parenthesized_expression", "program"):
+        return None
+    if shape.kind == "declaration" and len(shape.children) == 1 and shape.children[0].kind != RUN:
+        parent = node.parent
+        if node.kind == "variable_declarator" and parent and len(parent.parts) > 1:
+            return Term("declaration", node, [term_of(node)])
+        return term_of(node) if node.kind in DECLARATIONS and len(node.parts) == 1 else None
+    return None if node.kind == "variable_declarator" else term_of(node)
 
 
 def match_run(
     shapes: Sequence[Shape], nodes: Sequence[Node], known: Captures, repeated: frozenset[str]
 ) -> Captures | None:
-    return next(_Search(repeated).sequence(shapes, nodes, known), None)
+    return next(_NodeSearch(repeated, {}).sequence(shapes, nodes, known), None)
 
 
-class _Search:
+class _Search(ABC, Generic[_Item]):
     """Backtracking that visits no state twice, so that several `$$$` stay polynomial."""
 
-    def __init__(self, repeated: frozenset[str]) -> None:
+    def __init__(self, repeated: frozenset[str], given: Captures) -> None:
         self._repeated = repeated
+        self._given = given  # captured by another pattern, perhaps in another scope
         self._steps = 0
 
     def sequence(
-        self, shapes: Sequence[Shape], nodes: Sequence[Node], known: Captures
+        self, shapes: Sequence[Shape], nodes: Sequence[_Item], known: Captures
     ) -> Iterator[Captures]:
         seen: set[object] = set()
 
@@ -62,7 +101,7 @@ class _Search:
                 self._spend(1 if is_free else 1 + (end - used) // 20)
                 if is_free and not is_new(done, end, captures):
                     return  # an earlier start has tried this end, and all after it
-                bound = captures if name == "$_" else _bind(name, nodes[used:end], captures)
+                bound = captures if name == "$_" else self._bind_run(name, nodes[used:end], captures)
                 if bound is not None and (is_free or is_new(done, end, bound)):
                     yield end, bound
 
@@ -88,24 +127,80 @@ class _Search:
             if name[0] != "$" or (name != "$_" and name in self._repeated)
         )
 
+    def _bind(self, name: str, nodes: Sequence[Node], known: Captures) -> Captures | None:
+        if name == "$_":
+            return known
+        if name not in known:
+            return {**known, name: tuple(nodes)}
+        is_same = same_code(known[name], nodes)
+        if is_same and name in self._given and nodes and nodes[0].kind in REFERENCES:
+            is_same = _declaration(known[name][0]) == _declaration(nodes[0])
+        return known if is_same else None
+
+    @abstractmethod
+    def _bind_run(self, name: str, run: Sequence[_Item], known: Captures) -> Captures | None: ...
+
+    @abstractmethod
+    def _node(self, shape: Shape, node: _Item, known: Captures) -> Iterator[Captures]: ...
+
+
+class _TermSearch(_Search[Term]):
+    def __init__(self, pattern: Pattern, given: Captures, spelling: Spelling) -> None:
+        super().__init__(pattern.repeated, given)
+        self._own_names = pattern.own_names
+        self._spelling = spelling
+
+    def _bind_run(self, name: str, run: Sequence[Term], known: Captures) -> Captures | None:
+        nodes = [_with_parentheses(term.node) for term in run if term.node]
+        return self._bind(name, nodes, known) if len(nodes) == len(run) else None
+
+    def _node(self, shape: Shape, node: Term, known: Captures) -> Iterator[Captures]:
+        bound = None
+        if shape.kind == ONE:
+            name = f"${shape.text.decode()}"
+            bound = self._bind(name, [node.node], known) if node.node else None
+            bound = known if name == "$_" else bound
+        elif shape.kind == node.kind == NAME and node.node:
+            name = shape.text.decode()
+            if name in known or means(name, node.node.name) or self._renames(name, node.node, known):
+                bound = self._bind(name, [node.node], known)
+        elif (shape.kind, shape.text) == (node.kind, node.text):
+            parts = parts_of(node)
+            is_named = node.kind == FUNCTION and len(parts) > len(shape.children)
+            yield from self.sequence(shape.children, parts[is_named:], known)
+        if bound is not None:
+            yield bound
+
+    def _renames(self, name: str, actual: Node, known: Captures) -> bool:
+        """Whether `actual` can be a minifier's name for the pattern's local."""
+        is_free = self._spelling is Spelling.ANY_LOCALS and name not in GLOBALS
+        if not (is_free or name in self._own_names) or not is_mangled(actual):
+            return False
+        binding = resolve_locally(actual.name, actual)
+        taken = (_declaration(nodes[0]) for other, nodes in known.items() if other[0] != "$")
+        return binding is not None and binding.node.start not in taken
+
+
+class _NodeSearch(_Search[Node]):
+    def _bind_run(self, name: str, run: Sequence[Node], known: Captures) -> Captures | None:
+        return self._bind(name, run, known)
+
     def _node(self, shape: Shape, node: Node, known: Captures) -> Iterator[Captures]:
         if shape.kind == ONE:
             name = f"${shape.text.decode()}"
             is_absent = node.kind == "empty_statement" and node.field in _FOR_CLAUSES
             is_code = not (node.is_token or is_absent)
-            bound = _bind(name, [_lone_parameter(node)], known) if is_code else None
+            bound = self._bind(name, [_lone_parameter(node)], known) if is_code else None
             if bound is not None:
                 yield bound
         elif shape.kind == STRING:
             if string_value(node) == shape.text:
                 yield known
         elif shape.kind in REFERENCES:
-            if (spelled := _spelling(shape, node)) and not same_code(
-                known.get(name := shape.text.decode(), [spelled]), [spelled]
-            ):
-                return
-            if spelled:
-                yield {**known, name: (spelled,)}
+            spelled = _spelling(shape, node, known)
+            bound = self._bind(shape.text.decode(), [spelled], known) if spelled else None
+            if bound is not None:
+                yield bound
         elif shape.kind == "formal_parameters" and node.field == "parameter":
             yield from self.sequence(shape.children[1:-1], [node], known)
         elif shape.kind == node.kind and shape.children:
@@ -114,12 +209,15 @@ class _Search:
             yield known
 
 
-def _bind(name: str, nodes: Sequence[Node], known: Captures) -> Captures | None:
-    if name == "$_":
-        return known
-    if name in known:
-        return known if same_code(known[name], nodes) else None
-    return {**known, name: tuple(nodes)}
+def _declaration(name: Node) -> int | None:
+    binding = resolve_locally(name.name, name)
+    return binding.node.start if binding else None
+
+
+def _with_parentheses(node: Node) -> Node:
+    while node.parent and node.parent.kind == "parenthesized_expression":
+        node = node.parent
+    return node
 
 
 def _lone_parameter(node: Node) -> Node:
@@ -130,7 +228,7 @@ def _lone_parameter(node: Node) -> Node:
     return node
 
 
-def _spelling(shape: Shape, node: Node) -> Node | None:
+def _spelling(shape: Shape, node: Node, known: Captures) -> Node | None:
     """The name in `node` that the shape's name stands for."""
     node = _lone_parameter(node)
     if shape.kind != "identifier" and node.kind in ("pair", "pair_pattern"):
@@ -140,4 +238,5 @@ def _spelling(shape: Shape, node: Node) -> Node | None:
         node = value
     elif node.kind != shape.kind:
         return None
-    return node if means(shape.text.decode(), node.name) else None
+    name = shape.text.decode()
+    return node if name in known or means(name, node.name) else None

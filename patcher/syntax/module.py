@@ -13,6 +13,7 @@ MAX_PIECE_BYTES = 64 * 2**20
 _KEPT_TREE_BYTES = 2**20  # a tree takes about 40 times its source
 
 _REGION = re.compile(rb"//#(?:region[ \t]+([^\r\n]*)|endregion)")
+_PATH_COMMENT = re.compile(rb"// (?<![^\n ]// )([^\s:]*/[^\s:]*\.[cm]?[jt]sx?)(?=\r?\n)")  # esbuild's
 _SUFFIX = re.compile(rb"(?:\$\d+)?(?![\w$])")
 _EXTENSION = re.compile(r"\.[cm]?[jt]sx?$")
 
@@ -83,6 +84,12 @@ class Module:
             yield start
             start += 1
 
+    def mentions(self, word: bytes, suffix: bytes = b"") -> Iterator[int]:
+        """Where this is a whole word, or is one with an ending that matches `suffix`."""
+        name = re.escape(word)
+        whole = re.compile(rb"%s(?<![\w$]%s)(?:%s)?(?![\w$])" % (name, name, suffix))
+        return (found.start() for found in whole.finditer(self.code))
+
     def spellings(self, name: str) -> list[str]:
         """How the file's text spells this name: `log`, `log$6`."""
         if name not in self._spellings:
@@ -101,10 +108,10 @@ class Module:
 
     @cached_property
     def _region_marks(self) -> list[re.Match[bytes]]:
-        return list(_REGION.finditer(self.code))
+        return list(_REGION.finditer(self.code)) or list(_PATH_COMMENT.finditer(self.code))
 
     def region(self, offset: int) -> str | None:
-        """The source path in the `//#region` comment that this offset lies under."""
+        """The source path in the bundler's comment that this offset lies under."""
         marks = self._region_marks
         for mark in reversed(marks[: bisect_right(marks, offset, key=re.Match.start)]):
             around = self.tree_at(mark.start()).at(mark.start())
@@ -114,7 +121,12 @@ class Module:
 
     def comes_from(self, offset: int, source: str) -> bool:
         """Whether this code was compiled from that source file."""
-        return _source_key(self.region(offset) or self.path) == _source_key(source)
+        return _source_key(source) in map(_source_key, self._sources(offset))
+
+    def _sources(self, offset: int) -> list[str]:
+        # A path comment may be the author's own, in a file that was never bundled.
+        region = self.region(offset)
+        return [region] if region and self._region_marks[0].re is _REGION else [region or self.path, self.path]
 
 
 def _source_key(path: str) -> str:

@@ -3,9 +3,14 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
+from functools import cached_property
 from typing import NamedTuple
 
 from patcher.syntax.snippet import BadSnippet, Form, metavariable, metavariables, readings
+from patcher.syntax.globals import GLOBALS
+from patcher.syntax.scope import references, resolve_with_scope
+from patcher.syntax.strings import plain_runs
+from patcher.syntax.terms import KEY, NAME, NUMBER, WORD, Term, parts_of, term_of
 from patcher.syntax.tree import Node, string_value
 
 ONE, RUN, STRING = "$", "$$$", '"'
@@ -33,6 +38,13 @@ def shape_of(node: Node) -> Shape:
     return Shape(node.kind, b"", tuple(map(shape_of, node.children)))
 
 
+def shape_of_term(term: Term) -> Shape:
+    found = metavariable(term.node) if term.node else None
+    if found and not (found[1] and term.kind == "block"):
+        return Shape(RUN if found[1] else ONE, found[0].encode())
+    return Shape(term.kind, term.text, tuple(map(shape_of_term, parts_of(term))))
+
+
 def repeated_names(nodes: list[Node]) -> frozenset[str]:
     uses = Counter(name for _, name, _ in metavariables(nodes))
     return frozenset(f"${name}" for name, count in uses.items() if count > 1)
@@ -51,6 +63,48 @@ class Pattern:
         self.repeated = repeated_names(self.nodes[:1])
         self.words = words_of(self.shapes[0])
         self.depth = max(depth for shape in self.shapes for _, depth in shape.leaves())
+
+    @cached_property
+    def any_spelling(self) -> tuple[Shape, ...]:
+        """Its shapes for matching terms."""
+        shapes = (shape_of_term(term_of(node)) for node in self.nodes)
+        return tuple(dict.fromkeys(shape for shape in shapes if shape.kind not in (ONE, RUN)))
+
+    @cached_property
+    def own_names(self) -> frozenset[str]:
+        """The names that mean nothing outside it, such as the parameter in `(x) => x.id`."""
+        top = self.nodes[0]
+        found = ((use, resolve_with_scope(use.name, use)) for use in references(top))
+        return frozenset(use.name for use, at in found if at and at[1].parent and top.holds(at[1]))
+
+    def firm_words(self, with_names: bool) -> list[bytes]:
+        """Bytes that a match holds in any spelling, the longest first."""
+        words = set()
+        for leaf in self._leaves:
+            if leaf.kind in (STRING, KEY):
+                words.update(plain_runs(leaf.text))
+            elif leaf.kind == NAME and (name := leaf.text.decode()) not in self.own_names:
+                words.update([leaf.text] * (with_names or name in GLOBALS))
+        return sorted(words, key=lambda word: (len(word), word), reverse=True)
+
+    def needles(self, with_names: bool) -> list[bytes]:
+        """A match in any spelling holds one of these."""
+        literals = (leaf for leaf in self._leaves if leaf.kind in (NUMBER, WORD))
+        spellings = (_spellings(leaf.text) for leaf in literals)
+        return self.firm_words(with_names)[:1] or next(spellings, [b""])
+
+    @property
+    def _leaves(self) -> list[Shape]:
+        return [leaf for shape in self.any_spelling[:1] for leaf, _ in shape.leaves()]
+
+
+def _spellings(literal: bytes) -> list[bytes]:
+    words = {b"true": b"!0", b"false": b"!1", b"undefined": b"void", b"Infinity": b"1/0"}
+    if not literal.isdigit():
+        return [literal.removeprefix(b"0"), words.get(literal, literal)]
+    digits = literal.rstrip(b"0") or literal
+    others = [digits + b"e%d" % (len(literal) - len(digits)), f"{int(literal):_}".encode()]
+    return [literal, *others, b"0x%x" % int(literal), b"0x%X" % int(literal)]
 
 
 def words_of(shape: Shape) -> list[bytes]:

@@ -14,7 +14,7 @@ REFERENCES = frozenset(
     ["identifier", "shorthand_property_identifier", "shorthand_property_identifier_pattern"]
 )
 _SUFFIX = re.compile(r"(?<=.)\$\d+$")
-_WORD_BYTE = re.compile(rb"[\w$]")
+_MAY_DECLARE = re.compile(rb"(?:[\w,{\[:*/\n]|\.\.\.|^)\s*\Z")
 _LOOPS = ("for_statement", "for_in_statement")
 _BLOCKS = ("program", "statement_block", "switch_body")
 _WIDE = 64  # statements, from which a block's names are worth a table
@@ -63,13 +63,13 @@ def module_binding(module: Module, name: str) -> Binding | None:
 def _mentions(module: Module, word: bytes) -> Iterator[int]:
     """Likely declarations go first, which saves parsing each statement that only uses the name."""
     code, uses = module.code, array("q")
-    for at in module.occurrences(word):
-        if _WORD_BYTE.match(code, at + len(word)) or (at and _WORD_BYTE.match(code, at - 1)):
-            continue
-        if code.endswith((b" as ", b"function ", b"const "), 0, at):
+    for at in module.mentions(word):
+        if code.endswith((b" as ", b"function ", b"const ", b"class "), 0, at):
             yield at
-        else:
-            uses.append(at)
+        elif _MAY_DECLARE.search(code, max(at - 40, 0), at):
+            is_used = code.startswith((b".", b"("), at + len(word))
+            if not is_used or b"function" in code[max(at - 40, 0) : at]:
+                uses.append(at)
     yield from uses
 
 

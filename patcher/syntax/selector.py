@@ -1,22 +1,27 @@
-"""Finding code by pattern, by the definition it is in, by what encloses it, and by its source."""
+"""Finding code in one file: by pattern, by the definition it is in, and by what is around it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import NamedTuple
 
-from patcher.syntax.definitions import definitions, name_of
-from patcher.syntax.matcher import Captures, match
+from patcher.syntax import clues, strings
+from patcher.syntax.candidates import candidates
+from patcher.syntax.clues import Clue
+from patcher.syntax.definitions import definitions, name_of, selectable_definitions
+from patcher.syntax.matcher import Captures, Spelling, match
 from patcher.syntax.module import Module, Unreadable
 from patcher.syntax.pattern import Pattern
+from patcher.syntax.sameness import same_code
+from patcher.syntax.strings import Occurrence
 from patcher.syntax.tree import Node
-
-_SAMPLE_BYTES = 2**18  # enough to tell a rare word from a common one
 
 
 class Match(NamedTuple):
     node: Node
     captures: Captures
-    copy: Node | None = None  # the definition that `inside` names
+    copy: Node | None = None  # the definition that `inside` or `has` selects
+    unsure: frozenset[str] = frozenset()  # captures for which `has` offers several values
+    text: Occurrence | None = None  # the part of the string that `text` selects
 
     def captures_with(self, whole: Node) -> Captures:
         """The captures, and `whole` as `$MATCH`."""
@@ -26,82 +31,123 @@ class Match(NamedTuple):
 class Selector(NamedTuple):
     find: tuple[Pattern, ...] = ()
     inside: str | None = None
-    within: Pattern | None = None
+    within: tuple[Pattern, ...] = ()
     source: str | None = None
+    has: tuple[Clue, ...] = ()
+    follows: Pattern | None = None
+    precedes: Pattern | None = None
+    text: bytes | None = None
+
+    @property
+    def picks_definitions(self) -> bool:
+        return bool(self.inside or self.has)
 
     @property
     def needles(self) -> list[bytes]:
+        return self.needles_for(Spelling.AS_WRITTEN)
+
+    def needles_for(self, spelling: Spelling) -> list[bytes]:
         """A file that holds none of these holds no copy and no match."""
-        if self.inside:
-            return [self.inside.encode()]
-        around = self.within.words[:1] if self.within else []
+        if self.picks_definitions:
+            return [self.inside.encode()] if self.inside else clues.words_of(self.has)[:1]
+        if self.text:
+            return strings.needles_for(self.text)
+        if spelling:
+            with_names = spelling is Spelling.ANY
+            return [needle for pattern in self.find for needle in pattern.needles(with_names)]
+        around = [pattern.words[0] for pattern in self.within]
         return [max([pattern.words[0], *around], key=len) for pattern in self.find]
 
     def copies(self, module: Module) -> list[Node]:
-        found = definitions(module, self.inside) if self.inside else ()
-        return [copy for copy in found if self._from_source(module, copy)]
+        if not self.inside:
+            found = clues.holders(self.has, module) if self.has else ()
+            return [copy for copy in found if self._is_from_source(module, copy)]
+        named = [copy for copy in definitions(module, self.inside) if self._fits(module, copy)]
+        if named or not (self.has or self.source):
+            return named
+        numbered = definitions(module, self.inside, numbered=True)
+        return [copy for copy in numbered if self._fits(module, copy)]
 
-    def matches(self, module: Module) -> Iterator[Match]:
-        if self.inside is None:
-            yield from self.matches_in(module, None)
-        for copy in self.copies(module):
-            yield from self.matches_in(module, copy)
+    def _fits(self, module: Module, copy: Node) -> bool:
+        is_sourced = self._is_from_source(module, copy)
+        return is_sourced and bool(clues.readings(self.has, module, copy, clues.parameters(copy)))
 
-    def matches_in(self, module: Module, copy: Node | None) -> Iterator[Match]:
+    def matches(self, module: Module, spelling: Spelling = Spelling.AS_WRITTEN) -> Iterator[Match]:
+        scopes: Sequence[Node | None] = self.copies(module) if self.picks_definitions else [None]
+        for copy in scopes:
+            yield from self.matches_in(module, copy, spelling)
+
+    def matches_in(
+        self, module: Module, copy: Node | None, spelling: Spelling = Spelling.AS_WRITTEN
+    ) -> Iterator[Match]:
         name = name_of(copy) if copy else None
-        spelling: Captures = {self.inside: (name,)} if self.inside and name else {}
+        given: Captures = {self.inside: (name,)} if self.inside and name else {}
+        parameters = clues.parameters(copy) if copy else {}
+        found = list(self._found(module, copy, parameters if self.has else {}, spelling))
+        for each in found:
+            captures = self._enclosed(each.node, each.captures, spelling)
+            for neighbour, is_earlier in ((self.follows, True), (self.precedes, False)):
+                if neighbour and captures is not None:
+                    rivals = [other.node for other in found]
+                    captures = _next_to(module, each, captures, neighbour, is_earlier, rivals)
+            if captures is None or not (copy or self._is_from_source(module, each.node)):
+                continue
+            if ways := clues.readings(self.has, module, copy, captures) if copy else [captures]:
+                unsure = (n for way in ways[1:] for n in way if not same_code(way[n], ways[0].get(n, ())))
+                merged = {**parameters, **given, **ways[0]}
+                yield Match(_trusted(module, each.node), merged, copy, frozenset(unsure), each.text)
+
+    def _found(
+        self, module: Module, copy: Node | None, known: Captures, spelling: Spelling
+    ) -> Iterator[Match]:
+        if self.text:
+            for each in strings.occurrences(module, self.text, copy):
+                yield Match(each.string, known, copy, text=each)
+        elif copy and not self.find:
+            yield Match(copy, known, copy)
         found: dict[tuple[int, int], Match] = {}
-        if copy and not self.find:
-            if (captures := self._enclosed(copy, {})) is not None:
-                yield Match(_trusted(module, copy), {**spelling, **captures}, copy)
-            return
         for pattern in self.find:
-            for node in candidates(module, pattern, copy):
+            for node in candidates(module, pattern, copy, spelling):
                 key = (node.start, node.end)
-                if key in found or (captures := match(pattern, node)) is None:
-                    continue
-                captures = self._enclosed(node, captures)
-                if captures is not None and self._from_source(module, node):
-                    found[key] = Match(_trusted(module, node), {**spelling, **captures}, copy)
+                if key not in found and (captures := match(pattern, node, known, spelling)) is not None:
+                    found[key] = Match(node, captures, copy)
         yield from (found[key] for key in sorted(found))
 
-    def _enclosed(self, node: Node, captures: Captures) -> Captures | None:
-        if self.within is None:
-            return captures
-        around = (match(self.within, outer, captures) for outer in islice(node.lineage(), 1, None))
-        return next((found for found in around if found is not None), None)
+    def _enclosed(self, node: Node, known: Captures, spelling: Spelling) -> Captures | None:
+        for pattern in self.within:
+            outers = islice(node.lineage(), 1, None)
+            around = (match(pattern, outer, known, spelling) for outer in outers)
+            if (captures := next((found for found in around if found is not None), None)) is None:
+                return None
+            known = captures
+        return known
 
-    def _from_source(self, module: Module, node: Node) -> bool:
+    def _is_from_source(self, module: Module, node: Node) -> bool:
         return self.source is None or module.comes_from(node.start, self.source)
 
 
-def candidates(module: Module, pattern: Pattern, copy: Node | None) -> Iterator[Node]:
-    """The nodes that could match: those just above the pattern's rarest word."""
-    start, end = (copy.start, copy.end) if copy else (0, len(module.code))
-    if not _holds_all(module.code, pattern.words, start, end):
-        return
-    sample_end = min(end, start + _SAMPLE_BYTES)
-    rarest = min(pattern.words[:3], key=lambda word: module.code.count(word, start, sample_end))
-    piece, tree, seen = (0, 0), None, set[Node]()
-    for offset in module.occurrences(rarest, start, end - 1 + len(rarest[:1])):
-        if offset >= piece[1]:
-            piece, seen = (start, end) if copy else module.piece_at(offset), set()
-            is_likely = _holds_all(module.code, pattern.words, *piece)
-            tree = (copy or module.tree_at(offset)) if is_likely else None
-        if tree is None:
-            continue
-        hit = tree.at(offset)
-        if tree.has_error and any(outer.kind == "ERROR" for outer in hit.lineage()):
-            raise Unreadable(f"the parser cannot follow the code at {module.place(offset)}")
-        # A string's text and a parameter's parentheses are levels that a shape may lack.
-        for node in islice(hit.lineage(), pattern.depth + 3):
-            if node not in seen and (copy is None or copy.holds(node)):
-                seen.add(node)
-                yield node
+def _next_to(
+    module: Module,
+    found: Match,
+    known: Captures,
+    pattern: Pattern,
+    is_earlier: bool,
+    rivals: list[Node],
+) -> Captures | None:
+    """The captures of the nearest match of `pattern` on that side, if no rival is nearer."""
+    node = found.node
 
+    def distance(other: Node) -> int:
+        return node.start - other.end if is_earlier else other.start - node.end
 
-def _holds_all(code: bytes, words: list[bytes], start: int, end: int) -> bool:
-    return all(code.find(word, start, end) >= 0 for word in words)
+    *_, root = node.lineage()
+    scope = found.copy or next(selectable_definitions(node), root)
+    beside = (other for other in candidates(module, pattern, scope, Spelling.ANY) if distance(other) >= 0)
+    for other in sorted(beside, key=distance):
+        if (captures := match(pattern, other, known, Spelling.ANY)) is not None:
+            is_cut_off = any(0 <= distance(rival) < distance(other) for rival in rivals)
+            return None if is_cut_off else captures
+    return None
 
 
 def _trusted(module: Module, node: Node) -> Node:

@@ -51,7 +51,7 @@ class Term:
         return Term(self.kind, node, self.children, self.text)
 
     def walk(self) -> Iterator["Term"]:
-        """Does not enter functions, whose parts `parts_of_function` makes when they are needed."""
+        """Does not enter functions, whose parts `parts_of` makes when they are needed."""
         stack = [self]
         while stack:
             yield (term := stack.pop())
@@ -68,11 +68,15 @@ def term_of(node: Node) -> Term:
     return _RULES.get(node.kind, _plain)(node)
 
 
-def parts_of_function(function: Node) -> tuple[Term, Term]:
-    """Its parameters, and its body as a block."""
+def parts_of(term: Term) -> tuple[Term, ...]:
+    """Its children. Those of a function are its name if any, its parameters, and a block."""
+    if term.kind != FUNCTION or (function := term.node) is None:
+        return term.children
+    name = function.get("name") if function.kind != "method_definition" else None
     body = function.parts[-1]
     returned = None if body.kind == "statement_block" else Term("return", body, [term_of(body)])
-    return parameters_of(function), Term("block", body, [returned]) if returned else term_of(body)
+    block = Term("block", body, [returned]) if returned else term_of(body)
+    return *([term_of(name)] if name else []), parameters_of(function), block
 
 
 def parameters_of(function: Node) -> Term:
@@ -179,8 +183,10 @@ def _binary(node: Node) -> Term:
             return Term(NUMBER, node, text=number_text(value))
     if sign == "+" and left.kind == right.kind == STRING:
         return Term(STRING, node, text=left.text + right.text)
-    return _logical(sign, node, left, right) if sign in ("&&", "||", "??") else (
-        Term(sign, node, [left, right])
+    return (
+        _logical(sign, node, left, right)
+        if sign in ("&&", "||", "??")
+        else (Term(sign, node, [left, right]))
     )
 
 
@@ -199,7 +205,9 @@ def _comparison(sign: str, node: Node | None, left: Term, right: Term) -> Term:
 
 def _logical(sign: str, node: Node | None, left: Term, right: Term) -> Term:
     if right.kind == sign:  # `a && (b && c)`
-        return _logical(sign, node, _logical(sign, None, left, right.children[0]), right.children[1])
+        return _logical(
+            sign, node, _logical(sign, None, left, right.children[0]), right.children[1]
+        )
     last = left.children[1] if left.kind == sign else left
     if sign != "??" and (joined := _null_check(last, right, is_negated=sign == "&&")):
         return Term(sign, node, [left.children[0], joined]) if last is not left else joined.at(node)

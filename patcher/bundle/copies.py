@@ -1,0 +1,207 @@
+"""Which definition this is, and where its other copies are.
+
+Bundlers number namesakes differently in each file, and a minifier may drop the name. So a name
+only offers candidates, and what they hold and what stands beside them decides.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
+
+from patcher.bundle.alignment import Alignment
+from patcher.bundle.scripts import Bundle
+from patcher.syntax.candidates import hits
+from patcher.syntax.definitions import definitions, name_of, selectable_definitions, value_of
+from patcher.syntax.minified import is_mangled, is_minified, is_minified_at, stem
+from patcher.syntax.module import Module, Unreadable
+from patcher.syntax.scope import original_name
+from patcher.syntax.selector import Selector
+from patcher.syntax.strings import plain_runs
+from patcher.syntax.terms import KEY, NUMBER, STRING, Term, parts_of, term_of
+from patcher.syntax.tree import Node
+
+ALIKE = 0.6  # the share of their strings, numbers and property names that two copies have in common
+_ALMOST_SAME = 0.85
+_TELLING = 4  # so many of those tell a definition from others with no help from its name
+_MAX_UNIT_BYTES = 60_000
+_NEARBY = 1_500
+_FUNCTION_NAME = re.compile(rb"function[ *]+([A-Za-z_]\w{3,})")
+
+Contents = Counter[tuple[str, bytes]]
+
+
+class Ambiguous(Unreadable):
+    """Two places fit equally well."""
+
+
+class Copy:
+    def __init__(self, module: Module, node: Node) -> None:
+        self.module = module
+        self.node = node
+        self.key = module.path, node.start, node.end
+
+    @property
+    def place(self) -> str:
+        return self.module.place(self.node.start)
+
+    @cached_property
+    def name(self) -> str:
+        found = name_of(self.node)
+        return original_name(found.name) if found else ""
+
+    @cached_property
+    def is_minified(self) -> bool:
+        return is_minified(self.node)
+
+    @cached_property
+    def has_own_name(self) -> bool:
+        found = name_of(self.node)
+        return found is not None and not is_mangled(found)
+
+    @cached_property
+    def contents(self) -> Contents:
+        found: Contents = Counter()
+        pending: list[Term] = [term_of(value_of(self.node) or self.node)]
+        while pending:
+            term = pending.pop()
+            if term.kind in (KEY, STRING, NUMBER, "regex") and term.text:
+                found[term.kind, term.text] += 1
+            pending += parts_of(term)
+        return found
+
+    @cached_property
+    def neighbours(self) -> set[str]:
+        """The names of the functions just before and after it."""
+        code, node = self.module.code, self.node
+        before = _FUNCTION_NAME.findall(code, max(node.start - _NEARBY, 0), node.start)
+        after = _FUNCTION_NAME.findall(code, node.end, node.end + _NEARBY)
+        return {stem(name.decode()) for name in before[-2:] + after[:2]}
+
+    def likeness(self, other: "Copy") -> float:
+        """1 for the same code. A definition that holds little is the same, or it is not."""
+        total = self.contents.total() + other.contents.total()
+        share = 2 * (self.contents & other.contents).total() / total if total else 1.0
+        if share < _ALMOST_SAME:
+            return share
+        if self.node.text == other.node.text or Alignment(self.node, other.node).is_same:
+            return 1.0
+        return min(share, 0.99 if total >= 2 * _TELLING else ALIKE)
+
+
+def selected(selector: Selector, bundle: Bundle, globs: Sequence[str] | None = None) -> list[Copy]:
+    """The definitions that `inside` and `has` pick."""
+    modules = map(bundle.module, bundle.holding(selector.needles, globs))
+    return [Copy(module, node) for module in modules for node in selector.copies(module)]
+
+
+def unit_around(node: Node) -> Node | None:
+    """The definition that keeps its name and its extent in other builds: the outermost one."""
+    found = list(selectable_definitions(node))
+    fitting = [each for each in found if each.end - each.start < _MAX_UNIT_BYTES]
+    return next((each for each in reversed(fitting) if not _wraps_a_module(each)), None) or next(
+        iter(found), None
+    )
+
+
+def _wraps_a_module(definition: Node) -> bool:
+    value, name = value_of(definition), name_of(definition)
+    is_call = value is not None and value.kind == "call_expression"
+    is_named_so = name and (name.name.startswith(("init_", "require_")) or is_mangled(name))
+    return bool(is_call and is_named_so) or (name is not None and name.field == "name" and "/" in name.name)
+
+
+def copies_of(bundle: Bundle, one: Copy, globs: Sequence[str] | None = None) -> Iterator[Copy]:
+    """Its other copies in the package. Raises Ambiguous."""
+    needles = [*_telling_words(one)[:1], *([stem(one.name).encode()] if one.has_own_name else [])]
+    for path in bundle.holding(needles, globs):
+        yield from copies_in(bundle, one, bundle.module(path))
+
+
+def find_like(bundle: Bundle, readable: Node) -> list[Copy]:
+    """The definitions that are this one, which may come from the source and not the package."""
+    return list(copies_of(bundle, Copy(Module("", readable.code), readable)))
+
+
+def copies_in(bundle: Bundle, one: Copy, module: Module) -> list[Copy]:
+    source = one.module.region(one.node.start) if one.module.path else None
+    found = [
+        other
+        for other in _namesakes(one, module)
+        if other.key != one.key
+        and (not source or module.region(other.node.start) in (None, source))
+    ]
+    scored = {other: one.likeness(other) for other in found}
+    # `sha256` is no copy of `sha` for being alike.
+    scored = {c: score for c, score in scored.items() if score >= (ALIKE if c.name == one.name else 1)}
+    if not scored and one.has_own_name:
+        scored = {c: n for c in _unnamed(one, module) if (n := one.likeness(c)) >= _ALMOST_SAME}
+    best = [other for other, score in scored.items() if score == max(scored.values())]
+    unlabelled = [other for other in best if not module.region(other.node.start)]
+    if not unlabelled:
+        return best
+    if not one.has_own_name or not best[0].has_own_name:
+        if len(best) > 1:
+            raise Ambiguous(f"{best[0].place} and {best[1].place} could each be a copy of {one.name}")
+        return best
+    rivals = list(_rivals(bundle, one, source))
+    return [other for other in best if _is_ours(one, other, scored[other], rivals)]
+
+
+def _namesakes(one: Copy, module: Module) -> Iterable[Copy]:
+    if not one.has_own_name:
+        # Even a mangled name may be an author's short one, or shared by two builds.
+        return [Copy(module, node) for node in definitions(module, one.name)] if one.name else []
+    return [Copy(module, node) for node in definitions(module, stem(one.name), numbered=True)]
+
+
+def _telling_words(one: Copy) -> list[bytes]:
+    if one.contents.total() < _TELLING and not any(len(text) > 12 for _, text in one.contents):
+        return []
+    texts = (text for kind, text in one.contents if kind in (KEY, STRING))
+    words = {word for text in texts for word in plain_runs(text)[:1]}
+    return sorted(words, key=lambda word: (-len(word), word))[:3]
+
+
+def _unnamed(one: Copy, module: Module) -> Iterator[Copy]:
+    """Definitions with a mangled name that hold the same telling words."""
+    if not (words := _telling_words(one)) or not _may_hold_unnamed(module, words, one.node):
+        return
+    around = (found for hit in hits(module, words, None) for found in selectable_definitions(hit))
+    size = one.node.end - one.node.start
+    for node in {(n.start, n.end): n for n in around if n.end - n.start < 2 * size + 100}.values():
+        if not (copy := Copy(module, node)).has_own_name and copy.key != one.key:
+            yield copy
+
+
+def _may_hold_unnamed(module: Module, words: list[bytes], like: Node) -> bool:
+    """Saves lexing a file that has the words far apart, or only in readable code."""
+    code, reach = module.code, like.end - like.start
+    return any(
+        all(code.find(word, max(at - reach, 0), at + reach) >= 0 for word in words)
+        and is_minified_at(code, at)
+        for at in module.occurrences(words[0])
+    )
+
+
+def _rivals(bundle: Bundle, one: Copy, source: str | None) -> Iterator[Copy]:
+    """Readable namesakes from other source files, of which a candidate could be the copy."""
+    for module in map(bundle.module, bundle.holding([one.name.encode()]) if source else ()):
+        if b"//#region" in module.code or module is one.module:
+            for node in definitions(module, one.name):
+                if module.region(node.start) not in (None, source):
+                    yield Copy(module, node)
+
+
+def _is_ours(one: Copy, other: Copy, score: float, rivals: list[Copy]) -> bool:
+    def claim(claimant: Copy, likeness: float) -> tuple[float, int]:
+        return likeness, len(claimant.neighbours & other.neighbours)
+
+    ours = claim(one, score)
+    theirs, rival = max(
+        ((claim(rival, rival.likeness(other)), rival.place) for rival in rivals),
+        default=((0.0, 0), ""),
+    )
+    if ours == theirs:
+        raise Ambiguous(f"{other.place} could be a copy of {one.name} at {one.place}, or at {rival}")
+    return ours > theirs
