@@ -99,7 +99,7 @@ def _completed(proposal: Proposal, bundle: Bundle, edited: Module) -> Table:
     table, original = dict(proposal.table), bundle.module(edited.path)
     selector = patch_of([table]).edits[0].selector
     if source := original.region(proposal.match.start):
-        loose = selector._replace(find=(), within=None) if selector.inside else selector
+        loose = selector._replace(find=(), within=()) if selector.inside else selector
         modules = map(bundle.module, bundle.holding(loose.needles))
         if {m.region(f.node.start) for m in modules for f in loose.matches(m)} - {source, None}:
             table = {"source": source, **table}

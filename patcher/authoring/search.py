@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import msgspec
 
 from patcher.bundle.scripts import Bundle
+from patcher.syntax.clues import PARAMETER
 from patcher.syntax.definitions import enclosing_definitions, function_of
 from patcher.syntax.nearest import excerpt
 from patcher.syntax.selector import Match, Selector
@@ -28,7 +29,7 @@ def search(selector: Selector, bundle: Bundle) -> Iterator[Hit]:
             captures = {
                 name: excerpt(nodes[0], 80, through=nodes[-1]) if nodes else ""
                 for name, nodes in match.captures.items()
-                if name[0] == "$"
+                if name[0] == "$" and not PARAMETER.fullmatch(name[1:])
             }
             yield Hit(path, line, _function(match), source, excerpt(node), captures)
         bundle.release(path)

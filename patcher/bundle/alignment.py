@@ -118,10 +118,10 @@ class _Functions:
         steps = {self.steps.get(step, -1) for step in ours.steps}
         wanted = (ours.role, self.ways(ours.ways_in), tuple(map(self.ways, ours.ways_out)))
         for theirs in self.flows[1].stretches:
-            if (theirs.role, theirs.ways_in, theirs.ways_out) == wanted and theirs.ways_in:
-                # A result is all that is left to do, so its steps need not be the same.
-                if ours.role == "result" or steps == set(theirs.steps):
-                    yield theirs
+            is_placed = (theirs.role, theirs.ways_in, theirs.ways_out) == wanted and theirs.ways_in
+            # A result is all that is left to do, so its steps need not be the same.
+            if is_placed and (ours.role == "result" or steps == set(theirs.steps)):
+                yield theirs
 
 
 class Alignment:

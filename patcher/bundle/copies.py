@@ -108,7 +108,9 @@ def _wraps_a_module(definition: Node) -> bool:
     value, name = value_of(definition), name_of(definition)
     is_call = value is not None and value.kind == "call_expression"
     is_named_so = name and (name.name.startswith(("init_", "require_")) or is_mangled(name))
-    return bool(is_call and is_named_so) or (name is not None and name.field == "name" and "/" in name.name)
+    return bool(is_call and is_named_so) or (
+        name is not None and name.field == "name" and "/" in name.name
+    )
 
 
 def copies_of(bundle: Bundle, one: Copy, globs: Sequence[str] | None = None) -> Iterator[Copy]:
@@ -133,7 +135,9 @@ def copies_in(bundle: Bundle, one: Copy, module: Module) -> list[Copy]:
     ]
     scored = {other: one.likeness(other) for other in found}
     # `sha256` is no copy of `sha` for being alike.
-    scored = {c: score for c, score in scored.items() if score >= (ALIKE if c.name == one.name else 1)}
+    scored = {
+        c: score for c, score in scored.items() if score >= (ALIKE if c.name == one.name else 1)
+    }
     if not scored and one.has_own_name:
         scored = {c: n for c in _unnamed(one, module) if (n := one.likeness(c)) >= _ALMOST_SAME}
     best = [other for other, score in scored.items() if score == max(scored.values())]
@@ -142,7 +146,9 @@ def copies_in(bundle: Bundle, one: Copy, module: Module) -> list[Copy]:
         return best
     if not one.has_own_name or not best[0].has_own_name:
         if len(best) > 1:
-            raise Ambiguous(f"{best[0].place} and {best[1].place} could each be a copy of {one.name}")
+            raise Ambiguous(
+                f"{best[0].place} and {best[1].place} could each be a copy of {one.name}"
+            )
         return best
     rivals = list(_rivals(bundle, one, source))
     return [other for other in best if _is_ours(one, other, scored[other], rivals)]
@@ -203,5 +209,7 @@ def _is_ours(one: Copy, other: Copy, score: float, rivals: list[Copy]) -> bool:
         default=((0.0, 0), ""),
     )
     if ours == theirs:
-        raise Ambiguous(f"{other.place} could be a copy of {one.name} at {one.place}, or at {rival}")
+        raise Ambiguous(
+            f"{other.place} could be a copy of {one.name} at {one.place}, or at {rival}"
+        )
     return ours > theirs

@@ -69,6 +69,8 @@ class EditTable(SelectorTable, frozen=True, kw_only=True):
     end: str | CodeFile | None = None
     count: Annotated[int, msgspec.Meta(ge=1)] | None = None
     optional: bool = False
+    once: bool = False
+    prefer: tuple[SelectorTable, ...] = ()
     files: _Texts | None = None
     skip: _Texts | None = None
     imports: tuple[_Text | ImportTable, ...] = ()
@@ -288,6 +290,7 @@ _TABLES: dict[str, type[_Table]] = {
     "file": FileTable,
     "fixed_upstream": SelectorTable,
     "check": CheckTable,
+    "prefer": SelectorTable,
     "test": TestTable,
     "imports": ImportTable,
 }

@@ -33,7 +33,7 @@ def described(selector: Selector) -> str:
 def explain_copy(selector: Selector, module: Module, copy: Node) -> str:
     where = f"the copy of {selector.inside} at {module.place(copy.start)}"
     if selector.within and (
-        found := next(selector._replace(within=None).matches_in(module, copy), None)
+        found := next(selector._replace(within=()).matches_in(module, copy), None)
     ):
         return _not_enclosed(selector, module, found, f" in {where}")
     return f"`find` has no match in {where}{_nearest(selector, [(module, copy)])}"
@@ -57,7 +57,7 @@ def explain_package(selector: Selector, bundle: Bundle, globs: Sequence[str] | N
         return (
             f"`inside` finds no definition of {selector.inside}{_renamed(selector, bundle, globs)}"
         )
-    if selector.within and (hit := first(selector._replace(within=None))):
+    if selector.within and (hit := first(selector._replace(within=()))):
         return _not_enclosed(selector, *hit, "")
     scopes = ((module, None) for module in _likely_modules(selector, bundle, globs))
     return f"`find` has no match for {described(selector)}{_nearest(selector, scopes)}"

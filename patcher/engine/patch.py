@@ -1,11 +1,9 @@
 """A patch, compiled, and checked as far as it can be without a package."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from difflib import get_close_matches
 from typing import NamedTuple, TypeVar, get_args
-
-import nodesemver
 
 from patcher.engine.definition import (
     BadPatch,
@@ -15,8 +13,10 @@ from patcher.engine.definition import (
     PatchFile,
     SelectorTable,
 )
+from patcher.engine.versions import in_range, is_range
 from patcher.errors import PatcherError
 from patcher.syntax.actions import Action, Verb
+from patcher.syntax.clues import PARAMETER, Clue
 from patcher.syntax.code import Code
 from patcher.syntax.pattern import Pattern
 from patcher.syntax.selector import Selector
@@ -32,6 +32,7 @@ class Edit(NamedTuple):
     action: Action
     imports: tuple[ImportTable, ...]
     table: EditTable
+    prefer: tuple[Selector, ...] = ()
 
 
 class Patch(NamedTuple):
@@ -40,25 +41,18 @@ class Patch(NamedTuple):
     edits: tuple[Edit, ...]
     evidence: tuple[Selector, ...]
 
-    def excludes(self, package: str, version: str) -> str | None:
-        """Why this patch is not for that release."""
-        wanted = self.definition
-        if wanted.package != package:
-            return f"it is for the package {wanted.package}"
-        if not in_range(version, wanted.versions):
-            return f"it is for versions {wanted.versions}"
-        return None if self.edits_for(version) else f"none of its edits is for version {version}"
-
     def edits_for(self, version: str | None) -> list[Edit]:
-        return [e for e in self.edits if version is None or in_range(version, e.table.versions)]
+        package = self.definition.package
+        return [
+            edit
+            for edit in self.edits
+            if version is None or in_range(version, edit.table.versions, package)
+        ]
 
 
-def in_range(version: str, versions: str | None) -> bool:
-    """As for npm, a version such as "dev" is in no range."""
-    return versions is None or bool(
-        nodesemver.parse(version, loose=True)
-        and nodesemver.satisfies(version, versions, loose=True, include_prerelease=True)
-    )
+def listed(value: str | Sequence[str] | None) -> tuple[str, ...]:
+    """Many keys take one text or a list of them."""
+    return (value,) if isinstance(value, str) else tuple(value or ())
 
 
 def compile_file(file: PatchFile) -> Patch:
@@ -78,38 +72,73 @@ def compile_patch(name: str, definition: Definition, origin: str) -> Patch:
 
 
 def compile_selector(table: SelectorTable, where: str) -> Selector:
-    if table.find is None and table.inside is None:
-        raise BadPatch(where, "it selects nothing", "Give it `find`, `inside` or both.")
+    if not (table.find or table.text or table.inside or table.has):
+        raise BadPatch(where, "it selects nothing", "Give it `find`, `text`, `inside` or `has`.")
+    if table.find and table.text:
+        raise BadPatch(where, "it has `find` and `text`", "For code around a text, use `within`.")
     if table.inside and not _NAME.fullmatch(table.inside):
         problem = f"`inside` takes a name, and `{table.inside}` is not one"
         raise BadPatch(where, problem, "For a pattern around the match, use `within`.")
-    texts = (table.find,) if isinstance(table.find, str) else table.find or ()
-    find = tuple(_parsed(Pattern, text, where, "find") for text in texts)
-    within = _parsed(Pattern, str(table.within), where, "within") if table.within else None
-    return Selector(find, table.inside, within, table.source)
+
+    def each(key: str, compiler: Callable[[str], _T]) -> tuple[_T, ...]:
+        return tuple(_parsed(compiler, text, where, key) for text in listed(getattr(table, key)))
+
+    return Selector(
+        find=each("find", Pattern),
+        inside=table.inside,
+        within=each("within", Pattern),
+        source=table.source,
+        has=each("has", Clue),
+        follows=next(iter(each("follows", Pattern)), None),
+        precedes=next(iter(each("precedes", Pattern)), None),
+        text=table.text.encode() if table.text else None,
+    )
+
+
+def import_selector(wanted: ImportTable, where: str = "") -> Selector:
+    """What picks the definition that an import with `has` stands for."""
+    return compile_selector(SelectorTable(has=wanted.has, source=wanted.source), where)
 
 
 def _edit(number: int, table: EditTable, where: str) -> Edit:
     _check_range(table.versions, where)
     selector = compile_selector(table, where)
-    verbs: list[Verb] = [verb for verb in get_args(Verb) if getattr(table, verb) is not None]
-    if len(verbs) != 1:
-        problem = f"it has {' and '.join(verbs) or 'no action'}"
-        raise BadPatch(where, problem, "Give each edit one of replace, before, after, start, end.")
-    verb = verbs[0]
-    for key in ("start", "end", "marker"):
-        if getattr(table, key) is not None and table.inside is None:
-            raise BadPatch(where, f"`{key}` needs `inside`", "Name the function with `inside`.")
-    code = _parsed(Code, str(getattr(table, verb)), where, verb)
-    if not code.text and verb != "replace":
+    verb = _verb(table, where)
+    for key in ("start", "end", "marker", "digest"):
+        if getattr(table, key) is not None and not selector.picks_definitions:
+            hint = "Pick the function with `inside` or `has`."
+            raise BadPatch(where, f"`{key}` needs `inside`", hint)
+    if table.prefer and not table.once:
+        raise BadPatch(where, "`prefer` needs `once`", "Add once = true.")
+    # What is put into a string is text, and no code.
+    code = _parsed(Code, "" if table.text else str(getattr(table, verb)), where, verb)
+    if not (getattr(table, verb) if table.text else code.text) and verb != "replace":
         raise BadPatch(where, f"`{verb}` is empty", "Give it the code to add.")
     _check_captures(code, selector, f"{where}: `{verb}`")
     imports = tuple(ImportTable(name=i) if isinstance(i, str) else i for i in table.imports)
     for wanted in imports:
-        if not _NAME.fullmatch(wanted.name) or (wanted.source and wanted.specifier):
-            hint = "An import is a name, with `source` or `from` but not both."
+        if not _NAME.fullmatch(wanted.name) or (wanted.specifier and (wanted.source or wanted.has)):
+            hint = "An import is a name, with `from` or else with `source` or `has`."
             raise BadPatch(where, f"the import `{wanted.name}` is malformed", hint)
-    return Edit(number, selector, Action(verb, code), imports, table)
+        if wanted.has:
+            import_selector(wanted, f"{where}: the import `{wanted.name}`")
+    prefer = (compile_selector(_over(table, more), f"{where}: `prefer`") for more in table.prefer)
+    return Edit(number, selector, Action(verb, code), imports, table, tuple(prefer))
+
+
+def _verb(table: EditTable, where: str) -> Verb:
+    verbs: list[Verb] = [verb for verb in get_args(Verb) if getattr(table, verb) is not None]
+    if len(verbs) != 1:
+        problem = f"it has {' and '.join(verbs) or 'no action'}"
+        raise BadPatch(where, problem, "Give each edit one of replace, before, after, start, end.")
+    if table.text and verbs[0] in ("start", "end"):
+        raise BadPatch(where, f"it has `text` and `{verbs[0]}`", "Use replace, before or after.")
+    return verbs[0]
+
+
+def _over(table: SelectorTable, more: SelectorTable) -> SelectorTable:
+    keys = SelectorTable.__struct_fields__
+    return SelectorTable(**{key: getattr(more, key) or getattr(table, key) for key in keys})
 
 
 def _parsed(compiler: Callable[[str], _T], text: str, where: str, key: str) -> _T:
@@ -121,7 +150,10 @@ def _parsed(compiler: Callable[[str], _T], text: str, where: str, key: str) -> _
 
 
 def _check_captures(code: Code, selector: Selector, where: str) -> None:
-    around = {"MATCH", *(selector.within.captures if selector.within else ())}
+    beside = (*selector.within, *selector.has, selector.follows, selector.precedes)
+    around = {"MATCH"}.union(*(pattern.captures for pattern in beside if pattern))
+    if selector.picks_definitions:
+        around |= set(filter(PARAMETER.fullmatch, code.captures))
     for bound in [around | pattern.captures for pattern in selector.find] or [around]:
         for name in sorted(code.captures - bound):
             close = get_close_matches(name, bound, 1)
@@ -131,6 +163,6 @@ def _check_captures(code: Code, selector: Selector, where: str) -> None:
 
 
 def _check_range(versions: str | None, where: str) -> None:
-    if versions is not None and nodesemver.valid_range(versions, loose=False) is None:
+    if versions is not None and not is_range(versions):
         hint = 'Write a range as npm does: ">=1.2.0 <2.0.0 || 3.x".'
         raise BadPatch(where, f"`versions` is not a version range: {versions}", hint)

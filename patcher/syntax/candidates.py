@@ -42,7 +42,9 @@ def hits(
     if not holds_all(module.code, words, start, end):
         return
     sample_end = end if len(words) > 1 and needles is None else min(end, start + _SAMPLE_BYTES)
-    for needle in needles or [min(words[:4], key=lambda w: module.code.count(w, start, sample_end))]:
+    for needle in needles or [
+        min(words[:4], key=lambda w: module.code.count(w, start, sample_end))
+    ]:
         piece, tree = (0, 0), None
         for offset in module.occurrences(needle, start, end - 1 + len(needle[:1])):
             if offset >= piece[1]:

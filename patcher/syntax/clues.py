@@ -60,7 +60,9 @@ def parameters(copy: Node) -> Captures:
     function = function_of(copy)
     listed = function.get("parameters") if function else None
     found = listed.parts if listed else function.parts[:1] if function else []
-    names = (node.parts[0] if node.kind.startswith(("assignment", "rest")) else node for node in found)
+    names = (
+        node.parts[0] if node.kind.startswith(("assignment", "rest")) else node for node in found
+    )
     return {f"$PARAM{n}": (name,) for n, name in enumerate(names, 1) if name.kind == "identifier"}
 
 

@@ -1,19 +1,18 @@
 """Matching shapes against a tree."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Iterator, Mapping, Sequence
 from enum import IntEnum
 from typing import Generic, TypeVar
-from collections.abc import Iterator, Mapping, Sequence
 
+from patcher.syntax.globals import GLOBALS
+from patcher.syntax.minified import is_mangled
 from patcher.syntax.module import Unreadable
 from patcher.syntax.pattern import ONE, RUN, STRING, Pattern, Shape
 from patcher.syntax.sameness import same_code
 from patcher.syntax.scope import REFERENCES, means, resolve_locally
-from patcher.syntax.globals import GLOBALS
-from patcher.syntax.minified import is_mangled
 from patcher.syntax.terms import FUNCTION, NAME, Term, parts_of, term_of
-from patcher.syntax.tree import DECLARATIONS
-from patcher.syntax.tree import Node, string_value
+from patcher.syntax.tree import DECLARATIONS, Node, string_value
 
 MAX_STEPS = 200_000
 _Item = TypeVar("_Item", Node, Term)
@@ -101,7 +100,9 @@ class _Search(ABC, Generic[_Item]):
                 self._spend(1 if is_free else 1 + (end - used) // 20)
                 if is_free and not is_new(done, end, captures):
                     return  # an earlier start has tried this end, and all after it
-                bound = captures if name == "$_" else self._bind_run(name, nodes[used:end], captures)
+                bound = (
+                    captures if name == "$_" else self._bind_run(name, nodes[used:end], captures)
+                )
                 if bound is not None and (is_free or is_new(done, end, bound)):
                     yield end, bound
 
@@ -162,7 +163,11 @@ class _TermSearch(_Search[Term]):
             bound = known if name == "$_" else bound
         elif shape.kind == node.kind == NAME and node.node:
             name = shape.text.decode()
-            if name in known or means(name, node.node.name) or self._renames(name, node.node, known):
+            if (
+                name in known
+                or means(name, node.node.name)
+                or self._renames(name, node.node, known)
+            ):
                 bound = self._bind(name, [node.node], known)
         elif (shape.kind, shape.text) == (node.kind, node.text):
             parts = parts_of(node)

@@ -13,7 +13,9 @@ MAX_PIECE_BYTES = 64 * 2**20
 _KEPT_TREE_BYTES = 2**20  # a tree takes about 40 times its source
 
 _REGION = re.compile(rb"//#(?:region[ \t]+([^\r\n]*)|endregion)")
-_PATH_COMMENT = re.compile(rb"// (?<![^\n ]// )([^\s:]*/[^\s:]*\.[cm]?[jt]sx?)(?=\r?\n)")  # esbuild's
+_PATH_COMMENT = re.compile(
+    rb"// (?<![^\n ]// )([^\s:]*/[^\s:]*\.[cm]?[jt]sx?)(?=\r?\n)"
+)  # esbuild's
 _SUFFIX = re.compile(rb"(?:\$\d+)?(?![\w$])")
 _EXTENSION = re.compile(r"\.[cm]?[jt]sx?$")
 
@@ -126,7 +128,11 @@ class Module:
     def _sources(self, offset: int) -> list[str]:
         # A path comment may be the author's own, in a file that was never bundled.
         region = self.region(offset)
-        return [region] if region and self._region_marks[0].re is _REGION else [region or self.path, self.path]
+        return (
+            [region]
+            if region and self._region_marks[0].re is _REGION
+            else [region or self.path, self.path]
+        )
 
 
 def _source_key(path: str) -> str:

@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import NamedTuple
 
-from patcher.syntax.snippet import BadSnippet, Form, metavariable, metavariables, readings
 from patcher.syntax.globals import GLOBALS
 from patcher.syntax.scope import references, resolve_with_scope
+from patcher.syntax.snippet import BadSnippet, Form, metavariable, metavariables, readings
 from patcher.syntax.strings import plain_runs
 from patcher.syntax.terms import KEY, NAME, NUMBER, WORD, Term, parts_of, term_of
 from patcher.syntax.tree import Node, string_value

@@ -93,7 +93,9 @@ class Selector(NamedTuple):
             if captures is None or not (copy or self._is_from_source(module, each.node)):
                 continue
             if ways := clues.readings(self.has, module, copy, captures) if copy else [captures]:
-                unsure = (n for way in ways[1:] for n in way if not same_code(way[n], ways[0].get(n, ())))
+                unsure = (
+                    n for way in ways[1:] for n in way if not same_code(way[n], ways[0].get(n, ()))
+                )
                 merged = {**parameters, **given, **ways[0]}
                 yield Match(_trusted(module, each.node), merged, copy, frozenset(unsure), each.text)
 
@@ -109,7 +111,10 @@ class Selector(NamedTuple):
         for pattern in self.find:
             for node in candidates(module, pattern, copy, spelling):
                 key = (node.start, node.end)
-                if key not in found and (captures := match(pattern, node, known, spelling)) is not None:
+                if (
+                    key not in found
+                    and (captures := match(pattern, node, known, spelling)) is not None
+                ):
                     found[key] = Match(node, captures, copy)
         yield from (found[key] for key in sorted(found))
 
@@ -142,7 +147,9 @@ def _next_to(
 
     *_, root = node.lineage()
     scope = found.copy or next(selectable_definitions(node), root)
-    beside = (other for other in candidates(module, pattern, scope, Spelling.ANY) if distance(other) >= 0)
+    beside = (
+        other for other in candidates(module, pattern, scope, Spelling.ANY) if distance(other) >= 0
+    )
     for other in sorted(beside, key=distance):
         if (captures := match(pattern, other, known, Spelling.ANY)) is not None:
             is_cut_off = any(0 <= distance(rival) < distance(other) for rival in rivals)

@@ -22,7 +22,9 @@ from patcher.syntax.tree import DECLARATIONS, FUNCTIONS, Node, unparenthesized
 NAME, KEY, STRING, NUMBER, WORD, FUNCTION = "name", "key", '"', "number", "word", "function"
 LITERALS = (STRING, NUMBER, WORD)
 
-_PUNCTUATION = frozenset(f"'{mark}'" for mark in "( ) [ ] { } : . ?. =>".split())
+_PUNCTUATION = frozenset(
+    f"'{mark}'" for mark in ["(", ")", "[", "]", "{", "}", ":", ".", "?.", "=>"]
+)
 _ARITHMETIC: dict[str, Callable[[float, float], float]] = {
     "*": operator.mul,
     "+": operator.add,
@@ -331,7 +333,8 @@ def _parts_as(kind: str) -> Callable[[Node], Term]:
 
 
 _CALLED_WITHOUT_NEW = {
-    f"{kind}Error".encode() for kind in ",Type,Range,Syntax,Reference,URI,Eval,Aggregate".split(",")
+    f"{kind}Error".encode()
+    for kind in ["", "Type", "Range", "Syntax", "Reference", "URI", "Eval", "Aggregate"]
 }
 _RULES: dict[str, Callable[[Node], Term]] = {
     "parenthesized_expression": _parenthesized,

@@ -115,7 +115,7 @@ class _Writer:
             is_folded = _operator(first) in (",", "?", "&&", "||") or self._is_choice(first)
             return partial(self._effect, first, _leaving(node)) if is_folded else None
         if node.kind in ("return_statement", "throw_statement"):
-            is_folded = _operator(first) in (",", "?", "void") or self._early_value(first)
+            is_folded = _operator(first) in (",", "?", "void") or bool(self._early_value(first))
             return partial(self._result, first, node.children[0].text) if is_folded else None
         if node.kind in DECLARATIONS and len(node.parts) > 1:
             return partial(self._declarations, node)
@@ -156,7 +156,9 @@ class _Writer:
         if start and start.kind not in ("empty_statement", "lexical_declaration"):
             return partial(write_start, start)
         is_head = node.kind in ("for_in_statement", "switch_statement")
-        return partial(write_value, moved) if is_head and moved and _operator(moved) == "," else None
+        return (
+            partial(write_value, moved) if is_head and moved and _operator(moved) == "," else None
+        )
 
     def _is_choice(self, node: Node) -> bool:
         """`a = b ? c : d`, which may have been an `if`."""
@@ -208,7 +210,9 @@ class _Writer:
             self._if(parts[0], not self._style.flips, partial(self._result, early, keyword))
             self._result(late, keyword)
         elif value := self._early_value(node):
-            self._if(parts[0], sign == "||", partial(self.text.extend, b"%s %s;" % (keyword, value)))
+            self._if(
+                parts[0], sign == "||", partial(self.text.extend, b"%s %s;" % (keyword, value))
+            )
             self._result(parts[1], keyword)
         elif sign == "void" and keyword == b"return":
             if parts[0].kind != "number":

@@ -14,7 +14,7 @@ from patcher.syntax.unfolding import Span, Style, unfolded
 
 
 class View:
-    """`module` and `node` are the file and the definition. With no `base`, they are the real ones."""
+    """A definition, and the file that holds it. With no `base`, they are the real ones."""
 
     def __init__(self, module: Module, node: Node) -> None:
         self.module = module
@@ -48,7 +48,9 @@ class View:
     def _rewritten(self, text: bytes, spans: list[Span]) -> "View":
         old, (start, end) = self.node, self.module.piece_at(self.node.start)
         at = old.start - start
-        module = Module(self.module.path, old.code[start : old.start] + text + old.code[old.end : end])
+        module = Module(
+            self.module.path, old.code[start : old.start] + text + old.code[old.end : end]
+        )
         around = module.tree_at(at).at(at).lineage()
         node = next((node for node in around if (node.kind, node.start) == (old.kind, at)), None)
         if node is None or node.has_error:

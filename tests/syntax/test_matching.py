@@ -8,7 +8,7 @@ from patcher.syntax.selector import Selector
 
 def found(code, find=None, inside=None, within=None, source=None, path="dist/a.js"):
     patterns = (Pattern(find),) if find else ()
-    selector = Selector(patterns, inside, Pattern(within) if within else None, source)
+    selector = Selector(patterns, inside, (Pattern(within),) if within else (), source)
     return [match.node.name for match in selector.matches(Module(path, code.encode()))]
 
 
