@@ -131,11 +131,21 @@ class TestTable(_Table, frozen=True, kw_only=True):
     version: _Text | None = None
 
 
+class ImportedTable(_Table, frozen=True, kw_only=True):
+    files: Annotated[tuple[_Text, ...], msgspec.Meta(min_length=1)]
+    digest: _Text
+
+    def __post_init__(self) -> None:
+        if not all(map(is_inside, self.files)):
+            raise ValueError("`files` are paths inside the package")
+
+
 class Definition(_Table, frozen=True, kw_only=True):
     summary: str
     package: _Text
     versions: _Text | None = None
     files: Annotated[tuple[_Text, ...], msgspec.Meta(min_length=1)] | None = None
+    imported: ImportedTable | None = None
     edit: tuple[EditTable, ...] = ()
     define: tuple[DefineTable, ...] = ()
     file: tuple[FileTable, ...] = ()
