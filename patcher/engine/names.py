@@ -9,7 +9,7 @@ from patcher.engine.stretch_names import StretchNames, Use, hides, mentions, sti
 from patcher.engine.stretches import Stretch as Stretch
 from patcher.engine.stretches import stretches
 from patcher.splices import Splice
-from patcher.syntax.globals import COMMONJS_GLOBALS, GLOBALS
+from patcher.syntax.globals import BROWSER_GLOBALS, COMMONJS_GLOBALS, GLOBALS
 from patcher.syntax.module import Module
 from patcher.syntax.scope import (
     declared_in,
@@ -135,8 +135,10 @@ class _FileNames:
 
     def _is_hosts(self, name: str) -> bool:
         """Whether the file counts on its host for this name, as a web page does for `window`."""
-        uses = () if name in COMMONJS_GLOBALS else self._free_uses(name)
-        return any(use.parent and not use.parent.has("typeof") for use in uses)
+        free = () if name in COMMONJS_GLOBALS else self._free_uses(name)
+        is_tested = {use.parent is not None and use.parent.has("typeof") for use in free}
+        is_likely = name in BROWSER_GLOBALS or name[0].isupper() or True in is_tested
+        return is_likely and False in is_tested
 
     def _suggestion(self, use: Use, stretch: Stretch) -> str:
         scopes = parse(stretch.code).at(use.offset).lineage()

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from patcher.engine.drift import Drift
 from patcher.engine.stretches import Placed, Stretch
 from patcher.splices import Splice
+from patcher.syntax.minified import is_mangled
 from patcher.syntax.module import Module
 from patcher.syntax.scope import (
     Binding,
@@ -75,7 +76,8 @@ class StretchNames:
         if name == "arguments" and around & (FUNCTIONS - {"arrow_function"}):
             return
         if name not in self._known:
-            olds = () if name in self._given else self._old_mentions(name)
+            # To search a minified file for a short name is to parse most of it.
+            olds = self._old_mentions(name) if is_mangled(use) else ()
             self._known[name] = any(
                 old.parent and not old.parent.has("typeof") and not resolve_nearby(name, old)
                 for old in olds

@@ -35,3 +35,10 @@ def chain_end(node: Node) -> Node:
     while link := next_link(node):
         node = link
     return node
+
+
+def would_run_on(captured: Node, place: Node) -> bool:
+    """Whether a chain that ended with `captured` would, in this place, take in more steps."""
+    link = next_link(place)
+    is_whole = tested_by(captured) is not None and next_link(captured) is None
+    return is_whole and link is not None and not link.get("optional_chain")

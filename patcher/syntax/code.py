@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from patcher.splices import Splice, spliced
+from patcher.syntax.chains import would_run_on
 from patcher.syntax.comments import comments_around
 from patcher.syntax.evaluation import is_effect, is_statement, own_nodes
 from patcher.syntax.matcher import Captures
@@ -32,6 +33,11 @@ class Filling(NamedTuple):
     own_names: Mapping[str, str]  # a name that the code declares, and its stand-in at the site
     text_of: Callable[[int, int], bytes]  # the file's bytes, with the edits inside them
     newline: bytes  # with the site's indentation
+
+    def needs_closing(self, captured: Node, hole: Node) -> bool:
+        """`$A.c` is `(a?.b).c`, since `a?.b.c` would change what the capture skips."""
+        is_all = hole.code.strip(b"()\n") == hole.text
+        return would_run_on(captured, self.captures["$MATCH"][0] if is_all else hole)
 
 
 class Code:
@@ -157,7 +163,7 @@ def _filled(hole: Node, name: str, is_run: bool, filling: Filling) -> Splice:
         if is_braceless(hole) and _needs_braces(hole, captured):
             text = b"{ " + text + b" }"
     elif hole.kind == "identifier" and (len(captured) == 1 or not list_form(hole)):
-        text = fitted(text, hole)
+        text = fitted(b"(%s)" % text if filling.needs_closing(captured[0], hole) else text, hole)
     if is_run and list_form(hole) not in (None, Form.EXPRESSION) and not is_braceless(hole):
         leading, trailing = comments_around(captured, filling.newline)
         text = leading + text + trailing

@@ -58,7 +58,14 @@ def defined_by(name: Node) -> Node | None:
         value = value_of(owner)
         is_link = _is_set_late(name) if value is None else _is_import(value, name)
         return None if is_link else owner
-    return None if owner.has("get") and _only_returns_a_name(owner, name) else owner
+    return None if owner.has("get") and _is_export_getter(owner, name) else owner
+
+
+def _is_export_getter(getter: Node, name: Node) -> bool:
+    """`get f() { return f }`, or any such getter in a bundler's `{ __proto__: null, ... }`."""
+    is_namespace = getter.parent is not None and getter.parent.parts[0].name.startswith("__proto__")
+    words = map(original_name, re.findall(r"[\w$]+", getter.name))
+    return _only_returns_a_name(getter, name) and (is_namespace or [*words].count(name.name) > 1)
 
 
 def value_of(definition: Node) -> Node | None:

@@ -5,8 +5,8 @@ from collections.abc import Mapping
 from itertools import count
 
 from patcher.syntax.code import Code
-from patcher.syntax.layout import is_minified
 from patcher.syntax.matcher import Captures
+from patcher.syntax.minified import is_minified
 from patcher.syntax.scope import means, references, resolve_nearby
 from patcher.syntax.tree import FUNCTIONS, Node
 

@@ -24,3 +24,14 @@ setInterval setTimeout structuredClone
 
 GLOBALS = frozenset((_STANDARD + _NODE).split())
 COMMONJS_GLOBALS = frozenset(["require", "module", "exports", "__dirname", "__filename"])
+
+# Code may use these only in a file that does so already. A browser's classes are not listed.
+BROWSER_GLOBALS = frozenset(
+    """
+    addEventListener alert caches cancelAnimationFrame cancelIdleCallback chrome confirm
+    customElements devicePixelRatio dispatchEvent document getComputedStyle getSelection history
+    importScripts indexedDB innerHeight innerWidth jQuery localStorage location matchMedia
+    postMessage prompt removeEventListener reportError requestAnimationFrame requestIdleCallback
+    screen scrollTo scrollX scrollY self sessionStorage visualViewport window
+    """.split()  # noqa: SIM905
+)

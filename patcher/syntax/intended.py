@@ -70,7 +70,8 @@ class Intended:
             trees = [tree for part in captured for tree in carried(part)]
             if node.kind == "expression_statement" and captured and not is_statement(captured[0]):
                 return [Built(node.kind, [Built("sequence_expression", trees)])]
-            return trees
+            is_closed = len(captured) == 1 and filling.needs_closing(captured[0], node)
+            return [Built("parenthesized_expression", trees)] if is_closed else trees
 
         tops = change.code.forms.get(change.slot.form, [])
         renamed = change.code.renames(change.slot.form, filling) if tops else {}

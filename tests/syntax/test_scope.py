@@ -21,7 +21,7 @@ def check(code, path="a.mjs", **edit):
         "function f(x) {} here()",
         "function f() { var x; } function g() { here() }",
         "const { x: y } = o; here()",
-        "(x) => { const { y = x } = o }; here()",
+        "const { y = x } = o; here()",
         "import { x as y } from 'm'; here()",
         "try {} catch (x) {} here()",
         "for (const x of o); here()",
