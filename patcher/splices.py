@@ -15,7 +15,7 @@ class Splice(msgspec.Struct, frozen=True, order=True, omit_defaults=True):
     end: int
     rank: int  # orders insertions at one offset
     text: bytes
-    imports: str = ""  # the module-level name that it binds
+    imports: str = ""  # the module-level names that it binds, with spaces between
     exports: str = ""  # the name that it exports
     file: Literal["", "added", "executable", "deleted"] = ""  # an executable one is added too
 

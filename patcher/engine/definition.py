@@ -54,7 +54,7 @@ class ImportTable(_Table, frozen=True, kw_only=True):
     has: _Texts | None = None
     source: _Text | None = None
     specifier: _Text | None = msgspec.field(default=None, name="from")
-    export: _Text | None = None  # with `from`: "default", "*" or the exported name
+    export: _Text | None = None  # its own name; with `from`, also "default" or "*"
 
 
 class CodeFile(_Table, frozen=True, kw_only=True):

@@ -1,23 +1,32 @@
-"""Making a module-level name available at a site: in scope already, or imported from its build."""
+"""Making a module-level name available at a site: in scope already, imported, or defined anew."""
 
 import json
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import cache
 from itertools import count
 from typing import NamedTuple
 
+from patcher.bundle.copies import unit_around
+from patcher.bundle.resolver import starters
 from patcher.bundle.scripts import Bundle
-from patcher.engine.definition import ImportTable
+from patcher.engine.defines import Additions, Define, Placed, runs_on_load
+from patcher.engine.definition import DefineTable, ImportTable
 from patcher.engine.drift import Drift
+from patcher.engine.origins import Origin, Origins, is_command
 from patcher.splices import Splice
 from patcher.store.ledger import Edits
+from patcher.syntax.code import Code
 from patcher.syntax.globals import GLOBALS
 from patcher.syntax.linking import export_splice, import_splice
-from patcher.syntax.links import Imported, import_behind, is_required, relative_specifier
+from patcher.syntax.links import Imported, relative_specifier
 from patcher.syntax.module import Module
-from patcher.syntax.scope import Binding, module_binding, module_bindings, resolve_locally
+from patcher.syntax.scope import module_binding, references, resolve_locally
 from patcher.syntax.tree import Node
+
+_LAZY_MODULES = re.compile(rb"__esm|\w=\w\(\w=0\)")  # the helper's name, or its minified body
+_STARTED = "const $started = { get value() { %s return $it; }, set value(v$) { %s $it = v$; } };"
 
 
 class Link(NamedTuple):
@@ -28,156 +37,222 @@ class Link(NamedTuple):
     name: str
 
 
-class Origin(NamedTuple):
-    path: str
-    name: str
-    offset: int
+class _Site(NamedTuple):
+    module: Module
+    place: Node  # the edit's, also for a definition that the edit brings along
+    is_module_level: bool = False
+
+    def hides(self, name: str) -> bool:
+        return not self.is_module_level and resolve_locally(name, self.place) is not None
+
+    def has_in_closure(self, wanted: ImportTable) -> bool:
+        """A whole bundle can be one closure."""
+        found = resolve_locally(wanted.export or wanted.name, self.place)
+        if wanted.has or self.is_module_level or not found:
+            return False
+        is_ours = not wanted.source or self.module.comes_from(found.node.start, wanted.source)
+        return is_ours and found.kind in ("function", "class")
 
 
 class Importer:
     """Resolves one patch's imports, and collects the statements that they need."""
 
-    def __init__(self, bundle: Bundle, others: Mapping[str, Edits]) -> None:
-        self.splices: dict[str, set[Splice]] = defaultdict(set)
+    def __init__(
+        self, bundle: Bundle, others: Mapping[str, Edits], defines: Sequence[Define] = ()
+    ) -> None:
         self.links: set[Link] = set()
         self._bundle = bundle
         self._others = others
+        self._defines = defines
+        self._origins = Origins(bundle)
+        self._has_lazy_modules = cache(lambda path: _LAZY_MODULES.search(bundle.read(path)))
+        self._linking: dict[str, set[Splice]] = defaultdict(set)
+        self._additions: dict[str, Additions] = {}
+        self._homes: dict[str | None, set[str]] = defaultdict(set)  # of the defines, by source
 
-    def local_name(self, wanted: ImportTable, module: Module, place: Node) -> str:
-        nearby = resolve_locally(wanted.name, place)
-        if nearby and nearby.kind in ("function", "class") and self._fits(wanted, module, nearby):
-            return wanted.name  # the whole bundle is one closure
-        in_scope = [
-            b for b in module_bindings(module, wanted.name) if self._fits(wanted, module, b)
-        ]
-        if len(in_scope) > 1:
-            origins = {self._origin(module, binding) for binding in in_scope}
-            if len(origins) > 1 and not wanted.specifier:
-                raise self._ambiguous(wanted, module, sorted(filter(None, origins)))
-        for binding in in_scope:
-            if not resolve_locally(binding.node.name, place):
-                return binding.node.name
+    @property
+    def splices(self) -> dict[str, set[Splice]]:
+        return {path: self.splices_in(path) for path in {*self._linking, *self._additions}}
+
+    def splices_in(self, path: str) -> set[Splice]:
+        added = self._additions.get(path)
+        return {*self._linking[path], *(added.splices() if added else ())}
+
+    def in_order(self, paths: Iterable[str]) -> list[str]:
+        """A file that others load gets a new definition first, and they then share it."""
+        return sorted(paths, key=lambda path: len(self._bundle.graph(path)) if self._defines else 0)
+
+    def names(
+        self, imports: Sequence[ImportTable], code: Code, module: Module, place: Node
+    ) -> dict[str, str]:
+        """What the names of this code must become at that place."""
+        return self._names(imports, code, _Site(module, place))
+
+    def _names(self, imports: Sequence[ImportTable], code: Code, site: _Site) -> dict[str, str]:
+        found = {w.name: self._local(w, site) for w in imports if w.name in code.names}
+        # The code's own `e` must not hide what a minifier has called `e`.
+        free = {node.name for each in code.variables.values() for node, own in each if not own}
+        for own in sorted(code.names & {*found.values()} - found.keys() - free):
+            found[own] = next(s for s in _spellings(own) if s not in {*code.names, *found.values()})
+        return found
+
+    def _local(self, wanted: ImportTable, site: _Site) -> str:
+        module, place = site.module, site.place
         if wanted.specifier:
-            return self._import(wanted, module, place, wanted.specifier, wanted.name)
-        origin = (in_scope and self._origin(module, in_scope[0])) or self._definition(
-            wanted, module
-        )
-        if origin.path == module.path:
-            raise Drift(f"a local hides `{wanted.name}` at {module.place(place.start)}")
-        specifier = relative_specifier(module.path, origin.path)
-        return self._import(wanted, module, place, specifier, self._exported(origin))
-
-    def _fits(self, wanted: ImportTable, module: Module, binding: Binding) -> bool:
-        if wanted.specifier:
-            found = import_behind(binding)
-            return (
-                found is not None
-                and found.name == wanted.name
-                and _same_module(found.specifier, wanted.specifier)
+            return self._import(
+                wanted.name, Imported(wanted.specifier, wanted.export or wanted.name), site
             )
-        if wanted.source is None:
-            return True
-        origin = self._origin(module, binding)
-        return origin is not None and self._bundle.module(origin.path).comes_from(
-            origin.offset, wanted.source
-        )
-
-    def _origin(self, module: Module, binding: Binding) -> Origin | None:
-        """Follows imports and re-exports to the definition. None if that leaves the package."""
-        step: Imported | str | None = import_behind(binding)
-        for _ in self._bundle.scripts:  # a chain that is longer is a loop
-            if not isinstance(step, Imported):
-                return Origin(module.path, binding.node.name, binding.node.start)
-            if (path := self._bundle.target(module.path, step.specifier)) is None:
-                return None
-            module, step = (
-                self._bundle.module(path),
-                self._bundle.links(path).exports.get(step.name),
-            )
-            if not isinstance(step, Imported):
-                if not (found := module_binding(module, step) if step else None):
-                    return None
-                binding, step = found, import_behind(found)
-        return None
-
-    def _definition(self, wanted: ImportTable, module: Module) -> Origin:
-        bundle, word = self._bundle, wanted.name.encode()
-        graph = bundle.graph(module.path)
-        found = list(self._defined_in([p for p in sorted(graph) if word in bundle.read(p)], wanted))
-        if not found:
-            is_esm = bundle.is_esm(module.path)
-            # Importing a command would run it.
-            modules = (p for p in bundle.holding([word]) if not bundle.read(p).startswith(b"#!"))
-            outside = [p for p in modules if bundle.is_esm(p) == is_esm]
-            anywhere = list(self._defined_in(outside, wanted))
-            found = [origin for origin in anywhere if module.path not in bundle.graph(origin.path)]
-            if anywhere and not found:
-                where = f"{anywhere[0].path} into {module.path}"
-                raise Drift(f"importing `{wanted.name}` from {where} would make a cycle")
-            # Of parallel builds, ours is the one whose chunks this file loads too.
-            found = [origin for origin in found if graph & bundle.graph(origin.path)] or found
-        if not found:
+        define = next((each for each in self._defines if each.is_named_by(wanted)), None)
+        if define and not define.table.if_missing:
+            return self._reach(wanted.name, self._defined(define, site), site)
+        own = wanted.export or wanted.name
+        if site.has_in_closure(wanted):
+            return own
+        found = self._origins.near(wanted, module, place)
+        is_state = define is not None and define.table.state
+        if define and not found and not (is_state and self._origins.is_in_build(wanted, module)):
+            return self._reach(wanted.name, self._defined(define, site), site)
+        if not (found := found or self._origins.far(wanted, module, place, is_state)):
             source = f" in {wanted.source}" if wanted.source else ""
-            raise Drift(
-                f"`imports` finds no definition of `{wanted.name}`{source} for {module.path}"
+            raise Drift(f"`imports` finds no definition of `{own}`{source} for {module.path}")
+        return self._started(wanted.name, found, site)
+
+    def _reach(self, name: str, found: Origin, site: _Site) -> str:
+        module = site.module
+        if found.path != module.path:
+            specifier = relative_specifier(module.path, found.path)
+            return self._import(name, Imported(specifier, self._exported(found)), site)
+        if site.hides(found.name):
+            raise Drift(f"a local hides `{name}` at {module.place(site.place.start)}")
+        added = self._additions.get(module.path)
+        is_eager = not site.is_module_level and runs_on_load(site.place)
+        if is_eager and added and added.comes_after(found.name, site.place.start):
+            where = module.place(site.place.start)
+            raise Drift(f"`{name}` needs code that has not run yet at {where}")
+        return found.name
+
+    def _started(self, name: str, found: Origin, site: _Site) -> str:
+        """A lazy module's variables are `undefined` until it has been started."""
+        home, local = self._bundle.module(found.path), self._reach(name, found, site)
+        unit = None if site.is_module_level else unit_around(site.place)
+        if not self._has_lazy_modules(found.path) or (
+            unit
+            and any(u.name == local and not resolve_locally(local, u) for u in references(unit))
+        ):
+            return local
+        top = site._replace(is_module_level=True)
+        needed = [self._reach(s, Origin(found.path, s, 0), top) for s in starters(home, found.name)]
+        if not needed:
+            return local
+        calls = " ".join(f"{starter}();" for starter in needed)
+        names = {"$it": self._reach(name, found, top)}
+        added = self._added(site.module)
+        code = _STARTED % (calls, calls)
+        for known, placed in added.placed.items():
+            if placed.define.table.code == code and placed.names["$it"] == names["$it"]:
+                return f"{known}.value"
+        holder = self._free_name(f"{name}$started", site)
+        define = Define(DefineTable(name="$started", code=code))
+        added.placed[holder] = Placed(define, {**names, "$started": holder})
+        return f"{holder}.value"
+
+    def _added(self, module: Module) -> Additions:
+        path, bundle = module.path, self._bundle
+        return self._additions.setdefault(path, Additions(bundle.links(path), bundle.is_esm(path)))
+
+    def _defined(self, define: Define, site: _Site) -> Origin:
+        home = self._bundle.module(self._home(define, site.module.path))
+        added, name = self._added(home), define.table.name
+        local = next((n for n, placed in added.placed.items() if placed.define is define), None)
+        if local is None:
+            local = self._free_name(
+                name, site if home is site.module else _Site(home, site.place, True)
             )
-        if len(found) > 1:
-            raise self._ambiguous(wanted, module, found)
-        return found[0]
+            placed = added.placed[local] = Placed(define, {name: local})
+            self._homes[define.table.source].add(home.path)
+            placed.names |= self._names(define.imports, define.code, _Site(home, site.place, True))
+            for assigned in sorted(define.assigned - GLOBALS):
+                actual = placed.names.get(assigned, assigned).partition(".")[0]
+                binding = module_binding(home, actual)
+                if actual not in added.placed and (
+                    not binding or binding.kind in ("import", "const")
+                ):
+                    raise Drift(f"`{name}` assigns `{assigned}`, which {home.path} cannot assign")
+        return Origin(home.path, local, 0)
 
-    def _defined_in(self, paths: list[str], wanted: ImportTable) -> Iterator[Origin]:
-        for module in map(self._bundle.module, paths):
-            for binding in module_bindings(module, wanted.name):
-                is_link = binding.kind == "import" or is_required(binding)
-                if not is_link and self._fits(wanted, module, binding):
-                    yield Origin(module.path, binding.node.name, binding.node.start)
-
-    def _ambiguous(self, wanted: ImportTable, module: Module, origins: list[Origin]) -> Drift:
-        places = " and ".join(self._bundle.module(o.path).place(o.offset) for o in origins)
-        return Drift(f"`{wanted.name}` is ambiguous for {module.path}: it is defined at {places}")
+    def _home(self, define: Define, path: str) -> str:
+        """The file that has the rest of its source file, so that a build gets its state once."""
+        bundle, source = self._bundle, define.table.source
+        labelled = bundle.holding([f" {source}{end}".encode() for end in "\n\r"]) if source else []
+        homes = sorted({*labelled, *self._homes[source]}, key=lambda home: (home != path, home))
+        if loaded := next((home for home in homes if home in bundle.graph(path)), None):
+            return loaded
+        has_state = any(d.table.state for d in self._defines if d.table.source == source)
+        ours = [h for h in homes if has_state and self._origins.builds.load_together(path, h)]
+        if len(ours) == 1 and not (is_command(bundle, ours[0]) or path in bundle.graph(ours[0])):
+            return ours[0]
+        if ours and define.table.state:
+            raise Drift(f"{path} cannot share one `{define.table.name}` with {ours[0]}")
+        return path
 
     def _exported(self, origin: Origin) -> str:
         links = self._bundle.links(origin.path)
         for alias, local in links.exports.items():
             if local == origin.name:
                 return alias
-        alias = next(name for name in _spellings(origin.name) if name not in links.exports)
-        is_esm = self._bundle.is_esm(origin.path)
-        self.splices[origin.path].add(export_splice(links.module, origin.name, alias, is_esm))
+        planned, is_esm = self._planned(origin.path), self._bundle.is_esm(origin.path)
+        for alias in _spellings(origin.name):
+            splice = export_splice(links.module, origin.name, alias, is_esm)
+            if alias not in links.exports and all(
+                s == splice for s in planned if s.exports == alias
+            ):
+                break
+        self._linking[origin.path].add(splice)
         return alias
 
-    def _import(
-        self, wanted: ImportTable, module: Module, place: Node, specifier: str, alias: str
-    ) -> str:
-        links = self._bundle.links(module.path)
-        spelled = {s for s in links.specifiers if _same_module(s, specifier)}
+    def _import(self, name: str, wanted: Imported, site: _Site) -> str:
+        path = site.module.path
+        links, is_esm = self._bundle.links(path), self._bundle.is_esm(path)
+        spelled = {s for s in links.specifiers if _same_module(s, wanted.specifier)}
         for found, local in links.imported_from(spelled):
-            if found.name == alias and local and not resolve_locally(local, place):
+            if found.name == wanted.name and local and not site.hides(local):
                 return local
         if not spelled:
-            check_available(self._bundle, module.path, specifier)
-        planned = (splices for splices in self._others.get(module.path, {}).values())
-        taken = {s.imports: s for group in (*planned, self.splices[module.path]) for s in group}
-        is_esm = self._bundle.is_esm(module.path)
-        for local in _spellings(wanted.name):
-            if local in GLOBALS or resolve_locally(local, place) or module_binding(module, local):
-                continue
-            splice = import_splice(links, Imported(specifier, alias), local, is_esm)
-            if taken.get(local, splice) == splice:
-                break
-        self.splices[module.path].add(splice)
-        self.links.add(Link(module.path, specifier, alias))
+            check_available(self._bundle, path, wanted.specifier)
+        local = self._free_name(name, site, lambda n: import_splice(links, wanted, n, is_esm))
+        self._linking[path].add(import_splice(links, wanted, local, is_esm))
+        self.links.add(Link(path, *wanted))
         return local
+
+    def _planned(self, path: str) -> list[Splice]:
+        theirs = self._others.get(path, {}).values()
+        return [splice for group in (*theirs, self._linking[path]) for splice in group]
+
+    def _free_name(
+        self, name: str, site: _Site, shared: Callable[[str], Splice | None] = lambda _: None
+    ) -> str:
+        """A spelling that nothing binds, other than the same import of another patch."""
+        module = site.module
+        taken = {n: splice for splice in self._planned(module.path) for n in splice.imports.split()}
+        placed = self._added(module).placed
+        return next(
+            local
+            for local in _spellings(name)
+            if not (local in GLOBALS or local in placed or site.hides(local))
+            and (local not in taken or taken[local] == shared(local))
+            and not module_binding(module, local)
+        )
+
+
+def is_importable(bundle: Bundle, specifier: str) -> bool:
+    """For a specifier that is not a path."""
+    package = re.sub(r"^((?:@[^/]+/)?[^/]+).*", r"\1", specifier)
+    dependencies = bundle.manifest("package.json").get("dependencies") or ()
+    return specifier.startswith("node:") or package in dependencies
 
 
 def check_available(bundle: Bundle, path: str, specifier: str) -> None:
-    if specifier.startswith("."):
-        is_there = bundle.target(path, specifier) is not None
-    else:
-        package = re.sub(r"^((?:@[^/]+/)?[^/]+).*", r"\1", specifier)
-        dependencies = bundle.manifest("package.json").get("dependencies") or ()
-        is_there = specifier.startswith("node:") or package in dependencies
-    if not is_there:
+    if not (bundle.target(path, specifier) or is_importable(bundle, specifier)):
         raise Drift(
             f"{path} cannot import {json.dumps(specifier)}: it is not a file there, "
             "a dependency, or a `node:` module"

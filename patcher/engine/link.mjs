@@ -18,7 +18,8 @@ function load(key) {
 
 try {
   for (const [specifier, name] of builtins) {
-    if (!(name in (await import(specifier)))) throw new Error(`${specifier} has no export ${name}`);
+    const exported = await import(specifier);
+    if (name !== "*" && !(name in exported)) throw new Error(`${specifier} has no export ${name}`);
   }
   const everything = Object.keys(sources).map((key) => `import ${JSON.stringify(key)};`);
   await new SourceTextModule(everything.join("\n"), { identifier: "" }).link(

@@ -72,7 +72,7 @@ class _FileNames:
         self.parts: list[StretchNames] = []
         self.used: set[str] = set()
         self.removed: set[str] = set()
-        self._given = given | {splice.imports for splice in (*ours, *theirs)}
+        self._given = given | {name for s in (*ours, *theirs) for name in s.imports.split()}
         self._edits = [s for s in (*ours, *theirs) if not (s.imports or s.exports)]
         self._others = dict.fromkeys(set(theirs) - set(ours), watched)
         self._kinds: dict[str, tuple[str, int] | None] = {}  # and where it is declared

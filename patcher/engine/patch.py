@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from difflib import get_close_matches
 from typing import NamedTuple, TypeVar, get_args
 
+from patcher.engine.defines import Define, compile_define
 from patcher.engine.definition import (
     BadPatch,
     Definition,
@@ -13,6 +14,7 @@ from patcher.engine.definition import (
     PatchFile,
     SelectorTable,
 )
+from patcher.engine.origins import compile_imports
 from patcher.engine.versions import in_range, is_range
 from patcher.errors import PatcherError
 from patcher.syntax.actions import Action, Verb
@@ -40,6 +42,7 @@ class Patch(NamedTuple):
     definition: Definition
     edits: tuple[Edit, ...]
     evidence: tuple[Selector, ...]
+    defines: tuple[Define, ...] = ()
 
     def edits_for(self, version: str | None) -> list[Edit]:
         package = self.definition.package
@@ -68,7 +71,9 @@ def compile_patch(name: str, definition: Definition, origin: str) -> Patch:
         compile_selector(table, f"{origin}: fixed_upstream {n}")
         for n, table in enumerate(definition.fixed_upstream, 1)
     )
-    return Patch(name, definition, tuple(edits), tuple(evidence))
+    tables = enumerate(definition.define, 1)
+    defines = (compile_define(table, f"{origin}: define {n}") for n, table in tables)
+    return Patch(name, definition, tuple(edits), tuple(evidence), tuple(defines))
 
 
 def compile_selector(table: SelectorTable, where: str) -> Selector:
@@ -95,11 +100,6 @@ def compile_selector(table: SelectorTable, where: str) -> Selector:
     )
 
 
-def import_selector(wanted: ImportTable, where: str = "") -> Selector:
-    """What picks the definition that an import with `has` stands for."""
-    return compile_selector(SelectorTable(has=wanted.has, source=wanted.source), where)
-
-
 def _edit(number: int, table: EditTable, where: str) -> Edit:
     _check_range(table.versions, where)
     selector = compile_selector(table, where)
@@ -115,13 +115,7 @@ def _edit(number: int, table: EditTable, where: str) -> Edit:
     if not (getattr(table, verb) if table.text else code.text) and verb != "replace":
         raise BadPatch(where, f"`{verb}` is empty", "Give it the code to add.")
     _check_captures(code, selector, f"{where}: `{verb}`")
-    imports = tuple(ImportTable(name=i) if isinstance(i, str) else i for i in table.imports)
-    for wanted in imports:
-        if not _NAME.fullmatch(wanted.name) or (wanted.specifier and (wanted.source or wanted.has)):
-            hint = "An import is a name, with `from` or else with `source` or `has`."
-            raise BadPatch(where, f"the import `{wanted.name}` is malformed", hint)
-        if wanted.has:
-            import_selector(wanted, f"{where}: the import `{wanted.name}`")
+    imports = compile_imports(table.imports, where)
     prefer = (compile_selector(_over(table, more), f"{where}: `prefer`") for more in table.prefer)
     return Edit(number, selector, Action(verb, code), imports, table, tuple(prefer))
 

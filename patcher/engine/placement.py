@@ -52,18 +52,20 @@ def fit(
 ) -> Fit:
     """Raises Drift. `others` has the splices of other patches by path, to share their imports."""
     found = targets(edits, bundle, [only] if only else patch.definition.files)
-    importer = Importer(bundle, others)
+    importer = Importer(bundle, others, patch.defines)
     by_path: dict[str, list[Target]] = defaultdict(list)
     for target in found:
         if target.found is Found.TO_DO:
             by_path[target.module.path].append(target)
     splices = {
         path: _file_splices(group, importer, bundle, others.get(path, {}))
-        for path, group in by_path.items()
+        for path in importer.in_order(by_path)
+        for group in [by_path[path]]
     }
+    linking = importer.splices
     merged = {
-        path: tuple(sorted({*splices.get(path, ()), *importer.splices.get(path, ())}))
-        for path in sorted({*splices, *importer.splices})
+        path: tuple(sorted({*splices.get(path, ()), *linking.get(path, ())}))
+        for path in sorted({*splices, *linking})
     }
     return Fit(found, {path: s for path, s in merged.items() if s}, frozenset(importer.links))
 
@@ -86,7 +88,7 @@ def _file_splices(
         return names
 
     splices = splices_for(group, names_at)
-    ours = [*splices, *importer.splices.get(module.path, ())]
+    ours = [*splices, *importer.splices_in(module.path)]
     is_esm = bundle.is_esm(module.path)
     alone = NameCheck(module, ours, is_esm)
     # It must hold alone too, since the other patches can be rolled back.
@@ -128,8 +130,7 @@ def _related(
 
 def _imported(target: Target, importer: Importer) -> dict[str, str]:
     action = target.edit.action
-    return {
-        wanted.name: importer.local_name(wanted, target.module, action.place(target.match))
-        for wanted in target.edit.imports
-        if wanted.name in action.code.names
-    }
+    if not target.edit.imports:
+        return {}
+    place = action.place(target.match)
+    return importer.names(target.edit.imports, action.code, target.module, place)

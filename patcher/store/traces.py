@@ -12,8 +12,8 @@ _REACHES = (16, 64, 256, 1024)  # bytes on each side of an edit
 
 
 def may_hold(now: bytes, splice: Splice, pristine: bytes, patched: bytes) -> bool:
-    if name := (splice.imports or splice.exports).encode():
-        return now.count(name) > pristine.count(name) or splice.text.strip() in now
+    if names := (splice.imports or splice.exports).encode().split():
+        return any(now.count(n) > pristine.count(n) for n in names) or splice.text.strip() in now
     new_names = [name for name in _NAME.findall(splice.text) if name not in pristine]
     if new_names and not any(name in now for name in new_names):
         return False

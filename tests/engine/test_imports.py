@@ -192,3 +192,52 @@ def test_an_export_stays_for_an_importer_that_the_ledger_lost(tmp_path):
     with pytest.raises(PatcherError, match=r"moved\.js imports `helper`"):
         rollback(tmp_path, force=True)
     assert node(tmp_path / "moved.js") == "b"
+
+
+@pytest.mark.parametrize("kind", ["module", "commonjs"])
+@pytest.mark.parametrize(
+    ("export", "code"),
+    [("basename", "it('x/y')"), ("default", "it.basename('x/y')"), ("*", "it.basename('x/y')")],
+)
+def test_export_names_what_is_taken_from_a_module(tmp_path, kind, export, code):
+    make_package(tmp_path, {"main.js": MAIN}, type=kind)
+    wanted = {"name": "it", "from": "node:path", "export": export}
+    apply(tmp_path, patch("p", {"find": "here()", "replace": code, "imports": [wanted]}))
+    assert node(tmp_path / "main.js") == "y"
+
+
+def test_a_namesake_from_another_module_is_not_taken(tmp_path):
+    make_package(tmp_path, {"main.js": f"import fs from 'node:fs/promises';\n{MAIN}"})
+    wanted = {"name": "fs", "from": "node:fs", "export": "default"}
+    edit = {"find": "here()", "replace": "fs.existsSync('/')", "imports": [wanted]}
+    apply(tmp_path, patch("p", edit))
+    assert node(tmp_path / "main.js") == "true"
+
+
+MANGLED = "var e=[],t=[7];function n(){return t.at(0)+'seventh'}function r(){return here()}"
+
+
+@pytest.mark.parametrize(
+    ("has", "code", "printed"),
+    [
+        (["'seventh'"], "[1].map((n) => it() + n).join()", "7seventh1"),
+        (["'seventh'", "$NAME.at($_)"], "it.join()", "7"),
+    ],
+)
+def test_has_picks_a_definition_or_a_variable_that_it_uses(tmp_path, has, code, printed):
+    make_package(tmp_path, {"main.js": MANGLED + "console.log(r())"})
+    edit = {"find": "here()", "replace": code, "imports": [{"name": "it", "has": has}]}
+    apply(tmp_path, patch("p", edit))
+    assert node(tmp_path / "main.js") == printed
+
+
+def test_a_lazy_module_is_started_before_its_constant_is_read(tmp_path):
+    lazy = (
+        "var __esmMin = (fn, res) => () => (fn && (res = fn(fn = 0)), res);\n"
+        "function helper() { return LIMIT; }\n"
+        "var LIMIT, init_limits = __esmMin(() => { LIMIT = 5; });\n"
+    )
+    make_package(tmp_path, {"main.js": lazy + MAIN})
+    edit = {"find": "here()", "replace": "helper() + LIMIT", "imports": ["helper", "LIMIT"]}
+    apply(tmp_path, patch("p", edit))
+    assert node(tmp_path / "main.js") == "10"
