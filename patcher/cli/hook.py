@@ -140,7 +140,7 @@ def run(
     settle_timeout: SettleTimeout = DEFAULT_SETTLE_TIMEOUT,
     as_json: options.Json = False,
 ) -> Exit:
-    """Wait for an upgrade to end, apply, and restart what is out of date."""
+    """Wait for an upgrade to end, then apply and restart."""
     from patcher.hook.running import hook_run
     from patcher.hook.settings import hook_from, meant_hook
 

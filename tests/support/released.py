@@ -67,7 +67,7 @@ class Machine:
     def written(self):
         """What patcher wrote, outside its cache."""
         own = f"find {_WRITTEN} -path '*patcher*' ! -type d 2> /dev/null"
-        inside = f"find {self.host.root}/dist {self.host.root}/.patcher -type f"
+        inside = f"find {self.host.root}/dist {self.host.root}/.patcher -type f 2> /dev/null"
         found = self.box.root(f"{own}; {inside}; ls /home/op/site/package.json 2>&-", code=None)
         return {name: _described(self.box.path(name)) for name in sorted(found.splitlines())}
 
