@@ -1,8 +1,9 @@
-"""Time and memory of `patcher runs` when every reply is lost and lies in a Codex rollout."""
+"""Time and memory of `patcher runs` on 2026.9.6's databases, and on lost Codex replies."""
 
 import argparse
 import json
 import os
+import re
 import statistics
 import subprocess
 import sys
@@ -10,9 +11,13 @@ import tempfile
 import time
 import uuid
 from collections.abc import Iterable
+from itertools import product
 from pathlib import Path
 
 import pyzstd
+
+from tests.support.databases import Databases
+from tests.support.mock_model import LONG_REPLY
 
 LIMITS = {"runs": 10_000, "seconds": 5, "megabytes": 200}
 # The sizes of a real session entry's skills prompt, and of a rollout's instructions.
@@ -46,7 +51,22 @@ def write_rollout(codex: Path, thread: str, number: int) -> None:
     path.write_bytes(content)
 
 
-def lay_out(home: Path, count: int) -> None:
+def lay_out_databases(home: Path, count: int) -> None:
+    """With the sizes of a real run: an entry of 11 kB, and three copies of a cut reply."""
+    state = Databases(home / ".openclaw")
+    cut = LONG_REPLY[:4096]
+    for number in range(count):
+        name = str(uuid.uuid4())
+        state.add_run(name, result=cut, delivery={"copies": [cut, cut]})
+        if number % 10 == 0:
+            state.add_archive(name, LONG_REPLY)
+        else:
+            state.add_session(name, *["a step " * 200] * 4, LONG_REPLY, report="x" * 11_000)
+            state.add_index(name, range(1, 7), 6)
+    state.close()
+
+
+def lay_out_rollouts(home: Path, count: int) -> None:
     sessions = home / ".openclaw/agents/codex/sessions"
     keys = [f"agent:codex:subagent:{uuid.uuid4()}" for _ in range(count)]
     entries, runs = {}, {}
@@ -79,18 +99,19 @@ def measure(home: Path, count: int, as_json: bool) -> tuple[float, float]:
         _, status, usage = os.wait4(process.pid, 0)
         seconds = time.perf_counter() - start
         output.seek(0)
-        mark = b'"source": "codex"' if as_json else b"reply in codex"
-        if status or sum(mark in line for line in output) != count:
+        mark = re.compile(rb'"source": "(codex|sqlite)|reply in (codex|history|archive)')
+        if status or sum(bool(mark.search(line)) for line in output) != count:
             sys.exit(f"patcher runs did not find all {count} replies")
     return seconds, usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("counts", nargs="*", type=int, default=[2_500, 5_000, 10_000, 20_000])
+    parser.add_argument("counts", nargs="*", type=int, default=[10_000, 20_000])
     too_much = False
-    print("| Runs and rollouts | Output | Seconds | Peak MB |\n|---|---|---|---|")
-    for count in parser.parse_args().counts:
+    print("| Replies in | Runs | Output | Seconds | Peak MB |\n|---|---|---|---|---|")
+    layouts = {"SQLite": lay_out_databases, "Codex rollouts": lay_out_rollouts}
+    for (name, lay_out), count in product(layouts.items(), parser.parse_args().counts):
         with tempfile.TemporaryDirectory() as home:
             lay_out(Path(home), count)
             for as_json in (False, True):
@@ -99,7 +120,7 @@ def main() -> None:
                 )
                 seconds, megabytes = statistics.median(times), max(sizes)
                 output = "JSON" if as_json else "tree"
-                print(f"| {count:,} | {output} | {seconds:.2f} | {megabytes:.0f} |", flush=True)
+                print(f"| {name} | {count:,} | {output} | {seconds:.2f} | {megabytes:.0f} |")
                 over = seconds >= LIMITS["seconds"] or megabytes >= LIMITS["megabytes"]
                 too_much |= over and count <= LIMITS["runs"]
     if too_much:

@@ -22,7 +22,7 @@ def _document(state: GatewayState, found: Survey) -> dict[str, object]:
         "gateway": {"answered": not found.not_live_because, "reason": found.not_live_because},
         "runs": [_run(state, run) for run, _ in parents_first(found.runs)],
         "live_only": [_live_only(state, row) for row, _ in parents_first(found.live_only)],
-        "sqlite_not_read": [str(path) for path in found.sqlite],
+        "sqlite_not_read": [str(each.path) for each in found.problems if each.has_unknown_schema],
         "unreadable": [{"path": str(each.path), "reason": each.reason} for each in found.problems],
     }
 

@@ -16,6 +16,9 @@ _DEEPEST_DRAWN = 6
 _LINES_AT_ONCE = 100  # printing them one by one takes twice as long
 _STATUS_STYLES = {"done": "green", "failed": "red", "timeout": "red", "running": "cyan"}
 _SOURCES = {
+    "sqlite": "openclaw's history",
+    "sqlite-archive": "openclaw's archive of a deleted or reset session",
+    "record": "the copy in the run's own record",
     "declared": "openclaw's history",
     "openclaw": "openclaw's session folders",
     "codex": "Codex's rollout",
@@ -32,7 +35,7 @@ def print_runs(state: GatewayState, found: Survey, total: int) -> None:
     kept = sum(run.transcript.state == "found" for run in lost)
     if total:
         say(f"{total} on disk; {len(lost)} with an empty history, {kept} of them found elsewhere.")
-    elif found.sqlite or found.problems:
+    elif found.problems:
         say(("No runs could be read from disk, which does not mean that there are none.", "yellow"))
     else:
         say(f"No subagent runs in {state.folder}.")
@@ -55,13 +58,12 @@ def print_reply(state: GatewayState, reply: Reply) -> None:
     say(("file:    ", "bold"), str(found.path))
     if not found.proven_unique:
         say(("This file is not proven unique: another could not be read.", "yellow"))
+    if found.source == "record":
+        say(("No transcript was found, and openclaw cuts this copy short if it is long.", "yellow"))
     say("\n", (reply.text or "").replace("\r\n", "\n"))
 
 
 def _print_gaps(found: Survey, stderr: bool) -> None:
-    if found.sqlite:
-        words = "This openclaw keeps runs or sessions in SQLite, which is not read:"
-        say((words, "yellow"), *(f"\n  {path}" for path in found.sqlite), stderr=stderr)
     for problem in found.problems:
         say(("unreadable: ", "yellow"), f"{problem.path}: {problem.reason}", stderr=stderr)
 
@@ -114,7 +116,8 @@ def _whereabouts(run: Run) -> str:
         return f"reply {found.state}" if found.state != "empty" else "history empty"
     if not run.lost:
         return "reply in history"
-    return f"reply in {'archive' if found.source == 'openclaw' else found.source}"
+    is_archived = found.source in ("openclaw", "sqlite-archive")
+    return f"reply in {'archive' if is_archived else found.source}"
 
 
 def _flags(row: Run | Live) -> Iterator[str]:

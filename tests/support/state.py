@@ -108,9 +108,10 @@ def listing_gateway(port, rows_by_requester, token=TOKEN):
     class Tools(BaseHTTPRequestHandler):
         def do_POST(self):
             request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-            requester = MAIN if request["sessionKey"] == "main" else request["sessionKey"]
+            key = request["sessionKey"]
+            requester = MAIN if key == "main" else key
             asked.append(requester)
-            rows = rows_by_requester.get(requester, [])
+            rows = rows_by_requester.get(key, rows_by_requester.get(requester, []))
             details = {"requesterSessionKey": requester, "active": [], "recent": rows}
             status, answer = 200, {"ok": True, "result": {"details": details}}
             if self.headers["Authorization"] != f"Bearer {token}":

@@ -10,7 +10,7 @@ from contextlib import closing, suppress
 from pathlib import Path
 from typing import TypeVar
 
-from patcher.products.openclaw.records import Unreadable
+from patcher.products.openclaw.records import ReadError
 
 Result = TypeVar("Result")
 
@@ -21,15 +21,15 @@ _PAUSE_SECONDS = 0.05
 _HEADER_BYTES = 100  # they hold a count of the commits
 
 
-class UnknownLayout(Unreadable):
+class UnknownLayout(ReadError):
     """A database whose tables are not those of any release that we know."""
 
 
 def read_database(path: Path, read: Callable[[sqlite3.Connection], Result]) -> Result:
-    """Raises Unreadable. `read` may be called again, and should be brief."""
+    """Raises ReadError. `read` may be called again, and should be brief."""
     try:
         if not path.is_file():
-            raise Unreadable("it is not a file")
+            raise ReadError("it is not a file")
         path = path.resolve()  # the log lies beside the file, not beside a link to it
         for _ in range(_TRIES):
             before = _stamp(path)
@@ -42,7 +42,7 @@ def read_database(path: Path, read: Callable[[sqlite3.Connection], Result]) -> R
                 # out. So we take no lock, and start again if the file has changed meanwhile.
                 try:
                     result = _read_unlocked(path, read)
-                except (sqlite3.Error, Unreadable):
+                except (sqlite3.Error, ReadError):
                     if _stamp(path) == before:
                         raise
                 else:
@@ -50,10 +50,10 @@ def read_database(path: Path, read: Callable[[sqlite3.Connection], Result]) -> R
                         return result
             time.sleep(_PAUSE_SECONDS)
     except OSError as error:
-        raise Unreadable(error.strerror) from None
+        raise ReadError(error.strerror) from None
     except sqlite3.Error as error:
-        raise Unreadable(f"SQLite {sqlite3.sqlite_version} says: {error}") from None
-    raise Unreadable("it is being written all the time, or a write to it was cut off")
+        raise ReadError(f"SQLite {sqlite3.sqlite_version} says: {error}") from None
+    raise ReadError("it is being written all the time, or a write to it was cut off")
 
 
 def columns(database: sqlite3.Connection, table: str) -> set[str]:
@@ -66,7 +66,10 @@ def require(database: sqlite3.Connection, table: str, *needed: str) -> set[str]:
     found = columns(database, table)
     if missing := [name for name in needed if name not in found]:
         lack = f"column {table}.{missing[0]}" if found else f"table {table}"
-        raise UnknownLayout(f"schema version {schema_version(database)} has no {lack}")
+        raise UnknownLayout(
+            f"its schema (version {schema_version(database)}) has no {lack}, so it is of a "
+            "release that this patcher does not know"
+        )
     return found
 
 
@@ -82,6 +85,7 @@ def _read(path: Path, options: str, read: Callable[[sqlite3.Connection], Result]
     try:
         with closing(sqlite3.connect(f"{path.as_uri()}?{options}", 1, uri=True)) as database:
             database.text_factory = lambda text: text.decode(errors="replace")
+            database.row_factory = sqlite3.Row
             database.execute("BEGIN")  # one snapshot for all of its queries
             return read(database)
     except sqlite3.OperationalError as error:

@@ -12,7 +12,7 @@ from patcher.host.install import Install, read_install
 from patcher.host.ownership import controlling_uid
 from patcher.host.users import invoking_uid, own_environment_as
 from patcher.products.openclaw.database import SHARED_DATABASE, columns, read_database
-from patcher.products.openclaw.records import Unreadable
+from patcher.products.openclaw.records import ReadError
 from patcher.products.openclaw.service_state import client_environment, home_in
 from patcher.products.openclaw.state import find_state_folder
 from patcher.service.service import Service
@@ -55,7 +55,7 @@ def _managed(state: Path) -> list[Path]:
     """An update leaves the old copy behind, and only openclaw's index says which one it loads."""
     if not any(os.path.isdir(state / name) for name in ("npm", "git")):
         return []
-    with suppress(Unreadable, ValueError, LookupError, TypeError, AttributeError):
+    with suppress(ReadError, ValueError, LookupError, TypeError, AttributeError):
         records = read_database(state / SHARED_DATABASE, _install_records).values()
         return [Path(record["installPath"]) for record in records if record.get("installPath")]
     # With no index to read, every copy is taken, so that the one in use is not missed.

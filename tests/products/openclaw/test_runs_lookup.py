@@ -3,7 +3,7 @@ import os
 import pytest
 import pyzstd
 
-from tests.support.stand_in_cli import claude_session, rollout, save
+from tests.support.stand_in_cli import claude_session, json_lines, rollout, save
 from tests.support.state import transcript
 
 CODEX = {"codex-cli": "thread"}
@@ -94,6 +94,18 @@ def test_two_files_with_one_id_are_both_named_and_neither_picked(home):
     for printed in (home.printed(), home.printed("run-a", code=1)):
         assert all(str(path) in printed for path in paths)
         assert "secret" not in printed
+
+
+def test_a_reverted_thread_gives_its_latest_reply(home):
+    home.add("a", cli_ids=CODEX)
+    kept = rollout("thread", "kept")
+    save(home.rollouts / "rollout-2026-03-02T10-00-00-thread.jsonl", kept + rollout("x", "undone"))
+    base = {"thread_id": "thread", "end_byte_offset": len(kept)}
+    header = json_lines({"type": "session_meta", "payload": {"id": "thread", "history_base": base}})
+    revert = save(home.rollouts / "rollout-2026-03-02T11-00-00-thread_second.jsonl", header)
+    assert home.report("run-a")["reply"] == "kept"
+    revert.write_text(header + rollout("thread", "latest"))
+    assert home.report("run-a")["reply"] == "latest"
 
 
 def test_a_link_or_a_compressed_twin_is_not_a_second_file(home):

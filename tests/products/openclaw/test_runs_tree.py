@@ -115,17 +115,6 @@ def test_a_refused_token_is_tried_once_and_never_printed(home):
         assert TOKEN not in printed + home.printed("--json") + home.printed("run-a")
 
 
-def test_sqlite_state_is_named_and_the_live_view_shown(home):
-    database = save(home.state / "state/openclaw.sqlite", "")
-    assert "does not mean that there are none" in home.printed()
-    with listing_gateway(home.port, {MAIN: [live_row("a")]}):
-        printed = home.printed()
-        assert home.report()["sqlite_not_read"] == [str(database)]
-        assert "gateway call chat.history" in home.printed("run-a", code=1)
-    assert "SQLite, which is not read" in printed
-    assert "run-a" in printed
-
-
 def test_a_damaged_entry_or_registry_is_reported_and_the_rest_listed(home):
     home.add("a", "reply", task="cut in an emoji \ud83d")
     home.add("b", "reply", startedAt="yesterday")

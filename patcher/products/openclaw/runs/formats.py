@@ -1,10 +1,10 @@
 """The three kinds of transcript: whose it is, and the replies in it, oldest first."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import islice
 from pathlib import Path
 
-from patcher.products.openclaw.records import records
+from patcher.products.openclaw.records import Record, parsed, records
 from patcher.products.openclaw.runs.run import Source
 
 _HEADER_WITHIN = 10  # records; an unknown one may come first
@@ -27,12 +27,27 @@ def is_claude_session(path: Path, session_id: str) -> bool:
     return any(record.get("sessionId") == session_id for record in records(path))
 
 
-def replies(source: Source, path: Path, wanted_id: str) -> Iterator[str]:
+def replies(source: Source, path: Path, wanted_id: str, size: int | None = None) -> Iterator[str]:
     if source == "claude":
         found = _claude_replies(path, wanted_id)
     else:
-        found = _codex_replies(path) if source == "codex" else _openclaw_replies(path)
+        found = _codex_replies(path, size) if source == "codex" else _openclaw_replies(path)
     return (reply for reply in found if reply.strip())
+
+
+def last_reply_on_branch(newest_first: Iterable[bytes]) -> str | None:
+    """openclaw's events form a tree, and a `leaf` event moves its tip."""
+    wanted = None
+    for event in filter(None, map(parsed, newest_first)):
+        is_leaf = event.get("type") == "leaf"
+        is_aside = event.get("appendMode") == "side" and not is_leaf
+        if event.get("id") == wanted if wanted else not is_aside:
+            if (reply := _reply_in(event)).strip():
+                return reply
+            wanted = event.get("targetId" if is_leaf else "parentId")
+            if is_leaf and not wanted:
+                break
+    return None
 
 
 def text_of(content: object) -> str:
@@ -48,14 +63,18 @@ def text_of(content: object) -> str:
 
 
 def _openclaw_replies(path: Path) -> Iterator[str]:
-    for record in records(path, b"assistant"):
-        match record:
-            case {"type": "message", "message": {"role": "assistant", "content": content}}:
-                yield text_of(content)
+    return map(_reply_in, records(path, b"assistant"))
 
 
-def _codex_replies(path: Path) -> Iterator[str]:
-    for record in records(path, b'essage"'):  # message, agent_message or AgentMessage
+def _reply_in(event: Record) -> str:
+    match event:
+        case {"type": "message", "message": {"role": "assistant", "content": content}}:
+            return text_of(content)
+    return ""
+
+
+def _codex_replies(path: Path, size: int | None) -> Iterator[str]:
+    for record in records(path, b'essage"', size):  # message, agent_message or AgentMessage
         match record.get("type"), record.get("payload"):
             case "event_msg", {"type": "agent_message", "message": content}:
                 yield text_of(content)

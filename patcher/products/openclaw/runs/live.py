@@ -2,7 +2,6 @@
 
 import time
 from collections import deque
-from contextlib import suppress
 from datetime import UTC, datetime
 
 import msgspec
@@ -38,27 +37,28 @@ def live_runs(state: GatewayState, on_disk: list[Run]) -> list[Live]:
     """
     since = (time.time() - _LONGEST_MEMORY_MINUTES * 60) * 1000
     registered = {run.session_key for run in on_disk if run.run_id}
-    agents = {agent.id for agent in state.config.agents.listed}
-    agents |= {folder.name for folder in state.folder.glob("agents/*")}
-    waiting = deque(f"agent:{agent}:main" for agent in sorted(agents))
+    waiting = deque(["main", *(f"agent:{agent}:main" for agent in state.agents)])
     waiting += (run.parent for run in on_disk if run.parent and (run.ended_at or since) >= since)
 
     seen: dict[str, Live] = {}
-    asked = {"main"}
-
-    def ask(requester: str) -> None:
-        for row in _children(state, requester):
+    asked: set[str] = set()
+    refusals = []
+    while waiting:
+        if (requester := waiting.popleft()) in asked:
+            continue
+        asked.add(requester)
+        try:
+            children = _children(state, requester)
+        except Refused as refusal:  # by policy; with several agents, the bare `main` too
+            refusals.append(refusal)
+            continue
+        for row in children:
             asked.add(row.parent)
             seen.setdefault(row.run_id or row.session_key, row)
             if row.session_key not in registered:
                 waiting.append(row.session_key)
-
-    ask("main")
-    while waiting:
-        if (requester := waiting.popleft()) not in asked:
-            asked.add(requester)
-            with suppress(Refused):  # policy denies this tool to some sessions
-                ask(requester)
+    if len(refusals) == len(asked):
+        raise refusals[-1]
     return list(seen.values())
 
 

@@ -7,7 +7,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from patcher.errors import Exit, PatcherError
-from patcher.products.openclaw.records import Unreadable
+from patcher.products.openclaw.records import ReadError
 from patcher.products.openclaw.runs.lookup import last_reply
 from patcher.products.openclaw.runs.run import Live, Run
 from patcher.products.openclaw.runs.survey import Survey, chosen, with_replies
@@ -33,8 +33,8 @@ def reply_of(state: GatewayState, found: Survey, key: str) -> Reply:
     found = with_replies(state, replace(found, runs=[row], live_only=[]))
     run = found.runs[0]
     try:
-        text = last_reply(run.transcript)
-    except Unreadable as cause:
+        text = last_reply(run)
+    except ReadError as cause:
         message = f"{run.transcript.path} cannot be read to its end: {cause}."
         return Reply(found, None, PatcherError(message, "Restore that file.", Exit.NEGATIVE))
     if text is None:

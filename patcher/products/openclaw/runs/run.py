@@ -5,7 +5,13 @@ from typing import Literal
 
 from msgspec import Struct
 
-Source = Literal["declared", "openclaw", "codex", "claude"]
+from patcher.products.openclaw.database import UnknownLayout
+
+Source = Literal["sqlite", "sqlite-archive", "declared", "openclaw", "codex", "claude", "record"]
+
+
+class Binding(Struct, frozen=True, rename="camel"):
+    session_id: str | None = None
 
 
 class Session(Struct, frozen=True, rename="camel"):
@@ -17,6 +23,7 @@ class Session(Struct, frozen=True, rename="camel"):
     label: str | None = None
     model_provider: str | None = None
     cli_session_ids: dict[str, str | None] | None = None
+    cli_session_bindings: dict[str, Binding | None] | None = None
     updated_at: float | None = None
     status: str | None = None
     started_at: float | None = None
@@ -40,6 +47,7 @@ class Transcript(Struct, frozen=True):
     source: Source | None = None
     path: Path | None = None
     wanted_id: str = ""
+    size: int | None = None  # how many of the file's bytes count, if not all
     candidates: tuple[Path, ...] = ()  # of an ambiguous one
     proven_unique: bool = True
 
@@ -54,7 +62,8 @@ class Run(Struct, frozen=True):
     ended_at: float | None
     runtime_ms: int | None
     session: Session
-    folder: Path  # of its session store
+    store: Path  # of its session
+    is_reply_registered: bool = False
     live: Live | None = None
     transcript: Transcript = Transcript("missing")
 
@@ -71,10 +80,21 @@ class Run(Struct, frozen=True):
         """Whether openclaw's own history, which reads no archive, holds no reply."""
         found = self.transcript
         if found.state == "found" and found.source == "openclaw":
-            return found.path != self.folder / f"{self.session.session_id}.jsonl"
-        return (found.state, found.source) != ("found", "declared")
+            return found.path != self.store.parent / f"{self.session.session_id}.jsonl"
+        return found.state != "found" or found.source not in ("declared", "sqlite")
 
 
-class Problem(Struct, frozen=True):
+class UnreadFile(Struct, frozen=True):
     path: Path
     reason: str
+    has_unknown_schema: bool = False
+
+    @classmethod
+    def of(cls, path: Path, cause: Exception) -> "UnreadFile":
+        return cls(path, str(cause), isinstance(cause, UnknownLayout))
+
+
+def files_beside(store: Path) -> Path:
+    """The folder in which a session store keeps transcripts that are files."""
+    is_in_agent = store.suffix == ".sqlite" and store.parent.name == "agent"
+    return store.parent.with_name("sessions") if is_in_agent else store.parent

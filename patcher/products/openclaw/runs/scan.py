@@ -7,17 +7,17 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from patcher.products.openclaw.records import Unreadable
+from patcher.products.openclaw.records import ReadError
 from patcher.products.openclaw.runs.formats import header_id, is_claude_session
-from patcher.products.openclaw.runs.run import Problem, Source
+from patcher.products.openclaw.runs.run import Source, UnreadFile
 
-_TRANSCRIPT_NAME = re.compile(r"\.jsonl(\.(deleted|reset)\..*)?(\.zst)?$")
+_TRANSCRIPT_NAME = re.compile(r"(?<!\.trajectory)\.jsonl(\.(deleted|reset)\..*)?(\.zst)?$")
 
 
 @dataclass
 class Scan:
     files: dict[str, list[Path]] = field(default_factory=lambda: defaultdict(list))
-    problems: list[Problem] = field(default_factory=list)
+    problems: list[UnreadFile] = field(default_factory=list)
     # An unreadable file that is named after a wanted id.
     suspects: dict[str, Path] = field(default_factory=dict)
 
@@ -30,8 +30,8 @@ def scan(source: Source, folders: list[Path], wanted: Collection[str]) -> Scan:
             try:
                 if (owner := _owner(source, path, wanted)) and owner in wanted:
                     _add(result.files[owner], path)
-            except Unreadable as cause:
-                result.problems.append(Problem(path, str(cause)))
+            except ReadError as cause:
+                result.problems.append(UnreadFile(path, str(cause)))
                 result.suspects |= {name: path for name in _ids_in(path.name) if name in wanted}
     return result
 
@@ -48,17 +48,17 @@ def _add(paths: list[Path], path: Path) -> None:
 
 
 def _ids_in(name: str) -> Iterator[str]:
-    words = name.partition(".jsonl")[0].split("-")
+    words = name.partition(".jsonl")[0].partition("_")[0].split("-")
     return ("-".join(words[start:]) for start in range(len(words)))
 
 
-def _transcripts(folder: Path, depth: int, problems: list[Problem]) -> Iterator[Path]:
+def _transcripts(folder: Path, depth: int, problems: list[UnreadFile]) -> Iterator[Path]:
     try:
         entries = {entry.name: entry for entry in os.scandir(folder)}
     except FileNotFoundError:
         return
     except OSError as error:
-        problems.append(Problem(folder, error.strerror or str(error)))
+        problems.append(UnreadFile(folder, error.strerror or str(error)))
         return
     for name in sorted(entries):
         if _TRANSCRIPT_NAME.search(name):

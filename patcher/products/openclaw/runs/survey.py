@@ -9,10 +9,11 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from patcher.errors import Exit, PatcherError
-from patcher.products.openclaw.runs.disk import kept_in_sqlite, runs_on_disk, session_stores
+from patcher.products.openclaw.runs.disk import runs_on_disk
 from patcher.products.openclaw.runs.live import joined, live_runs
 from patcher.products.openclaw.runs.lookup import with_transcripts
-from patcher.products.openclaw.runs.run import Live, Problem, Run
+from patcher.products.openclaw.runs.run import Live, Run, UnreadFile
+from patcher.products.openclaw.runs.sessions import session_stores
 from patcher.products.openclaw.state import GatewayState
 from patcher.products.openclaw.tools import NoAnswer
 
@@ -24,8 +25,7 @@ class Survey(Struct, frozen=True):
     live_only: list[Live]
     not_live_because: str | None
     stores: list[Path]
-    sqlite: list[Path]
-    problems: list[Problem]
+    problems: list[UnreadFile]
 
 
 def survey(state: GatewayState, offline: bool) -> Survey:
@@ -36,7 +36,7 @@ def survey(state: GatewayState, offline: bool) -> Survey:
             "Run this as the gateway's user, or give --state-dir DIR or --unit NAME.",
         )
     next(state.folder.iterdir(), None)  # a folder that we may not list must not look empty
-    problems: list[Problem] = []
+    problems: list[UnreadFile] = []
     stores = session_stores(state)
     on_disk = runs_on_disk(state, stores, problems)
     live: list[Live] = []
@@ -46,7 +46,7 @@ def survey(state: GatewayState, offline: bool) -> Survey:
             live = live_runs(state, on_disk)
         except NoAnswer as silence:
             because = str(silence)
-    return Survey(*joined(on_disk, live), because, stores, kept_in_sqlite(state), problems)
+    return Survey(*joined(on_disk, live), because, stores, problems)
 
 
 def with_replies(state: GatewayState, found: Survey) -> Survey:
@@ -67,10 +67,10 @@ def chosen(found: Survey, key: str) -> Run | Live:
             f"{len(matches)} runs start with {key}, such as:{some}", "Give more of the key."
         )
     if not matches:
-        unread = " Some of openclaw's state is not read." if found.sqlite or found.problems else ""
+        unread = " Some of openclaw's state is not read." if found.problems else ""
         raise PatcherError(
             f"No run has an id or a session key that starts with {key!r}.{unread}",
-            "`patcher runs` lists the runs. openclaw forgets one 60 minutes after its start.",
+            "`patcher runs` lists the runs that openclaw still knows.",
             Exit.NEGATIVE,
         )
     return matches[-1]

@@ -7,7 +7,7 @@ import uuid
 from pathlib import Path
 
 from patcher.host.users import account
-from patcher.products.openclaw.records import Unreadable
+from patcher.products.openclaw.records import ReadError
 from patcher.products.openclaw.runs.formats import replies
 from patcher.products.openclaw.verify.finding import Finding, failed, passed, skipped
 from patcher.products.openclaw.verify.program import Openclaw, complaint
@@ -83,5 +83,5 @@ def _throwaway_state(home: Path, reply: str, uid: int) -> Path:
 def _copies(reply: str, transcript: Path) -> int:
     try:
         return sum(text.count(reply) for text in replies("openclaw", transcript, ""))
-    except Unreadable:
+    except ReadError:
         return 0
