@@ -79,9 +79,10 @@ def current_folder(place: Path) -> Path:
 
 def folders_to_watch(place: Path) -> list[Path]:
     """Folders whose entries change when an upgrade ends, and not when we patch."""
+    # An updater may swap pnpm's or bun's whole `global` folder, which no watch inside it sees.
+    holders = [step.parent for step in place.parents if step.is_symlink() or step.name == "global"]
     if group := _PNPM_GROUP.fullmatch(str(place)):
-        return [Path(group[1])]
-    holders = [step.parent for step in place.parents if step.is_symlink()]
+        return [Path(group[1]), Path(group[1]).parents[1]]
     # Outside node_modules it is a checkout or an image's /app, where a build remakes dist.
     return [place.parent, *holders, *([] if "node_modules" in place.parts else [place])]
 
