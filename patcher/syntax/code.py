@@ -114,7 +114,8 @@ class Code:
         edits = [edit for edit in edits if not any(map(edit.overlaps, holes))] + holes
         if nodes and form in (Form.STATEMENTS, Form.MEMBERS, Form.CASES):
             last = nodes[-1]
-            if lacks_semicolon(last) and not (metavariable(last) and _ends_itself(holes[-1])):
+            ends_in_hole = any(n.end == last.end and n.children for n, *_ in metavariables([last]))
+            if lacks_semicolon(last) and not (ends_in_hole and _ends_itself(holes[-1])):
                 edits.append(Splice(last.end, last.end, 0, b";"))
         inside = [edit for edit in edits if start <= edit.start and edit.end <= end]
         ends_in_comment = b"//" in source[nodes[-1].end if nodes else start : end]

@@ -64,8 +64,9 @@ def defined_by(name: Node) -> Node | None:
 def _is_export_getter(getter: Node, name: Node) -> bool:
     """`get f() { return f }`, or any such getter in a bundler's `{ __proto__: null, ... }`."""
     is_namespace = getter.parent is not None and getter.parent.parts[0].name.startswith("__proto__")
-    words = map(original_name, re.findall(r"[\w$]+", getter.name))
-    return _only_returns_a_name(getter, name) and (is_namespace or [*words].count(name.name) > 1)
+    words = [*map(original_name, re.findall(r"[\w$]+", getter.name))]
+    is_link = is_namespace or (words.count(name.name) > 1 and "this" not in words)
+    return is_link and _only_returns_a_name(getter, name)
 
 
 def value_of(definition: Node) -> Node | None:

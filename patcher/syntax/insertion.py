@@ -32,7 +32,10 @@ def sibling_slot(match: Node, code: Code, after: bool) -> tuple[Slot, Code]:
             raise DoesNotFit("code before a directive would turn it off: use `after`")
         return found, code
     if after:
-        raise found
+        is_step = list_form(match) is Form.EXPRESSION and Slot(match, Form.EXPRESSION).beside()[1]
+        if not (is_step and code.as_call):
+            raise found
+        return Slot(match, Form.EXPRESSION), code.as_call
     is_expression = Form.EXPRESSION in code.forms
     if not (is_expression and is_value(match)) and (slot := _hoisted(match, code)):
         return slot, code

@@ -46,11 +46,17 @@ class Intended:
         for verb in ("replace", "around"):
             for change in (change for change in changes if change.verb == verb):
                 core = self._code(change, core)
-        before, after = (
-            [tree for change in changes if change.verb == verb for tree in self._code(change, [])]
-            for verb in ("before", "after")
-        )
-        return [*before, *core, *after]
+        trees = core
+        for is_in_list in (False, True):  # a value that is alone gets company as `(code, value)`
+            added = [change for change in changes if _is_in_list(change) is is_in_list]
+            before, after = (
+                [tree for change in added if change.verb == verb for tree in self._code(change, [])]
+                for verb in ("before", "after")
+            )
+            trees = [*before, *trees, *after]
+            if before and not is_in_list:
+                trees = [Built("sequence_expression", trees)]
+        return trees
 
     def _code(self, change: Change, core: list[Tree]) -> list[Tree]:
         site, filling = change.slot.node, change.filling
@@ -76,6 +82,10 @@ class Intended:
         tops = change.code.forms.get(change.slot.form, [])
         renamed = change.code.renames(change.slot.form, filling) if tops else {}
         return [tree for top in tops for tree in filled(top)]
+
+
+def _is_in_list(change: Change) -> bool:
+    return change.slot.in_list or change.slot.form is not Form.EXPRESSION
 
 
 def _place(node: Node) -> _Place:

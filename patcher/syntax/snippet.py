@@ -79,8 +79,10 @@ def _first_error(text: bytes) -> str:
 
 def _check_characters(tops: list[Node]) -> None:
     """The grammar takes any character beyond ASCII for a letter, and JavaScript does not."""
-    for node in (node for top in tops for node in top.walk() if "identifier" in node.kind):
-        for mark in node.name:
+    for node in (node for top in tops for node in top.walk()):
+        if node.kind == "regex" and node.text.startswith(b"/*"):
+            raise BadSnippet("has a comment that is never closed")
+        for mark in node.name if "identifier" in node.kind else "":
             if not (mark.isascii() or f"a{mark}".isidentifier() or mark in "\u200c\u200d"):
                 name = unicodedata.name(mark, f"U+{ord(mark):04X}").lower()
                 cure = "type a plain quote" if "quotation" in name else "retype it in plain ASCII"
