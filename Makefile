@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 PYTEST := $(BIN)/python -m pytest -n auto --maxprocesses 4 --dist loadfile
 
-.PHONY: demo test quick lint sweep bench
+.PHONY: differential demo test quick lint sweep bench
 
 demo: .venv/installed
 	@PATH="$(CURDIR)/$(BIN):$$PATH" sh fixtures/demo.sh
@@ -18,6 +18,9 @@ lint: .venv/installed-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy --strict
 	$(BIN)/lint-imports
+
+differential: .venv/installed-dev
+	$(BIN)/python -m tests.support.differential
 
 sweep: .venv/installed-dev
 	$(BIN)/python -m tests.support.sweep

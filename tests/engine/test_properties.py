@@ -18,7 +18,7 @@ from patcher.errors import PatcherError
 from patcher.syntax.scope import references, resolve_locally
 from patcher.syntax.tree import parse
 from tests.support.cli import snapshot
-from tests.support.packages import apply, make_package, patch, rewritten, rollback
+from tests.support.packages import apply, make_package, node, patch, rewritten, rollback
 
 FILES = {
     "a.js": "import './b.js';\nfunction f(x) {\n\tif (x) g(x);\n\treturn [1, 2];\n}\nlet g;\n",
@@ -105,24 +105,45 @@ PIECES += "` ${ / // /* \n if return case function class const \\ \0 é"
 CODE = st.lists(st.sampled_from(PIECES.split(" ")), max_size=9).map(" ".join)
 SAMPLE = "class K { a = 1; f() {} } function f(a) { if (a) f(a, 1), a; "
 SAMPLE += "switch (a) { case 1: return [{ a }, `x${a}`] } }"
+PATTERN = st.sampled_from(["a", "f($$$C)", "1", "if ($A) $B", "a = 1", "case 1: $$$C", "[$$$C]"])
+MISREAD = """
+const fails = (code) => { try { new Function(code) } catch { return true } };
+const all = JSON.parse(require("fs").readFileSync(0));
+console.log(JSON.stringify(all.filter(([output]) => fails(output))));
+"""
+
+
+@pytest.fixture
+def outputs():
+    """Collects edited samples, for Node to read in one go."""
+    collected = {}
+    yield collected
+    assert len(collected) > 10
+    assert json.loads(node("-e", MISREAD, stdin=json.dumps([*collected.items()]))) == []
+
+
+def edit_sample(find, verb, code, outputs):
+    with suppress(PatcherError, Drift):
+        output = rewritten(SAMPLE, {"find": find, verb: code})
+        if output != SAMPLE:
+            outputs[output] = code
+            written = re.findall(r"'x'|é|\b\w+", re.sub(r"\$\w+", "", code))
+            assert all(word in output for word in written)
+        if verb != "replace":  # adding takes nothing away
+            rest = iter(re.findall(r"\w+", output))
+            assert all(word in rest for word in re.findall(r"\w+", SAMPLE))
 
 
 @fuzzing(800)
-@given(CODE, CODE, st.sampled_from(["replace", "before", "after"]))
-def test_any_pattern_and_code_works_or_is_refused(find, code, verb):
-    with suppress(PatcherError, Drift):
-        assert isinstance(rewritten(SAMPLE, {"find": find, verb: code}), str)
+@given(PATTERN | CODE, CODE, st.sampled_from(["replace", "before", "after"]))
+def test_any_pattern_and_code_works_or_is_refused(outputs, find, code, verb):
+    edit_sample(find, verb, code, outputs)
 
 
 @fuzzing(800)
-@given(
-    st.sampled_from(["a", "f($$$C)", "1", "if ($A) $B", "a = 1", "case 1: $$$C", "[$$$C]"]),
-    CODE,
-    st.sampled_from(["replace", "before", "after"]),
-)
-def test_any_code_at_a_real_match_works_or_is_refused(find, code, verb):
-    with suppress(PatcherError, Drift):
-        assert isinstance(rewritten(SAMPLE, {"find": find, verb: code}), str)
+@given(PATTERN, CODE, st.sampled_from(["replace", "before", "after"]))
+def test_any_code_at_a_real_match_works_or_is_refused(outputs, find, code, verb):
+    edit_sample(find, verb, code, outputs)
 
 
 def mutated(content, data):
