@@ -111,6 +111,7 @@ class Workspace:
         if self._memo and (outcomes := self._memo.recall()) is not None:
             return Plan(self.install, outcomes)
 
+        from patcher.engine.node_checks import SyntaxChecks
         from patcher.engine.planner import Planner
         from patcher.engine.validation import validated_plan
 
@@ -118,7 +119,8 @@ class Workspace:
         planner.add(files, self.progress)
         if find_node is None:
             return planner.plan()
-        return validated_plan(planner, find_node, self.progress, run_checks)
+        with SyntaxChecks(find_node) as syntax:
+            return validated_plan(planner, syntax, self.progress, run_checks)
 
     def bundle(self) -> "Bundle":
         """The scripts as patches see them: without the patches in force."""

@@ -57,8 +57,8 @@ class CheckRunner:
     def _command(self) -> list[str]:
         """Node itself, as a shim needs its home, and the flags with which it refuses writes."""
         script = "JSON.stringify([process.execPath, ...process.allowedNodeEnvironmentFlags])"
-        with self._node.start(["--print", script]) as finish:
-            done = finish(b"", 60)
+        with self._node.start(["--print", script]) as running:
+            done = running.finish(b"", 60)
         program, *known = json.loads(done.stdout) if done.ok else [str(self._node.path)]
         switch = [flag for flag in ("--permission", "--experimental-permission") if flag in known]
         allowed = [flag for flag in _ALLOWED if flag in known]

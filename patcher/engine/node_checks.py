@@ -1,40 +1,102 @@
 """What Node says of a candidate. Neither check runs any of the package's code."""
 
-import os
 import re
 from collections import defaultdict
-from collections.abc import Collection, Mapping
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable, Collection, Hashable, Mapping
+from contextlib import ExitStack
+from functools import cached_property
 from pathlib import Path
 
 import msgspec
 
 from patcher.bundle.scripts import Bundle
 from patcher.engine.imports import Link
-from patcher.errors import PatcherError
+from patcher.errors import Exit, PatcherError
+from patcher.host.capacity import cores, free_memory
 from patcher.host.node import NodeBinary
-from patcher.host.programs import Finish, ProgramResult
+from patcher.host.programs import ProgramResult, Running
 
-# Node takes about nine times a file's size, so large ones are checked one at a time.
-_LARGE = 16 * 2**20
+_NODE_BYTES = 50 * 2**20  # and eight times the file's size
 _SMALL_NURSERY = "--max-semi-space-size=1"  # saves 50 MB on a 55 MB file
 _BOM = b"\xef\xbb\xbf"
+_BROKEN = b"export let = ;"
 _TIME_LIMIT = 600
 
 
-def _answer(node: NodeBinary, finish: Finish, stdin: bytes) -> ProgramResult:
-    if (done := finish(stdin, _TIME_LIMIT)).returncode is None:
+class SyntaxChecks(ExitStack):
+    """Runs `node --check` while the caller works on. Leaving the block ends every Node."""
+
+    def __init__(self, find_node: Callable[[], NodeBinary]) -> None:
+        super().__init__()
+        self._find_node = find_node
+        self._waiting: dict[bool, tuple[Running, ExitStack]] = {}  # started ahead, by `is_esm`
+        self._running: dict[Hashable, tuple[Running, ExitStack, int]] = {}  # with its memory
+        self._errors: dict[Hashable, str | None] = {}
+
+    @cached_property
+    def node(self) -> NodeBinary:
+        return self._find_node()
+
+    def __contains__(self, key: Hashable) -> bool:
+        return key in self._running or key in self._errors
+
+    def begin(self, key: Hashable, code: bytes, is_esm: bool, more: bool = False) -> None:
+        """`key` stands for this code. With `more`, the next Node starts up meanwhile."""
+        if key in self:
+            return
+        need = _NODE_BYTES + 8 * len(code)
+        while self._running and not self._has_room(need):
+            self._collect(next(iter(self._running)))
+        is_started = is_esm in self._waiting
+        running, ending = self._waiting.pop(is_esm) if is_started else self._start(is_esm)
+        self._running[key] = running, ending, need
+        if more and self._has_room(_NODE_BYTES):
+            self._waiting[is_esm] = self._start(is_esm)
+        running.feed(code.removeprefix(_BOM), _TIME_LIMIT)
+
+    def error(self, key: Hashable) -> str | None:
+        # A program that passes everything would make this a formality.
+        self.begin(_BROKEN, _BROKEN, True)
+        if not self._collect(_BROKEN):
+            message = f"{self.node.path} accepts broken code, so it is not Node."
+            raise PatcherError(message, "Name the Node that runs the package with --node PATH.")
+        return self._collect(key)
+
+    def error_in(self, code: bytes, is_esm: bool) -> str | None:
+        self.begin(key := object(), code, is_esm)
+        return self.error(key)
+
+    def _has_room(self, need: int) -> bool:
+        promised = sum(memory for _, _, memory in self._running.values())
+        return len(self._running) <= cores() and promised + need <= free_memory()
+
+    def _start(self, is_esm: bool) -> tuple[Running, ExitStack]:
+        # On stdin, since `node --check FILE` passes broken ESM in a package with no "type".
+        kind = "module" if is_esm else "commonjs"
+        start = self.node.start([_SMALL_NURSERY, f"--input-type={kind}", "--check"])
+        ending = self.enter_context(ExitStack())
+        return ending.enter_context(start), ending
+
+    def _collect(self, key: Hashable) -> str | None:
+        if key in self._running:
+            running, ending, _ = self._running.pop(key)
+            with ending:
+                self._errors[key] = _syntax_error(_answer(self.node, running, b""))
+        return self._errors[key]
+
+
+def _answer(node: NodeBinary, running: Running, stdin: bytes) -> ProgramResult:
+    if (done := running.finish(stdin, _TIME_LIMIT)).returncode is None:
         message = f"Node at {node.path} failed: {done.gist}."
         raise PatcherError(message, "Name a working Node with --node PATH.")
+    if done.returncode < 0:
+        message = f"Node at {node.path} was killed by signal {-done.returncode} in a check."
+        hint = "Nothing was changed. The machine may be short of memory: free some, and try again."
+        raise PatcherError(message, hint, Exit.FAILED)
     return done
 
 
-def syntax_error(node: NodeBinary, code: bytes, is_esm: bool) -> str | None:
-    # On stdin, since `node --check FILE` passes broken ESM in a package with no "type".
-    kind = "module" if is_esm else "commonjs"
-    thrift = [_SMALL_NURSERY] if len(code) > _LARGE else []
-    with node.start([*thrift, f"--input-type={kind}", "--check"]) as finish:
-        done = _answer(node, finish, code.removeprefix(_BOM))
+def _syntax_error(done: ProgramResult) -> str | None:
     if done.ok:
         return None
     # The rest of the message echoes the source line, which can be megabytes.
@@ -42,18 +104,6 @@ def syntax_error(node: NodeBinary, code: bytes, is_esm: bool) -> str | None:
     line = re.match(r"\[stdin\]:(\d+)", done.output)
     message: str = errors[-1] if errors else done.output.strip()[-200:]
     return message + (f" (line {line[1]})" if line else "")
-
-
-def syntax_errors(node: NodeBinary, files: Mapping[str, tuple[bytes, bool]]) -> dict[str, str]:
-    """Takes each file's code, and whether it is an ES module."""
-    is_large = any(len(code) > _LARGE for code, _ in files.values())
-    with ThreadPoolExecutor(1 if is_large else min((os.cpu_count() or 1) + 1, 5)) as pool:
-        found = pool.map(lambda file: syntax_error(node, *file), files.values())
-        # A program that passes everything would make this a formality.
-        if not pool.submit(syntax_error, node, b"export let = ;", True).result():
-            message = f"{node.path} accepts broken code, so it is not Node."
-            raise PatcherError(message, "Name the Node that runs the package with --node PATH.")
-        return {path: error for path, error in zip(files, found, strict=True) if error}
 
 
 def link_error(
@@ -84,6 +134,6 @@ def link_error(
     request = {"sources": sources, "targets": targets, "stubs": stubs, "builtins": builtins}
     script = Path(__file__).with_name("link.mjs").read_text()
     flags = ["--experimental-vm-modules", "--no-warnings", "--input-type=module"]
-    with node.start([*flags, "--eval", script]) as finish:
-        done = _answer(node, finish, msgspec.json.encode(request))
+    with node.start([*flags, "--eval", script]) as running:
+        done = _answer(node, running, msgspec.json.encode(request))
     return None if done.ok else (done.stdout.decode(errors="replace") or done.output).strip()[:300]

@@ -10,7 +10,7 @@ from patcher.bundle.listing import SCRIPTS, list_files
 from patcher.bundle.scripts import Bundle, bundle_of
 from patcher.engine.interface import importers
 from patcher.engine.json_files import json_error
-from patcher.engine.node_checks import link_error, syntax_error, syntax_errors
+from patcher.engine.node_checks import SyntaxChecks, link_error
 from patcher.engine.patch_fit import with_added
 from patcher.engine.plan import Plan, State
 from patcher.engine.planner import Planner
@@ -30,28 +30,24 @@ Failure = tuple[str, str, str]  # a patch, the reason and a hint
 
 def validated_plan(
     planner: Planner,
-    find_node: Callable[[], NodeBinary],
+    syntax: SyntaxChecks,
     progress: Callable[[str], None],
     run_checks: bool = True,
 ) -> Plan:
-    passed: set[tuple[str, str]] = set()
     while True:
         plan = planner.plan()
         changes = plan.revision.changes if plan.revision else ()
-        fresh = [c for c in changes if (c.path, c.after) not in passed and not c.is_copy]
-        failures = list(_invalid_json(planner, fresh))
+        failures = list(_invalid_json(planner, [c for c in changes if not c.is_copy]))
         if not failures and any(change.path.endswith(SCRIPTS) for change in changes):
             progress(f"Checking {len(changes)} files with Node")
-            node = find_node()
-            errors = syntax_errors(node, _scripts(_with_additions(planner), fresh))
-            passed |= {(c.path, c.after) for c in fresh if c.path not in errors}
-            failures = [found for item in errors.items() for found in _blame(planner, node, *item)]
-            failures = failures or list(_unlinkable(planner, node))
+            errors = _syntax_errors(syntax, _with_additions(planner), changes).items()
+            failures = [found for item in errors for found in _blame(planner, syntax, *item)]
+            failures = failures or list(_unlinkable(planner, syntax.node))
         notes: list[str] = []
         if not failures and (due := _due_for_checks(planner)):
             if run_checks:
                 progress(f"Running the checks of {', '.join(due)}")
-                failures, notes = _run_checks(planner, find_node(), due, changes)
+                failures, notes = _run_checks(planner, syntax.node, due, changes)
             else:
                 notes = [f"The checks of {', '.join(due)} were skipped: they need an install."]
         if not failures:
@@ -111,12 +107,14 @@ def _with_additions(planner: Planner) -> Bundle:
     return with_added(planner.bundle, added)
 
 
-def _scripts(bundle: Bundle, changes: Sequence[Change]) -> dict[str, tuple[bytes, bool]]:
-    return {
-        change.path: (change.content, _is_esm(bundle, change.path))
-        for change in changes
-        if change.path.endswith(SCRIPTS) and change.content is not None
-    }
+def _syntax_errors(
+    syntax: SyntaxChecks, bundle: Bundle, changes: Sequence[Change]
+) -> dict[str, str]:
+    scripts = [c for c in changes if c.path.endswith(SCRIPTS) and c.content is not None]
+    for change in sorted(scripts, key=lambda change: -len(change.content or b"")):
+        is_esm = _is_esm(bundle, change.path)
+        syntax.begin((change.path, change.after), change.content or b"", is_esm, more=True)
+    return {c.path: error for c in scripts if (error := syntax.error((c.path, c.after)))}
 
 
 def _is_esm(bundle: Bundle, path: str) -> bool:
@@ -144,20 +142,20 @@ def _invalid_json(planner: Planner, changes: Sequence[Change]) -> Iterator[Failu
                 yield name, f"{change.path} cannot be changed so: {error}", _HINT
 
 
-def _blame(planner: Planner, node: NodeBinary, path: str, error: str) -> Iterator[Failure]:
+def _blame(planner: Planner, syntax: SyntaxChecks, path: str, error: str) -> Iterator[Failure]:
     pristine, is_esm = planner.original(path), _is_esm(_with_additions(planner), path)
     names = _changers(planner, path)
-    if original := _error_as_shipped(planner, node, path, is_esm):
+    if original := _error_as_shipped(planner, syntax, path, is_esm):
         for name in names:
             fit = planner.fits.get(name)
             if fit and path in fit.splices and path not in fit.as_text:
-                reason = f"{node.path} rejects {path} even unpatched: {original}"
+                reason = f"{syntax.node.path} rejects {path} even unpatched: {original}"
                 yield name, reason, "Name the Node that runs the package with --node PATH."
             elif fit and path in fit.splices:
                 planner.warnings.append(f"Node cannot parse {path}, so its edit is not checked.")
         return
     alone = {
-        name: syntax_error(node, code or b"", is_esm)
+        name: syntax.error_in(code or b"", is_esm)
         for name in (names if len(names) > 1 else ())
         for code in [patched(pristine, {name: planner.splices[name].get(path, ())})]
     }
@@ -171,13 +169,15 @@ def _blame(planner: Planner, node: NodeBinary, path: str, error: str) -> Iterato
         )
 
 
-def _error_as_shipped(planner: Planner, node: NodeBinary, path: str, is_esm: bool) -> str | None:
+def _error_as_shipped(
+    planner: Planner, syntax: SyntaxChecks, path: str, is_esm: bool
+) -> str | None:
     """For a script that a patch adds, its neighbours tell whether the folder is Node's to parse."""
     bundle, folder = planner.bundle, posixpath.dirname(path)
     if (pristine := planner.original(path)) is not None:
-        return syntax_error(node, pristine, is_esm)
+        return syntax.error_in(pristine, is_esm)
     beside = islice((p for p in bundle.scripts if posixpath.dirname(p) == folder), _NEIGHBOURS)
-    errors = (syntax_error(node, bundle.read(p), _is_esm(bundle, p)) for p in beside)
+    errors = (syntax.error_in(bundle.read(p), _is_esm(bundle, p)) for p in beside)
     return next(filter(None, errors), None)
 
 
@@ -211,12 +211,12 @@ def check_remainder(store: Store, revision: Revision, node: NodeBinary) -> None:
         for change in revision.changes
         if (entry := revision.files.get(change.path)) and entry.pristine != ABSENT
     ]
-    scripts = _scripts(bundle, changes)
-    errors = {
-        path: f"`node --check` rejects {path}: {error}"
-        for path, error in syntax_errors(node, scripts).items()
-        if not syntax_error(node, store.pristine(path), scripts[path][1])
-    }
+    with SyntaxChecks(lambda: node) as syntax:
+        errors = {
+            path: f"`node --check` rejects {path}: {error}"
+            for path, error in _syntax_errors(syntax, bundle, changes).items()
+            if not syntax.error_in(store.pristine(path), _is_esm(bundle, path))
+        }
     for change in changes:
         if invalid := json_error(change.path, store.pristine(change.path), change.content):
             errors[change.path] = f"{change.path} cannot stay: {invalid}"

@@ -9,7 +9,7 @@ import msgspec
 
 from patcher.errors import PatcherError
 from patcher.host.ownership import controlling_uid
-from patcher.host.programs import Finish, start_program
+from patcher.host.programs import Running, start_program
 from patcher.host.users import home_of, run_as
 
 # Even under --check, these preload code, write files, or read certificates that no check needs.
@@ -26,7 +26,7 @@ class NodeBinary(msgspec.Struct, frozen=True):
         """Whom root runs it as: anyone who could have put another program in its place."""
         return controlling_uid(self.path) or self.chosen_by
 
-    def start(self, arguments: list[str]) -> AbstractContextManager[Finish]:
+    def start(self, arguments: list[str]) -> AbstractContextManager[Running]:
         env = {key: value for key, value in os.environ.items() if key not in _WITHHELD}
         if run_as(self.uid):
             env["HOME"] = str(home_of(self.uid))  # a version manager's shim looks there

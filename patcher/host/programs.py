@@ -1,13 +1,16 @@
 """Running other programs: as the right user, and for a bounded time."""
 
 import os
+import select
 import signal
 import subprocess
 import tempfile
 import textwrap
-from collections.abc import Callable, Iterator, Mapping, Sequence
+import time
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
+from typing import IO
 
 import msgspec
 
@@ -27,7 +30,52 @@ class ProgramResult(msgspec.Struct, frozen=True):
 
 
 Outcome = ProgramResult
-Finish = Callable[[bytes, float], ProgramResult]  # takes its stdin, and the seconds that it may use
+
+
+class Running:
+    """A program that has been started, or a failure to start it."""
+
+    def __init__(
+        self, process: subprocess.Popen[bytes] | str, output: IO[bytes], stdout: IO[bytes]
+    ) -> None:
+        self._process = process
+        self._output = output
+        self._stdout = stdout
+
+    def feed(self, stdin: bytes, timeout: float) -> None:
+        """Gives it all its input, and does not wait for its answer."""
+        if isinstance(self._process, str) or not (pipe := self._process.stdin) or pipe.closed:
+            return
+        rest, deadline = memoryview(stdin), time.monotonic() + timeout
+        os.set_blocking(pipe.fileno(), False)
+        with pipe, suppress(BrokenPipeError):
+            while rest:
+                if not select.select([], [pipe], [], max(deadline - time.monotonic(), 0))[1]:
+                    self._process = _too_slow(timeout)  # half of its input proves nothing
+                    return
+                rest = rest[os.write(pipe.fileno(), rest) :]
+
+    def finish(self, stdin: bytes, timeout: float) -> ProgramResult:
+        deadline = time.monotonic() + timeout
+        self.feed(stdin, timeout)
+        if isinstance(self._process, str):
+            return ProgramResult(False, self._process)
+        pause = 0.001  # Popen.wait oversleeps by up to 50 ms
+        while (code := self._process.poll()) is None:
+            if time.monotonic() > deadline:
+                return ProgramResult(False, _too_slow(timeout))
+            time.sleep(pause := pause * 1.02 if pause < 0.05 else pause)
+        self._output.seek(0)
+        said = self._output.read().decode(errors="replace")
+        if code and not said.strip():
+            said = f"exit status {code}"
+        self._stdout.seek(0)
+        stdout = b"" if self._stdout is self._output else self._stdout.read()
+        return ProgramResult(code == 0, said, stdout, code)
+
+
+def _too_slow(timeout: float) -> str:
+    return f"it did not finish in {timeout:.0f} s"
 
 
 @contextmanager
@@ -38,7 +86,7 @@ def start_program(
     environment: Mapping[str, str] | None = None,
     folder: str | Path | None = "/",
     keep_stdout: bool = False,
-) -> Iterator[Finish]:
+) -> Iterator[Running]:
     """Root starts it as `uid`. If it still runs at the end, it is killed with its children."""
     with ExitStack() as files:
         # Files, since a daemon that the program starts would hold a pipe open for ever.
@@ -56,24 +104,10 @@ def start_program(
                 **run_as(uid),
             )
         except OSError as error:
-            failure = ProgramResult(False, f"{arguments[0]} cannot be run: {error.strerror}")
-            yield lambda *_: failure
+            yield Running(f"{arguments[0]} cannot be run: {error.strerror}", output, stdout)
             return
-
-        def finish(stdin: bytes, timeout: float) -> ProgramResult:
-            try:
-                process.communicate(stdin, timeout)
-            except subprocess.TimeoutExpired:
-                return ProgramResult(False, f"it did not finish in {timeout:.0f} s")
-            output.seek(0)
-            said, code = output.read().decode(errors="replace"), process.returncode
-            if code and not said.strip():
-                said = f"exit status {code}"
-            stdout.seek(0)
-            return ProgramResult(code == 0, said, stdout.read() if keep_stdout else b"", code)
-
         try:
-            yield finish
+            yield Running(process, output, stdout)
         finally:
             if process.poll() is None:
                 with suppress(ProcessLookupError):
@@ -95,8 +129,8 @@ def run_program(
     """Every way of failing is a result, not an exception."""
     with start_program(
         arguments, uid=uid, environment=environment, folder=folder, keep_stdout=keep_stdout
-    ) as finish:
-        return finish(stdin, timeout)
+    ) as running:
+        return running.finish(stdin, timeout)
 
 
 def run_shell(command: str, timeout: float, stdin: bytes = b"") -> ProgramResult:

@@ -52,6 +52,14 @@ _MAYBE_NAMES = frozenset([b"of", b"await", b"yield"])
 _BEFORE_CONDITION = frozenset([b"if", b"while", b"for", b"with"])
 
 
+# Bundles of one package share most of their text, so each piece that was lexed is remembered:
+# its length by the hash of its opening, and the hash of all of it.
+_OPENING = 64
+_MAX_REMEMBERED = 200_000
+_lengths: dict[int, int] = {}
+_pieces: set[int] = set()
+
+
 class TooDeep(Exception):
     pass
 
@@ -90,7 +98,11 @@ def cuts(code: bytes, parses: Callable[[int, int], bool]) -> list[int]:
             closed = closed if mark == b";" else openers.pop()
             at += 1
             if not openers and mark != b")" and _BEFORE_DECLARATION.match(code, at):
+                if len(found) > 1 and len(found) not in guessed:
+                    _remember(code[found[-1] : at])
                 found.append(at)
+                while end := _known_piece(code, at):
+                    found.append(at := end)
         else:
             return whole
         if len(openers) > MAX_NESTING:
@@ -99,6 +111,19 @@ def cuts(code: bytes, parses: Callable[[int, int], bool]) -> list[int]:
     if openers or not all(parses(found[piece - 1], found[piece]) for piece in guessed):
         return whole
     return found
+
+
+def _remember(piece: bytes) -> None:
+    if len(_pieces) < _MAX_REMEMBERED:
+        _lengths[hash(piece[:_OPENING])] = len(piece)
+        _pieces.add(hash(piece))
+
+
+def _known_piece(code: bytes, at: int) -> int | None:
+    """Where the piece that starts at this cut ends, if the same bytes were a piece before."""
+    end = at + _lengths.get(hash(code[at : at + _OPENING]), 0)
+    is_known = end > at and hash(code[at:end]) in _pieces
+    return end if is_known and _BEFORE_DECLARATION.match(code, end) else None
 
 
 def _end(pattern: re.Pattern[bytes], code: bytes, at: int) -> int:

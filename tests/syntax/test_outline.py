@@ -76,3 +76,10 @@ def test_a_file_is_really_cut():
 )
 def test_a_file_that_does_not_lex_is_one_piece(code):
     assert Module("a.js", code).cuts == [0, len(code)]
+
+
+@pytest.mark.parametrize("wrapping", ["%s", "const t = `%s`;", "function f() {%s}", "%s.b = 1;"])
+def test_a_piece_that_another_file_had_is_one_only_where_it_stands_alike(wrapping):
+    shared = f"let a;const {'long' * 20} = {{}}"
+    assert len(Module("a.js", f"{shared}\nlet z;".encode()).cuts) == 4
+    assert_same_statements(f"let y;{wrapping % shared}\nlet z;".encode())
