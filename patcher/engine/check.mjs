@@ -40,7 +40,7 @@ try {
   for (const path of files) await import(pathToFileURL(path));
   for (const [number, name] of probes.entries()) {
     if (!found[number]) throw new Error(`loading it does not define ${name}`);
-    found[number] = { value: (await found[number]())[0] };
+    found[number] = { value: found[number]()[0] };
   }
   stage = "check";
   await import(pathToFileURL(check));

@@ -6,10 +6,11 @@ from collections import defaultdict
 from typing import NamedTuple
 
 from patcher.bundle.listing import is_selected
+from patcher.bundle.resolver import starters
 from patcher.bundle.scripts import Bundle
 from patcher.engine.definition import CheckTable, Definition, ImportTable, SelectorTable
 from patcher.engine.drift import Drift
-from patcher.engine.patch import compile_selector
+from patcher.engine.patch import compile_selector, listed
 from patcher.splices import Splice, spliced
 from patcher.syntax.definitions import name_of
 from patcher.syntax.module import Module
@@ -17,7 +18,9 @@ from patcher.syntax.scope import resolve_with_scope
 from patcher.syntax.tree import DECLARATIONS, FUNCTIONS, Node
 
 _EMPTY_EXPORT = re.compile(rb"export\s*\{\s*\};?")
-_LAZY_MODULE = re.compile(rb"(init_[\w$]+)\s*=\s*(?:/\*.{,20}\*/\s*)?__esm")
+_STARTS_ITSELF = re.compile(  # `main(); export { main };`, where `main` is no lazy module
+    rb"[\s;}](?!init_)([\w$]+)\(\)[^;]*;(?:\s|//.*)*export\s*\{[^}]*(?<![\w$])\1(?![\w$])"
+)
 _RUNS = ("call_expression", "new_expression", "await_expression")
 
 
@@ -26,12 +29,19 @@ class Probe(NamedTuple):
 
     module: Module
     at: int
-    expression: str
+    expression: str  # for a module-level variable or function, its name
     is_changed: bool  # by the patch
 
     @property
     def path(self) -> str:
         return self.module.path
+
+    def code(self, number: int) -> str:
+        """Raises Unreadable."""
+        is_variable = self.at == len(self.module.code) and "." not in self.expression
+        lazy = starters(self.module, self.expression) if is_variable else ()
+        value = "".join(f"{starter}(), " for starter in lazy) + f"[{self.expression}]"
+        return f"\n;globalThis.__patcherProbes[{number}] ??= () => ({value});"
 
 
 class Copy(NamedTuple):
@@ -50,8 +60,8 @@ class Copy(NamedTuple):
     def probed(self) -> dict[str, bytes]:
         splices = defaultdict(list)
         for number, probe in enumerate(self.probes):
-            code = f"\n;globalThis.__patcherProbes[{number}] ??= async () => {probe.expression};"
-            splices[probe.module].append(Splice(probe.at, probe.at, number, code.encode()))
+            code = probe.code(number).encode()
+            splices[probe.module].append(Splice(probe.at, probe.at, number, code))
         return {module.path: spliced(module.code, own) for module, own in splices.items()}
 
 
@@ -119,13 +129,9 @@ def _probes(table: ImportTable, patch: Definition, bundle: Bundle, before: Bundl
 
 def _is_meant(path: str, patch: Definition) -> bool:
     """Whether the patch may change this file, or its author has left that out."""
-
-    def listed(globs: str | tuple[str, ...] | None) -> tuple[str, ...] | None:
-        return (globs,) if isinstance(globs, str) else globs
-
     return not patch.edit or any(
         is_selected(path, listed(edit.files) or patch.files)
-        and not is_selected(path, listed(edit.skip) or ())
+        and not is_selected(path, listed(edit.skip))
         for edit in patch.edit
     )
 
@@ -138,24 +144,21 @@ def _probe(module: Module, definition: Node, is_changed: bool) -> Probe | None:
         b"exports." + name.text,
         b"module.exports." + name.text,
     ):
-        return Probe(module, end, f"[module.exports.{name.name}]", is_changed)
+        return Probe(module, end, f"module.exports.{name.name}", is_changed)
     bound = resolve_with_scope(name.name, name) if name.kind == "identifier" else None
     if bound is None:
         return None
     scope = bound[1]
     if scope.parent is None:
-        *_, statement, _ = name.lineage()
-        lazy = _LAZY_MODULE.search(module.code, statement.start)
-        start = f"await {lazy[1].decode()}(), " if lazy else ""
-        return Probe(module, end, f"({start}[{name.name}])", is_changed)
+        return Probe(module, end, name.name, is_changed)
     # In a bundle that is one closure, it goes first: the closure may return early.
     code = (part for part in scope.parts if [p.kind for p in part.parts] != ["string"])
     first = next(code, None) if scope.kind == "statement_block" else None
-    return Probe(module, first.start, f"[{name.name}]", is_changed) if first else None
+    return Probe(module, first.start, name.name, is_changed) if first else None
 
 
 def _is_program(bundle: Bundle, path: str) -> bool:
-    """A command, or a file that exports nothing and acts as soon as it loads."""
+    """A command, or a file that acts as soon as it loads and offers nothing else."""
     module, commands = bundle.module(path), bundle.manifest("package.json").get("bin") or {}
     named = commands.values() if isinstance(commands, dict) else [commands]
     if module.code.startswith(b"#!") or path in (posixpath.normpath(str(n)) for n in named):
@@ -163,7 +166,7 @@ def _is_program(bundle: Bundle, path: str) -> bool:
     if bundle.is_esm(path):
         exports = (s for s in bundle.links(path).statements if s.kind == "export_statement")
         if any(not _EMPTY_EXPORT.fullmatch(statement.text) for statement in exports):
-            return False
+            return bool(_STARTS_ITSELF.search(module.code[-1000:]))
     elif b"exports" in module.code:
         return False
     statements = (top for tree in module.trees(reversed(module.cuts[:-1])) for top in tree.parts)

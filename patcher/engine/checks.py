@@ -81,7 +81,10 @@ class Checker:
     def _run(self, check: CheckTable, copy: Copy, files: Files) -> Verdict:
         if copy.obstacle:
             return Verdict("load", copy.obstacle)
-        return self._runner.run(check, {**files, **copy.probed()}, copy.files, copy.names)
+        try:
+            return self._runner.run(check, {**files, **copy.probed()}, copy.files, copy.names)
+        except Unreadable as error:
+            return Verdict("load", str(error))
 
     def _breaks_loading(self, check: CheckTable, copy: Copy, files: Files, without: Files) -> bool:
         nothing = replace(check, code="", imports=())

@@ -37,19 +37,34 @@ def disk_use(backups: dict[str, os.stat_result], without: Collection[str] = ()) 
     return sizes
 
 
-def save(folder: Folder, backup: str, content: bytes, like: os.stat_result) -> None:
-    """Bytes that an earlier backup of this file holds only get another name."""
-    prefix = f"{BACKUPS}/{file_of(backup)}{_MARK}"
-    beside = folder.files(f"{os.path.dirname(backup)}/", enter=lambda _: False)
-    for name, found in beside.items():
-        is_alike = name.startswith(prefix) and _looks(found) == _looks(like)
-        if is_alike and folder.read(name) == content:
-            with suppress(OSError):  # not every file system has hard links
-                folder.link(name, backup)
-                break
+def save(
+    folder: Folder, backup: str, content: bytes, like: os.stat_result, is_leaving: bool = False
+) -> None:
+    """Bytes that are on the disk already only get another name.
+
+    They are those of an earlier backup, or of the file itself if that `is_leaving`.
+    """
+    path = file_of(backup)
+    beside = folder.files(f"{os.path.dirname(backup)}/", enter=lambda _: False).items()
+    alike = (
+        name for name, found in beside if file_of(name) == path and _looks(found) == _looks(like)
+    )
+    holder = next((name for name in alike if folder.read(name) == content), None)
+    # Whoever has another name for the file, as pnpm's store has, could change our backup.
+    if is_leaving and like.st_nlink == 1 and like.st_uid == os.fstat(folder.descriptor).st_uid:
+        holder = holder or path
+    if holder and _linked(folder, holder, backup):
+        folder.sync_file(backup)
     else:
         folder.create(backup, content, like, like.st_mtime_ns)
     folder.sync_parent(backup)
+
+
+def _linked(folder: Folder, source: str, target: str) -> bool:
+    with suppress(OSError):  # not every file system has hard links
+        folder.link(source, target)
+        return True
+    return False
 
 
 def _looks(found: os.stat_result) -> object:

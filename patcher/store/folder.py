@@ -173,6 +173,10 @@ class Folder:
         with self._parent(source) as (old, old_name), self._parent(target, True) as (new, new_name):
             os.link(old_name, new_name, src_dir_fd=old, dst_dir_fd=new, follow_symlinks=False)
 
+    def sync_file(self, path: str) -> None:
+        with open(self.open(path, os.O_RDONLY), "rb") as file:
+            sync(file.fileno())
+
     def sync_parent(self, path: str) -> None:
         with self._parent(path) as (parent, _):
             sync(parent)

@@ -146,7 +146,7 @@ def _stage(folder: Folder, number: int, change: Change, backup: str, now_ns: int
     if (like and not S_ISREG(like.st_mode)) or digest(current) != change.before:
         raise _changed_meanwhile(change.path)
     if like and current is not None:
-        save(folder, backup, current, like)
+        save(folder, backup, current, like, is_leaving=True)
     if change.content is not None:
         folder.create(f"{STAGE}/{number}", change.content, like, now_ns, change.mode)
     return identity

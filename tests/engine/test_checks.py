@@ -53,12 +53,13 @@ def test_it_runs_on_each_copy_that_starts_no_program(tmp_path):
         "var ONE, init_a = __esm(() => { ONE = 1; });",
         "cli.js": f'#!/usr/bin/env node\nimport fs from "fs"; {CLAMP}{started} export let a;',
         "worker.js": f'import fs from "fs"; {CLAMP}{started} export {{}};',
+        "relay.js": f"{CLAMP}function main() {{ clamp(1); }}\nmain();\nexport {{ main }};",
         "needy.js": f'import "not-installed"; {CLAMP}',
     }
     outcome = apply(make_package(tmp_path / "app", files), checked())["p"]
     assert outcome.checked == ("chunk.js", "closure.cjs", "lazy.js", "old.cjs")
     reasons = dict(line.split(": ", 1) for line in outcome.unchecked)
-    assert reasons.keys() == {"cli.js", "needy.js", "worker.js"}
+    assert reasons.keys() == {"cli.js", "needy.js", "relay.js", "worker.js"}
     assert "start the program" in reasons["worker.js"] and "not-installed" in reasons["needy.js"]
 
 

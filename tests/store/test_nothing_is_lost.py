@@ -110,6 +110,14 @@ def test_the_same_original_takes_its_room_once(root):
     assert (root / "a.js").read_text() == code
 
 
+def test_a_backup_does_not_share_its_bytes_with_a_file_elsewhere(root, tmp_path):
+    (shared := tmp_path / "shared").hardlink_to(root / "a.js")
+    apply(root, limit(2), validate=False)
+    shared.write_text("changed in place")
+    rollback(root)
+    assert (root / "a.js").read_text() == CODE
+
+
 def test_the_ledger_has_format_2_only_for_what_format_1_cannot_say(root):
     def format_after(*patches):
         apply(root, *patches)

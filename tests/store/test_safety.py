@@ -153,7 +153,7 @@ def test_a_store_that_outlives_its_release_restores_nothing(package):
     for path in [*package.glob("dist/**/*.js"), package / "package.json"]:
         path.write_text(path.read_text().replace("2026.3.2", "2026.3.7") + "\n")
     upgraded = snapshot(package)
-    assert not report("rollback", "--force", "--root", package)["changed"]
+    assert "is still in" in patcher("rollback", "--force", "--root", package, code=5).stderr
     assert snapshot(package) == upgraded
 
 
