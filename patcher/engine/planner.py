@@ -11,6 +11,7 @@ from patcher.bundle.listing import Listing, is_selected, linked_files, unpatched
 from patcher.bundle.scripts import Bundle
 from patcher.engine.definition import PatchFile
 from patcher.engine.drift import Drift
+from patcher.engine.imported import fit_of_old_tool
 from patcher.engine.imports import Link
 from patcher.engine.interface import importers
 from patcher.engine.patch import Patch, compile_file
@@ -185,7 +186,8 @@ class Planner:
 
     def _fit(self, patch: Patch) -> PatchFit:
         others = self.by_path(self.splices.keys() - {patch.id, hand_edit_name(patch.id)})
-        return fit_patch(patch, self.install, self.store, self.bundle, others)
+        found = fit_of_old_tool(patch.definition, self.store.base_if_there)
+        return found or fit_patch(patch, self.install, self.store, self.bundle, others)
 
     def _frozen(self) -> set[str]:
         """The files that were edited by hand over our patches, and so cannot be planned afresh."""
