@@ -9,8 +9,7 @@ from patcher.bundle.scripts import Bundle
 from patcher.engine.definition import TestTable
 from patcher.engine.drift import Drift, explain_package
 from patcher.engine.patch import Edit, Patch
-from patcher.engine.splicing import splices_for
-from patcher.engine.targets import Found, targets
+from patcher.engine.placement import fit
 from patcher.splices import spliced
 from patcher.syntax.matcher import match_run
 from patcher.syntax.module import Unreadable
@@ -62,9 +61,12 @@ def _bundle(code: str, edits: list[Edit]) -> Bundle:
 def edited(code: str, edits: list[Edit]) -> str:
     """The fragment after whichever of these edits match in it."""
     bundle = _bundle(code, edits)
-    optional = (edit._replace(table=replace(edit.table, optional=True)) for edit in edits)
-    to_do = [target for target in targets(optional, bundle, None) if target.found is Found.TO_DO]
-    return spliced(code.encode(), splices_for(to_do)).decode()
+    optional = (
+        edit._replace(table=replace(edit.table, optional=True, files=None, digest=None))
+        for edit in edits
+    )
+    found = fit(None, list(optional), bundle, {})
+    return spliced(code.encode(), found.splices.get(bundle.scripts[0], ())).decode()
 
 
 def is_expected(actual: str, expected: str) -> bool:

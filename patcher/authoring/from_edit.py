@@ -45,7 +45,7 @@ def draft_from(workspace: Workspace, file: Path, given_original: Path | None) ->
     sites: list[Site] = []
     try:
         found = fit(patch, list(patch.edits), unedited, {}).targets
-        sites = [Site(t.module.path, t.module.line(t.match.node.start)) for t in found]
+        sites = [Site(t.path, t.line) for t in found]
     except Drift as error:
         warnings.append(f"It reproduces your edit, but another copy differs: {error}")
     if sites and bundle.read(path) != before and not _is_recognised(patch, bundle, path):
@@ -82,4 +82,4 @@ def _is_recognised(patch: Patch, bundle: Bundle, path: str) -> bool:
         found = fit(patch, list(patch.edits), bundle, {}).targets
     except Drift:
         return False
-    return all(target.found is not Found.TO_DO for target in found if target.module.path == path)
+    return all(target.found is not Found.TO_DO for target in found if target.path == path)

@@ -6,7 +6,7 @@ only offers candidates, and what they hold and what stands beside them decides.
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from functools import cached_property
 
 from patcher.bundle.alignment import Alignment
@@ -25,6 +25,7 @@ ALIKE = 0.6  # the share of their strings, numbers and property names that two c
 _ALMOST_SAME = 0.85
 _TELLING = 4  # so many of those tell a definition from others with no help from its name
 _MAX_UNIT_BYTES = 60_000
+_TELLING_NAME = 16  # letters, from which no library is likely to have the name too
 _NEARBY = 1_500
 _FUNCTION_NAME = re.compile(rb"function[ *]+([A-Za-z_]\w{3,})")
 
@@ -80,11 +81,13 @@ class Copy:
 
     def likeness(self, other: "Copy") -> float:
         """1 for the same code. A definition that holds little is the same, or it is not."""
+        if self.node.text == other.node.text:
+            return 1.0
         total = self.contents.total() + other.contents.total()
         share = 2 * (self.contents & other.contents).total() / total if total else 1.0
         if share < _ALMOST_SAME:
             return share
-        if self.node.text == other.node.text or Alignment(self.node, other.node).is_same:
+        if Alignment(self.node, other.node).is_same:
             return 1.0
         return min(share, 0.99 if total >= 2 * _TELLING else ALIKE)
 
@@ -115,9 +118,13 @@ def _wraps_a_module(definition: Node) -> bool:
 
 def copies_of(bundle: Bundle, one: Copy, globs: Sequence[str] | None = None) -> Iterator[Copy]:
     """Its other copies in the package. Raises Ambiguous."""
-    needles = [*_telling_words(one)[:1], *([stem(one.name).encode()] if one.has_own_name else [])]
-    for path in bundle.holding(needles, globs):
+    for path in bundle.holding(needles_of(one), globs):
         yield from copies_in(bundle, one, bundle.module(path))
+
+
+def needles_of(one: Copy) -> list[bytes]:
+    """A file that holds none of these has no copy of it."""
+    return [*_telling_words(one)[:1], *([stem(one.name).encode()] if one.has_own_name else [])]
 
 
 def find_like(bundle: Bundle, readable: Node) -> list[Copy]:
@@ -125,7 +132,10 @@ def find_like(bundle: Bundle, readable: Node) -> list[Copy]:
     return list(copies_of(bundle, Copy(Module("", readable.code), readable)))
 
 
-def copies_in(bundle: Bundle, one: Copy, module: Module) -> list[Copy]:
+def copies_in(
+    bundle: Bundle, one: Copy, module: Module, known: Container[object] = ()
+) -> list[Copy]:
+    """`known` has the keys of definitions that need no comparing."""
     source = one.module.region(one.node.start) if one.module.path else None
     found = [
         other
@@ -133,11 +143,10 @@ def copies_in(bundle: Bundle, one: Copy, module: Module) -> list[Copy]:
         if other.key != one.key
         and (not source or module.region(other.node.start) in (None, source))
     ]
+    if found and all(other.key in known for other in found):
+        return found
     scored = {other: one.likeness(other) for other in found}
-    # `sha256` is no copy of `sha` for being alike.
-    scored = {
-        c: score for c, score in scored.items() if score >= (ALIKE if c.name == one.name else 1)
-    }
+    scored = {c: score for c, score in scored.items() if score >= _least(one, c)}
     if not scored and one.has_own_name:
         scored = {c: n for c in _unnamed(one, module) if (n := one.likeness(c)) >= _ALMOST_SAME}
     best = [other for other, score in scored.items() if score == max(scored.values())]
@@ -152,6 +161,12 @@ def copies_in(bundle: Bundle, one: Copy, module: Module) -> list[Copy]:
         return best
     rivals = list(_rivals(bundle, one, source))
     return [other for other in best if _is_ours(one, other, scored[other], rivals)]
+
+
+def _least(one: Copy, other: Copy) -> float:
+    if other.name != one.name or not one.has_own_name:
+        return 1  # `sha256` is no copy of `sha` for being alike
+    return 0 if other.is_minified and len(one.name) >= _TELLING_NAME else ALIKE
 
 
 def _namesakes(one: Copy, module: Module) -> Iterable[Copy]:

@@ -60,6 +60,9 @@ class Bundle:
     def module(self, path: str) -> Module:
         return self.links(path).module
 
+    def is_open(self, path: str) -> bool:
+        return path in self._links
+
     def release(self, path: str) -> None:
         """Frees a file that turned out not to matter."""
         self._links.pop(path, None)

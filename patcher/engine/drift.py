@@ -25,13 +25,20 @@ def quoted(code: str, width: int = 70) -> str:
 
 def described(selector: Selector) -> str:
     parts = [" or ".join(quoted(pattern.text) for pattern in selector.find)] * bool(selector.find)
-    if selector.inside:
-        parts.append(f"inside {selector.inside}" if parts else selector.inside)
+    if selector.text:
+        parts.append(f"the text {quoted(selector.text.decode())}")
+    if selector.picks_definitions:
+        parts.append(f"inside {_definition(selector)}" if parts else _definition(selector))
     return " ".join(parts)
 
 
+def _definition(selector: Selector) -> str:
+    clues = " and ".join(quoted(clue.text, 40) for clue in selector.has)
+    return selector.inside or f"the definition that has {clues}"
+
+
 def explain_copy(selector: Selector, module: Module, copy: Node) -> str:
-    where = f"the copy of {selector.inside} at {module.place(copy.start)}"
+    where = f"the copy of {_definition(selector)} at {module.place(copy.start)}"
     if selector.within and (
         found := next(selector._replace(within=()).matches_in(module, copy), None)
     ):

@@ -91,8 +91,7 @@ class Importer:
     def _names(self, imports: Sequence[ImportTable], code: Code, site: _Site) -> dict[str, str]:
         found = {w.name: self._local(w, site) for w in imports if w.name in code.names}
         # The code's own `e` must not hide what a minifier has called `e`.
-        free = {node.name for each in code.variables.values() for node, own in each if not own}
-        for own in sorted(code.names & {*found.values()} - found.keys() - free):
+        for own in sorted(code.names & {*found.values()} - found.keys() - code.free):
             found[own] = next(s for s in _spellings(own) if s not in {*code.names, *found.values()})
         return found
 

@@ -146,18 +146,3 @@ class _FileNames:
         visible += module_bindings(self.module, use.name)
         close = get_close_matches(use.name, {b.node.name for b in visible} - {use.name}, 1)
         return f"\nnearest: `{close[0]}`" if close else ": it is not in scope, nor in `imports`"
-
-
-class NameCheck:
-    """For `placement`, until it calls `check_names`, which makes all three checks at once."""
-
-    def __init__(self, module: Module, splices: Collection[Splice], is_esm: bool) -> None:
-        self._given = module, splices, dict[str, list[Splice]](), is_esm
-        self.stretches: list[Stretch] = []
-
-    def check_injected(self, _: object) -> None:
-        self.stretches = check_names(*self._given)
-
-    def check_removed(self, _: object) -> None: ...
-
-    def check_unhidden(self, _: object) -> None: ...

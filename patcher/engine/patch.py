@@ -20,6 +20,7 @@ from patcher.errors import PatcherError
 from patcher.syntax.actions import Action, Verb
 from patcher.syntax.clues import PARAMETER, Clue
 from patcher.syntax.code import Code
+from patcher.syntax.globals import GLOBALS
 from patcher.syntax.pattern import Pattern
 from patcher.syntax.selector import Selector
 from patcher.syntax.snippet import BadSnippet
@@ -35,6 +36,23 @@ class Edit(NamedTuple):
     imports: tuple[ImportTable, ...]
     table: EditTable
     prefer: tuple[Selector, ...] = ()
+
+    @property
+    def text(self) -> bytes:
+        """What it puts into a string."""
+        return str(getattr(self.table, self.action.verb)).encode() if self.selector.text else b""
+
+    @property
+    def is_for_one_definition(self) -> bool:
+        return self.table.once or bool(self.selector.has)
+
+    @property
+    def needs_no_names(self) -> bool:
+        """Whether it matches, and means the same, whatever a minifier calls the variables."""
+        selector = self.selector
+        if selector != Selector(selector.find) or not self.action.code.free <= GLOBALS:
+            return False
+        return all(pattern.is_nameless_expression for pattern in selector.find)
 
 
 class Patch(NamedTuple):

@@ -26,6 +26,7 @@ class PatchFit(msgspec.Struct, frozen=True):
     marked: frozenset[str] = frozenset()  # those of them that another tool has marked
     guesses: tuple[str, ...] = ()  # places where the anchor is gone, and code looks like the result
     as_text: frozenset[str] = frozenset()  # the files that only its [[file]] tables change
+    warnings: tuple[str, ...] = ()
 
     @property
     def note(self) -> str | None:
@@ -53,22 +54,23 @@ def fit_patch(
         path: tuple(sorted({*code.splices.get(path, ()), *files.splices.get(path, ())}))
         for path in sorted({*code.splices, *files.splices})
     }
-    places = dict.fromkeys((target.module, target.match.node.start) for target in code.targets)
-    sites = [*(Site(module.path, module.line(start)) for module, start in places), *files.sites]
+    places = dict.fromkeys(target[:3] for target in code.targets)
+    sites = [*(Site(path, line) for path, _, line in places), *files.sites]
     guesses = [target.place for target in code.targets if target.found is Found.INFERRED]
     guesses += [
         f"{s.file}:{s.line}" for s, found in files.sites.items() if found is Presence.GUESSED
     ]
-    in_place = {t.module.path for t in code.targets if t.found is not Found.TO_DO}
+    in_place = {t.path for t in code.targets if t.found is not Found.TO_DO}
     in_place |= {site.file for site, found in files.sites.items() if found is not Presence.TO_DO}
     return PatchFit(
         splices,
         code.links | set(links_of(files, splices, bundle)),
         tuple(sorted(sites)),
         sorted(in_place),
-        frozenset(t.module.path for t in code.targets if t.found is Found.MARKED),
+        frozenset(t.path for t in code.targets if t.found is Found.MARKED),
         tuple(guesses),
         frozenset(files.splices.keys() - code.splices.keys()),
+        code.notes,
     )
 
 

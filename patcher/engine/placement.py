@@ -1,31 +1,47 @@
-"""Fitting one patch to a package: its sites, and the splices that put it in every one."""
+"""Fitting one patch to a package: its places, and the splices that put it in every one."""
 
-import re
 from collections import defaultdict
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from itertools import groupby, pairwise
 from typing import NamedTuple
 
 from patcher.bundle.scripts import Bundle
 from patcher.engine.drift import Drift, described
+from patcher.engine.forms import fitted
 from patcher.engine.imports import Importer, Link
 from patcher.engine.interface import touched_links
-from patcher.engine.names import NameCheck
+from patcher.engine.jobs import Job
+from patcher.engine.names import check_names
 from patcher.engine.patch import Edit, Patch
 from patcher.engine.splicing import spellings, splices_for
-from patcher.engine.targets import Found, Target, targets
+from patcher.engine.survey import survey
+from patcher.engine.targets import Found, Target
+from patcher.engine.twin_names import stranger_in
 from patcher.splices import Splice
 from patcher.store.ledger import Edits
-from patcher.syntax.hygiene import rebinding
-from patcher.syntax.module import Module
-from patcher.syntax.scope import declared_by
+from patcher.syntax import strings
+from patcher.syntax.matcher import Spelling
+from patcher.syntax.views import View
 
-_WORD = re.compile(r"[\w$]+")
+
+class Place(NamedTuple):
+    """Where an edit belongs, in the unpatched file."""
+
+    path: str
+    offset: int
+    line: int
+    found: Found
+
+    @property
+    def place(self) -> str:
+        return f"{self.path}:{self.line}"
 
 
 class Fit(NamedTuple):
-    targets: list[Target]
+    targets: list[Place]
     splices: Edits  # by path
     links: frozenset[Link]
+    notes: tuple[str, ...] = ()
 
 
 def upstream_evidence(patch: Patch, bundle: Bundle, ours: Collection[str]) -> str | None:
@@ -34,9 +50,12 @@ def upstream_evidence(patch: Patch, bundle: Bundle, ours: Collection[str]) -> st
     seen = []
     for selector in patch.evidence:
         # One match is enough, so the minified giants go last.
+        spelling = Spelling.ANY if selector.picks_definitions else Spelling.AS_WRITTEN
         paths = sorted(bundle.holding(selector.needles, globs), key=bundle.sizes.__getitem__)
         modules = (bundle.module(path) for path in paths if path not in ours)
-        places = (m.place(found.node.start) for m in modules for found in selector.matches(m))
+        places = (
+            m.place(found.node.start) for m in modules for found in selector.matches(m, spelling)
+        )
         if (place := next(places, None)) is None:
             return None
         seen.append(f"{described(selector)} at {place}")
@@ -44,93 +63,133 @@ def upstream_evidence(patch: Patch, bundle: Bundle, ours: Collection[str]) -> st
 
 
 def fit(
-    patch: Patch,
+    patch: Patch | None,
     edits: list[Edit],
     bundle: Bundle,
     others: Mapping[str, Edits],
     only: str | None = None,
 ) -> Fit:
-    """Raises Drift. `others` has the splices of other patches by path, to share their imports."""
-    found = targets(edits, bundle, [only] if only else patch.definition.files)
-    importer = Importer(bundle, others, patch.defines)
-    by_path: dict[str, list[Target]] = defaultdict(list)
-    for target in found:
-        if target.found is Found.TO_DO:
-            by_path[target.module.path].append(target)
-    splices = {
-        path: _file_splices(group, importer, bundle, others.get(path, {}))
-        for path in importer.in_order(by_path)
-        for group in [by_path[path]]
-    }
-    linking = importer.splices
+    """Raises Drift. `others` has the splices of other patches by path, to share their imports.
+
+    With no patch, the code is a fragment, which may use names that it does not define.
+    """
+    jobs, notes = survey(
+        edits, bundle, [only] if only else patch.definition.files if patch else None
+    )
+    importer = None if patch is None else Importer(bundle, others, patch.defines)
+    by_path: dict[str, list[Job]] = defaultdict(list)
+    for job in jobs:
+        by_path[job.path].append(job)
+    readable = {job.edit for job in jobs if not job.is_minified}
+    places, splices = list[Place](), dict[str, list[Splice]]()
+    for path in importer.in_order(by_path) if importer else by_path:
+        file = _FileFit({edit.number: edit for edit in edits}, bundle, path, importer, readable)
+        splices[path] = file.splices(by_path[path])
+        places += file.places
+        if importer and splices[path]:
+            file.check(splices[path], others.get(path, {}), importer)
+    linking = importer.splices if importer else {}
     merged = {
         path: tuple(sorted({*splices.get(path, ()), *linking.get(path, ())}))
         for path in sorted({*splices, *linking})
     }
-    return Fit(found, {path: s for path, s in merged.items() if s}, frozenset(importer.links))
+    links = frozenset(importer.links if importer else ())
+    return Fit(places, {path: s for path, s in merged.items() if s}, links, tuple(notes))
 
 
-def _file_splices(
-    group: list[Target], importer: Importer, bundle: Bundle, others: Edits
-) -> list[Splice]:
-    module = group[0].module
-    injected, declared, removed = set[str](), set[str](), set[str]()
+class _FileFit:
+    """Goes through a file piece by piece, and keeps no tree of the pieces that are done."""
 
-    def names_at(target: Target) -> dict[str, str]:
-        action, match = target.edit.action, target.match
-        names = spellings(target) | _imported(target, importer)
-        injected.update(names.get(name, name) for name in action.code.names)
-        declared.update(names.get(name, name) for name in action.code.declared)
-        replaced = match.node if action.verb == "replace" else None
-        removed.update(binding.node.name for binding in (declared_by(replaced) if replaced else ()))
-        if fault := rebinding(module, action.code, match.captures_with(match.node), replaced):
-            raise Drift(f"at {target.place}, {fault}")
+    def __init__(
+        self,
+        edits: Mapping[int, Edit],
+        bundle: Bundle,
+        path: str,
+        importer: Importer | None,
+        readable: Collection[int],
+    ) -> None:
+        """`readable` has the numbers of the edits that match readable code somewhere."""
+        self.places: list[Place] = []
+        self._edits = edits
+        self._bundle = bundle
+        self._module = bundle.module(path)
+        self._importer = importer
+        self._readable = readable
+        self._numbers: set[int] = set()
+
+    def splices(self, jobs: list[Job]) -> list[Splice]:
+        ordered = sorted(jobs, key=lambda job: (job.unit, job.edit))
+        pieces = groupby(ordered, key=lambda job: self._module.piece_at(job.unit[0]))
+        found = sorted({splice for _, group in pieces for splice in self._in_piece(group)})
+        for first, second in pairwise(found):
+            if first.overlaps(second):
+                raise Drift(f"its edits overlap at {self._module.place(second.start)}")
+        return found
+
+    def _in_piece(self, jobs: Iterable[Job]) -> Iterator[Splice]:
+        """Edits of the real text go together, since one may lie inside another."""
+        together: list[Target] = []
+        for _, group in groupby(jobs, key=lambda job: job.unit):
+            view, targets = self._form(list(group))
+            for target in targets:
+                offset = view.offset(target.hit.span[0])
+                line = self._module.line(offset)
+                self.places.append(Place(self._module.path, offset, line, target.found))
+            if view.base:
+                yield from view.in_file(self._written(targets))
+            else:
+                together += targets
+        yield from self._written(together)
+
+    def _form(self, jobs: list[Job]) -> tuple[View, list[Target]]:
+        failures = []
+        carried = {job.edit for job in jobs if job.original}
+        try:
+            for view, targets in fitted(jobs, self._edits, self._bundle):
+                for target in targets if jobs[0].is_minified and self._importer else ():
+                    if target.found is Found.TO_DO and target.edit.number not in carried:
+                        self._refuse_strangers(target, view)
+                try:
+                    if carried:
+                        self._written(targets)
+                    return view, targets
+                except Drift as error:
+                    failures.append(error)
+        except Drift as error:
+            failures.append(error)
+        raise failures[0]
+
+    def _refuse_strangers(self, target: Target, view: View) -> None:
+        number = target.edit.number
+        if name := stranger_in(target, view.node, self._module, number in self._readable):
+            raise Drift(
+                f"edit {number}: at {target.place}, `{name}` is a minifier's name for something "
+                "else. Capture the variable in a pattern, or list it in `imports`"
+            )
+
+    def _written(self, targets: list[Target]) -> list[Splice]:
+        to_do = [target for target in targets if target.found is Found.TO_DO]
+        self._numbers |= {target.edit.number for target in to_do}
+        texts = [
+            strings.edit_splice(text, target.edit.action.verb, target.edit.text)
+            for target in to_do
+            if (text := target.match.text)
+        ]
+        code = [target for target in to_do if not target.match.text]
+        return [*texts, *splices_for(code, self._names_at)]
+
+    def _names_at(self, target: Target) -> dict[str, str]:
+        action, names = target.edit.action, spellings(target) | dict(target.names)
+        if self._importer and (imports := (*target.edit.imports, *target.imports)):
+            place = action.place(target.match)
+            names |= self._importer.names(imports, action.code, self._module, place)
         return names
 
-    splices = splices_for(group, names_at)
-    ours = [*splices, *importer.splices_in(module.path)]
-    is_esm = bundle.is_esm(module.path)
-    alone = NameCheck(module, ours, is_esm)
-    # It must hold alone too, since the other patches can be rolled back.
-    related = _related(module, ours, others, injected, removed)
-    checks = {"": alone} | {
-        f"with {name}, ": NameCheck(module, [*ours, *theirs], is_esm)
-        for name, theirs in related.items()
-    }
-    for company, check in checks.items():
+    def check(self, splices: list[Splice], others: Edits, importer: Importer) -> None:
+        module = self._module
+        ours = [*splices, *importer.splices_in(module.path)]
         try:
-            check.check_injected(injected)
-            check.check_removed(sorted(removed))
-            check.check_unhidden(declared)
+            stretches = check_names(module, ours, others, self._bundle.is_esm(module.path))
         except Drift as error:
-            numbers = " or ".join(map(str, sorted({target.edit.number for target in group})))
-            raise Drift(f"edit {numbers}: {company}{error}") from None
-    importer.links.update(touched_links(bundle, module, alone.stretches))
-    return splices
-
-
-def _related(
-    module: Module, ours: list[Splice], others: Edits, injected: set[str], removed: set[str]
-) -> Edits:
-    """The other patches that may take away a name that we use, or use one that we take away."""
-
-    def matters(splice: Splice) -> bool:
-        old, new = (
-            set(_WORD.findall(text.decode(errors="replace")))
-            for text in (module.code[splice.start : splice.end], splice.text)
-        )
-        return bool(old & injected or new & removed)
-
-    return {
-        name: theirs
-        for name, theirs in others.items()
-        if any(map(matters, theirs)) and not any(a.overlaps(b) for a in ours for b in theirs)
-    }
-
-
-def _imported(target: Target, importer: Importer) -> dict[str, str]:
-    action = target.edit.action
-    if not target.edit.imports:
-        return {}
-    place = action.place(target.match)
-    return importer.names(target.edit.imports, action.code, target.module, place)
+            raise Drift(f"edit {' or '.join(map(str, sorted(self._numbers)))}: {error}") from None
+        importer.links.update(touched_links(self._bundle, module, stretches))

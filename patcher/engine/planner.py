@@ -231,6 +231,7 @@ class Planner:
         new = self._with_needed_exports(new, old)
         self.splices[patch.id], self.fits[patch.id] = new, found
         self._definitions[patch.id] = definition
+        self.warnings += [f"{patch.id}: {warning}." for warning in found.warnings]
         if outcome.state is not State.PENDING:
             return outcome
         outcome = replace(outcome, sites=found.sites, guessed=bool(found.guesses))

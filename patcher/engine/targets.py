@@ -1,20 +1,23 @@
-"""The places where an edit belongs, and which of them have it already."""
+"""The matches of an edit in one piece of code, and which of them have the edit already."""
 
-from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from enum import Enum, auto
 from typing import NamedTuple
 
-from patcher.bundle.scripts import Bundle
-from patcher.engine.drift import Drift, explain_copy, explain_package
+from patcher.engine.definition import ImportTable
+from patcher.engine.drift import Drift
 from patcher.engine.patch import Edit
+from patcher.syntax import strings
 from patcher.syntax.definitions import value_of
-from patcher.syntax.module import Module, Unreadable
+from patcher.syntax.matcher import Spelling
+from patcher.syntax.module import Module
 from patcher.syntax.pattern import Pattern
 from patcher.syntax.selector import Match, Selector
 from patcher.syntax.siblings import DoesNotFit
 from patcher.syntax.snippet import BadSnippet
 from patcher.syntax.tree import Node
+
+Span = tuple[int, int]
 
 
 class Found(Enum):
@@ -24,109 +27,123 @@ class Found(Enum):
     INFERRED = auto()  # the anchor is gone, and the replacement is there
 
 
+class Hit(NamedTuple):
+    """A target without its syntax tree."""
+
+    span: Span
+    found: Found
+    output: tuple[Span, ...] = ()
+
+    def lies_in(self, spans: Iterable[Span]) -> bool:
+        return any(start <= self.span[0] and self.span[1] <= end for start, end in spans)
+
+
 class Target(NamedTuple):
     edit: Edit
     module: Module
     match: Match
     found: Found
     output: Sequence[Node] = ()  # what the edit added here, if it is done
+    names: Mapping[str, str] = {}  # what a twin calls the names in the edit's code
+    imports: tuple[ImportTable, ...] = ()  # those of them that its file must be searched for
+    origin: str = ""  # its place in the real file, if `module` is a view
 
     @property
     def place(self) -> str:
-        return self.module.place(self.match.node.start)
+        return self.origin or self.module.place(self.match.node.start)
+
+    @property
+    def hit(self) -> Hit:
+        at = self.match.text or self.match.node
+        return Hit((at.start, at.end), self.found, tuple((n.start, n.end) for n in self.output))
 
 
-def targets(edits: Iterable[Edit], bundle: Bundle, globs: Sequence[str] | None) -> list[Target]:
-    found: list[Target] = []
-    for edit in edits:
-        try:
-            found += _targets_of(edit, bundle, globs)
-        except (Drift, Unreadable) as error:
-            raise Drift(f"edit {edit.number}: {error}") from None
-    # A patch that moves code deletes it with one edit, and adds it with another.
-    added = [(done.module.path, node) for done in found for node in done.output]
+def targets_in(
+    edit: Edit, module: Module, scope: Node | None, spelling: Spelling
+) -> Iterator[Target]:
+    """In a definition that the edit selects, or for an edit that selects none, in any scope."""
+    found = (
+        _target(edit, module, match) for match in _matches(edit.selector, module, scope, spelling)
+    )
+    marker = edit.table.marker
+    if scope and marker and marker.encode() in scope.text:
+        listed = list(found)
+        fresh = without_own_output(target.hit for target in listed)
+        is_done = fresh and all(hit.found is Found.DONE for hit in fresh)
+        return iter(
+            listed if is_done else [Target(edit, module, Match(scope, {}, scope), Found.MARKED)]
+        )
+    return found
+
+
+def _matches(
+    selector: Selector, module: Module, scope: Node | None, spelling: Spelling
+) -> Iterator[Match]:
+    for match in selector.matches_in(module, scope, spelling):
+        yield match if selector.picks_definitions else match._replace(copy=None)
+
+
+def _target(edit: Edit, module: Module, match: Match) -> Target:
+    if match.text:
+        is_done = strings.has_edit(match.text, edit.action.verb, edit.text)
+        return Target(edit, module, match, Found.DONE if is_done else Found.TO_DO)
+    used = {f"${name}" for name in edit.action.code.captures - {"MATCH"}}
+    if unsure := (used & match.unsure) | (used - match.captures.keys()):
+        place = module.place(match.node.start)
+        raise Drift(f"at {place}, no one piece of code is {min(unsure)}")
+    try:
+        output = edit.action.output_at(match, edit.selector.find)
+    except DoesNotFit as error:
+        raise Drift(f"at {module.place(match.node.start)}, {error}") from None
+    return Target(edit, module, match, Found.TO_DO if output is None else Found.DONE, output or ())
+
+
+def without_own_output(hits: Iterable[Hit]) -> list[Hit]:
+    """What an edit added can match its own pattern."""
+    hits = list(hits)
+    outputs = [span for hit in hits for span in hit.output]
+    return [hit for hit in hits if not hit.lies_in(outputs)]
+
+
+def votes(edit: Edit, module: Module, scope: Node | None, spelling: Spelling) -> list[set[Span]]:
+    """What each entry of `prefer` matches here."""
     return [
-        target._replace(found=Found.DONE)
-        if any(path == target.module.path and node.holds(target.match.node) for path, node in added)
-        else target
-        for target in found
+        {
+            ((match.text or match.node).start, (match.text or match.node).end)
+            for match in selector.matches_in(module, scope, max(spelling, Spelling.ANY))
+        }
+        for selector in edit.prefer
     ]
 
 
-def _targets_of(edit: Edit, bundle: Bundle, globs: Sequence[str] | None) -> list[Target]:
-    selector = edit.selector
-    found: list[Target] = []
-    missed: list[tuple[Module, Node]] = []
-    for path in bundle.holding(selector.needles, globs):
-        module, is_needed = bundle.module(path), False
-        scopes: Sequence[Node | None] = selector.copies(module) if selector.inside else [None]
-        for copy in scopes:
-            found += (here := _in_scope(edit, module, copy))
-            if copy and not here:
-                missed.append((module, copy))
-            is_needed |= bool(copy or here)
-        if not is_needed:
-            bundle.release(path)
-    has_anchor = bool(found)
-    for module, copy in missed:
-        found += (here := list(_outputs(edit, module, copy, has_anchor)))
-        if not here and not edit.table.optional:
-            raise Drift(explain_copy(selector, module, copy))
-    if not found and not selector.inside and (output := _output_selector(edit)):
-        for module in map(bundle.module, bundle.holding(output.needles, globs)):
-            found += _outputs(edit, module, None, has_anchor=False)
-    if not found and not edit.table.optional:
-        raise Drift(explain_package(selector, bundle, globs))
-    _check_count(edit, found)
-    return found
-
-
-def _in_scope(edit: Edit, module: Module, copy: Node | None) -> list[Target]:
-    found = []
-    is_marked = bool(copy and edit.table.marker and edit.table.marker.encode() in copy.text)
-    for match in edit.selector.matches_in(module, copy):
-        try:
-            output = edit.action.output_at(match, edit.selector.find)
-        except DoesNotFit as error:
-            raise Drift(f"at {module.place(match.node.start)}, {error}") from None
-        state = Found.TO_DO if output is None else Found.DONE
-        found.append(Target(edit, module, match, state, output or ()))
-    outputs = [node for target in found for node in target.output]
-    # What the edit added can match its own pattern.
-    found = [t for t in found if not any(output.holds(t.match.node) for output in outputs)]
-    if copy and is_marked and not (found and all(t.found is Found.DONE for t in found)):
-        return [Target(edit, module, Match(copy, {}, copy), Found.MARKED)]
-    return found
-
-
-def _output_selector(edit: Edit) -> Selector | None:
-    """Selects a replacement that `find` no longer matches, if that says something new."""
-    code = edit.action.code
-    if edit.action.verb != "replace" or not code.text or "MATCH" in code.captures:
+def output_selector(edit: Edit) -> Selector | None:
+    """Selects a replacement that the edit no longer matches, if that says something new."""
+    code, selector = edit.action.code, edit.selector
+    if edit.action.verb != "replace" or "MATCH" in code.captures:
         return None
+    if selector.text:
+        is_new = edit.text and edit.text not in selector.text
+        return selector._replace(text=edit.text) if is_new else None
     try:
         output = Pattern(code.text)
     except BadSnippet:
         return None
-    is_new = all(set(output.words) - set(pattern.words) for pattern in edit.selector.find)
-    return edit.selector._replace(find=(output,)) if is_new else None
+    is_new = all(set(output.words) - set(pattern.words) for pattern in selector.find)
+    return selector._replace(find=(output,)) if is_new else None
 
 
-def _outputs(edit: Edit, module: Module, copy: Node | None, has_anchor: bool) -> Iterator[Target]:
+def outputs_in(
+    edit: Edit, module: Module, scope: Node | None, spelling: Spelling, has_anchor: bool
+) -> Iterator[Target]:
     """Finding `true` does not show that we put it there, so something must tie it to the anchor."""
-    if (selector := _output_selector(edit)) is None:
+    if (selector := output_selector(edit)) is None:
         return
     old_words = {word for pattern in edit.selector.find for word in pattern.words[:1]}
-    keeps_a_name = any(word in old_words and len(word) > 3 for word in selector.find[0].words)
-    for match in selector.matches_in(module, copy):
-        is_whole_value = copy is not None and value_of(copy) is match.node
-        if keeps_a_name or is_whole_value or (has_anchor and selector.find[0].depth > 0):
+    new_words = {word for pattern in selector.find for word in pattern.words}
+    is_tied = any(len(word) > 3 for word in old_words & new_words) or len(edit.text) > 12
+    is_tied |= has_anchor and any(pattern.depth for pattern in selector.find)
+    for match in _matches(selector, module, scope, spelling):
+        if match.copy and value_of(match.copy) is match.node:
+            yield Target(edit, module, match, Found.DONE)
+        elif is_tied:
             yield Target(edit, module, match, Found.INFERRED)
-
-
-def _check_count(edit: Edit, found: list[Target]) -> None:
-    marked = {target.module.path for target in found if target.found is Found.MARKED}
-    for path, count in Counter(target.module.path for target in found).items():
-        if edit.table.count not in (None, count) and path not in marked:
-            places = ", ".join([t.place for t in found if t.module.path == path][:5])
-            raise Drift(f"`count` is {edit.table.count}, and {path} has {count}: {places}")

@@ -35,7 +35,7 @@ class Action(NamedTuple):
         """None if the action is still to do here. Otherwise the nodes that it added."""
         if self.verb == "replace":
             return () if self._is_replaced(match, find) else None
-        slot, code, after = self._insertion(match)
+        slot, code, after = self.insertion(match)
         captures = match.captures_with(match.node)
         if self.verb == ("end" if after else "start"):  # at the very edge, which it would now be
             return inserted(code, slot, captures, not after, with_slot=True)
@@ -48,7 +48,7 @@ class Action(NamedTuple):
                 return True
         return is_replacement(match.node, match.captures, self.code, find)
 
-    def _insertion(self, match: Match) -> tuple[Slot, Code, bool]:
+    def insertion(self, match: Match) -> tuple[Slot, Code, bool]:
         """The place, the code as it is written there, and whether it goes after the place."""
         if self.verb in ("start", "end"):
             slot, after = body_slot(body_of(match.copy), self.code, self.verb == "end")
@@ -74,7 +74,7 @@ class Action(NamedTuple):
 
         node, code = match.node, self.code
         if self.verb != "replace":
-            slot, code, after = self._insertion(match)
+            slot, code, after = self.insertion(match)
             shift = {"start": 0 if after else -1, "end": 1}.get(self.verb, 0)
             verb: Literal["after", "before"] = "after" if after else "before"
             return [Change(verb, slot, code, filled(node, slot.node), shift)]

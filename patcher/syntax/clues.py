@@ -77,12 +77,12 @@ def readings(clues: Sequence[Clue], module: Module, copy: Node, known: Captures)
     return found
 
 
-def holders(clues: Sequence[Clue], module: Module) -> Iterator[Node]:
+def holders(clues: Sequence[Clue], module: Module, scope: Node | None = None) -> Iterator[Node]:
     """The smallest definitions that hold every clue."""
     words = words_of(clues)
     seen: dict[tuple[int, int], bool] = {}
     found: list[Node] = []
-    for hit in hits(module, words, None):
+    for hit in hits(module, words, scope):
         for copy in selectable_definitions(hit):
             if (key := (copy.start, copy.end)) not in seen:
                 is_likely = holds_all(module.code, words, copy.start, copy.end)

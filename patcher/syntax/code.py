@@ -67,6 +67,12 @@ class Code:
         return frozenset(node.name for found in self.variables.values() for node, _ in found)
 
     @cached_property
+    def free(self) -> frozenset[str]:
+        """Those that it does not declare itself."""
+        found = next(iter(self.variables.values()), [])
+        return frozenset(node.name for node, is_own in found if not is_own)
+
+    @cached_property
     def declared(self) -> frozenset[str]:
         """The names that its statements add to the scope around them."""
         statements = self.forms.get(Form.STATEMENTS, [])

@@ -13,13 +13,16 @@ _AFTER_NAME = re.compile(rb"[#\w$\x80-\xff]++(.)")
 _CALLABLE = FUNCTIONS | {"class"}
 
 
-def definitions(module: Module, name: str, numbered: bool = False) -> Iterator[Node]:
+def definitions(
+    module: Module, name: str, numbered: bool = False, scope: Node | None = None
+) -> Iterator[Node]:
     """With `numbered`, also esbuild's `name2` and rollup's `name$a`, which may be an author's."""
     seen = set()
-    for offset in module.mentions(name.encode(), _ANY_SUFFIX if numbered else rb"\$\d+"):
+    suffix, span = _ANY_SUFFIX if numbered else rb"\$\d+", (scope.start, scope.end) if scope else ()
+    for offset in module.mentions(name.encode(), suffix, *span):
         if not _may_define(module.code, offset):
             continue
-        node = module.tree_at(offset).at(offset)
+        node = (scope or module.tree_at(offset)).at(offset)
         if node.start != offset or node.children or "fragment" in node.kind:
             continue
         if any(outer.kind == "ERROR" for outer in node.lineage()):

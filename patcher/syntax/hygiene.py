@@ -130,8 +130,3 @@ def _owner_of_this(node: Node) -> Node | None:
 def _needs_its_caller(node: Node) -> bool:
     names = (n for n in own_nodes(node, through_arrows=True) if n.kind in REFERENCES)
     return uses_this(node) or any(name.text == b"arguments" for name in names)
-
-
-def rebinding(*_: object) -> str | None:
-    """For `placement`, until it stops asking: `splices_for` now makes this check."""
-    return None

@@ -1,6 +1,7 @@
 """One JavaScript file, parsed a few top-level statements at a time."""
 
 import re
+import sys
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator
 from functools import cached_property, partial
@@ -86,11 +87,13 @@ class Module:
             yield start
             start += 1
 
-    def mentions(self, word: bytes, suffix: bytes = b"") -> Iterator[int]:
+    def mentions(
+        self, word: bytes, suffix: bytes = b"", start: int = 0, end: int = sys.maxsize
+    ) -> Iterator[int]:
         """Where this is a whole word, or is one with an ending that matches `suffix`."""
         name = re.escape(word)
         whole = re.compile(rb"%s(?<![\w$]%s)(?:%s)?(?![\w$])" % (name, name, suffix))
-        return (found.start() for found in whole.finditer(self.code))
+        return (found.start() for found in whole.finditer(self.code, start, end))
 
     def spellings(self, name: str) -> list[str]:
         """How the file's text spells this name: `log`, `log$6`."""

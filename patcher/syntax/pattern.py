@@ -77,6 +77,11 @@ class Pattern:
         found = ((use, resolve_with_scope(use.name, use)) for use in references(top))
         return frozenset(use.name for use, at in found if at and at[1].parent and top.holds(at[1]))
 
+    @property
+    def is_nameless_expression(self) -> bool:
+        names = {leaf.text.decode() for leaf in self._leaves if leaf.kind == NAME}
+        return self.nodes[0].kind.endswith("_expression") and names - self.own_names <= GLOBALS
+
     def firm_words(self, with_names: bool) -> list[bytes]:
         """Bytes that a match holds in any spelling, the longest first."""
         words = set()

@@ -1,7 +1,8 @@
 """Finding code in one file: by pattern, by the definition it is in, and by what is around it."""
 
 from collections.abc import Iterator, Sequence
-from itertools import islice
+from heapq import merge
+from itertools import groupby, islice
 from typing import NamedTuple
 
 from patcher.syntax import clues, strings
@@ -68,6 +69,13 @@ class Selector(NamedTuple):
         numbered = definitions(module, self.inside, numbered=True)
         return [copy for copy in numbered if self._fits(module, copy)]
 
+    def copies_within(self, module: Module, unit: Node) -> list[Node]:
+        """In a view of a unit that is known to be selected, which has no `//#region`."""
+        if not self.inside:
+            return list(clues.holders(self.has, module, unit))
+        named = definitions(module, self.inside, scope=unit)
+        return [copy for copy in named if self._replace(source=None)._fits(module, copy)]
+
     def _fits(self, module: Module, copy: Node) -> bool:
         is_sourced = self._is_from_source(module, copy)
         return is_sourced and bool(clues.readings(self.has, module, copy, clues.parameters(copy)))
@@ -83,40 +91,48 @@ class Selector(NamedTuple):
         name = name_of(copy) if copy else None
         given: Captures = {self.inside: (name,)} if self.inside and name else {}
         parameters = clues.parameters(copy) if copy else {}
-        found = list(self._found(module, copy, parameters if self.has else {}, spelling))
-        for each in found:
-            captures = self._enclosed(each.node, each.captures, spelling)
-            for neighbour, is_earlier in ((self.follows, True), (self.precedes, False)):
-                if neighbour and captures is not None:
-                    rivals = [other.node for other in found]
-                    captures = _next_to(module, each, captures, neighbour, is_earlier, rivals)
-            if captures is None or not (copy or self._is_from_source(module, each.node)):
-                continue
-            if ways := clues.readings(self.has, module, copy, captures) if copy else [captures]:
-                unsure = (
-                    n for way in ways[1:] for n in way if not same_code(way[n], ways[0].get(n, ()))
-                )
-                merged = {**parameters, **given, **ways[0]}
-                yield Match(_trusted(module, each.node), merged, copy, frozenset(unsure), each.text)
+        for found in self._found(module, copy, parameters if self.has else {}, spelling):
+            for each in found:
+                captures = self._enclosed(each.node, each.captures, spelling)
+                for neighbour, is_earlier in ((self.follows, True), (self.precedes, False)):
+                    if neighbour and captures is not None:
+                        rivals = [other.node for other in found]
+                        captures = _next_to(module, each, captures, neighbour, is_earlier, rivals)
+                if captures is None or not (copy or self._is_from_source(module, each.node)):
+                    continue
+                if ways := clues.readings(self.has, module, copy, captures) if copy else [captures]:
+                    first = ways[0]
+                    unsure = (
+                        n for way in ways for n in way if not same_code(way[n], first.get(n, ()))
+                    )
+                    merged, node = {**parameters, **given, **first}, _trusted(module, each.node)
+                    yield Match(node, merged, copy, frozenset(unsure), each.text)
 
     def _found(
         self, module: Module, copy: Node | None, known: Captures, spelling: Spelling
-    ) -> Iterator[Match]:
+    ) -> Iterator[list[Match]]:
+        """The matches in one piece of the file at a time, so that few trees are held."""
         if self.text:
-            for each in strings.occurrences(module, self.text, copy):
-                yield Match(each.string, known, copy, text=each)
+            found = strings.occurrences(module, self.text, copy)
+            yield [Match(each.string, known, copy, text=each) for each in found]
         elif copy and not self.find:
-            yield Match(copy, known, copy)
-        found: dict[tuple[int, int], Match] = {}
-        for pattern in self.find:
+            yield [Match(copy, known, copy)]
+
+        def matches(pattern: Pattern) -> Iterator[Match]:
             for node in candidates(module, pattern, copy, spelling):
-                key = (node.start, node.end)
-                if (
-                    key not in found
-                    and (captures := match(pattern, node, known, spelling)) is not None
-                ):
-                    found[key] = Match(node, captures, copy)
-        yield from (found[key] for key in sorted(found))
+                if (captures := match(pattern, node, known, spelling)) is not None:
+                    yield Match(node, captures, copy)
+
+        def piece(found: Match) -> int:
+            return 0 if copy else module.piece_at(found.node.start)[0]
+
+        seen = set[tuple[int, int]]()
+        for _, group in groupby(merge(*map(matches, self.find), key=piece), key=piece):
+            fresh: dict[tuple[int, int], Match] = {}
+            for each in group:
+                fresh.setdefault((each.node.start, each.node.end), each)
+            yield [fresh[span] for span in sorted(fresh.keys() - seen)]
+            seen.update(fresh)
 
     def _enclosed(self, node: Node, known: Captures, spelling: Spelling) -> Captures | None:
         for pattern in self.within:

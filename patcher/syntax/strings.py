@@ -4,8 +4,9 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from patcher.splices import Splice
 from patcher.syntax.literals import cooked_with_offsets, text_spans
-from patcher.syntax.module import Module
+from patcher.syntax.module import Module, Unreadable
 from patcher.syntax.tree import Node
 
 _KINDS = ("string", "template_string")
@@ -16,6 +17,7 @@ class Occurrence(NamedTuple):
     string: Node
     start: int
     end: int
+    text: bytes
     before: bytes  # the string's text on each side
     after: bytes
 
@@ -47,7 +49,35 @@ def _in_string(string: Node, text: bytes) -> Iterator[Occurrence]:
         for found in re.finditer(re.escape(text), value):
             first, last = found.span()
             span = start + offsets[first], start + offsets[last]
-            yield Occurrence(string, *span, value[:first], value[last:])
+            yield Occurrence(string, *span, text, value[:first], value[last:])
+
+
+def same_occurrence(ours: Occurrence, other: Node) -> Occurrence | None:
+    """In another copy of the string."""
+    mine = list(_in_string(ours.string, ours.text))
+    theirs = list(_in_string(other, ours.text)) if other.kind in _KINDS else []
+    return theirs[mine.index(ours)] if len(mine) == len(theirs) else None
+
+
+def has_edit(found: Occurrence, verb: str, new: bytes) -> bool:
+    """Whether the text around already is what the edit would make it."""
+    new = {"before": new + found.text, "after": found.text + new}.get(verb, new)
+    starts = (at.start() for at in re.finditer(b"(?=%s)" % re.escape(found.text), new))
+    ends = ((new[:at], new[at + len(found.text) :]) for at in starts)
+    return any(found.before.endswith(head) and found.after.startswith(tail) for head, tail in ends)
+
+
+def edit_splice(found: Occurrence, verb: str, new: bytes) -> Splice:
+    string = found.string
+    tag = string.parent.parts[0] if string.parent and string.field == "arguments" else None
+    start = found.end if verb == "after" else found.start
+    end = found.start if verb == "before" else found.end
+    text = escaped(new.decode(), string)
+    if tag and tag.text.endswith(b"raw") and b"\\" in text + string.code[start:end]:
+        raise Unreadable("`String.raw` would keep the escapes in this text: change it with `find`")
+    if not new and string.code.endswith(b"$", 0, start) and string.code.startswith(b"{", end):
+        text = b"\\"  # or the two would open a substitution
+    return Splice(start, end, 0, text)
 
 
 def escaped(text: str, string: Node) -> bytes:

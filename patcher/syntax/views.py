@@ -65,6 +65,9 @@ class View:
         """Where in the real file this is, or the statement that it came from."""
         return self.base.offset(self._old(at)) if self.base else at
 
+    def place(self, node: Node) -> str:
+        return self.real.module.place(self.offset(node.start))
+
     def _old(self, at: int) -> int:
         shift = self._shift
         for span in _outermost(self._spans):

@@ -1,0 +1,157 @@
+"""Choosing the form of one unit's code, as it is or unfolded, in which all of its edits fit."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
+
+from patcher.bundle.alignment import Alignment
+from patcher.bundle.copies import ALIKE, Copy
+from patcher.bundle.scripts import Bundle
+from patcher.engine.carrying import carried, is_done_too
+from patcher.engine.drift import Drift, quoted
+from patcher.engine.jobs import Job, job_in, targets_of, with_outputs
+from patcher.engine.patch import Edit
+from patcher.engine.targets import Found, Target
+from patcher.engine.twin_names import Hidden, check_visible, with_names
+from patcher.syntax.scope import resolve_locally
+from patcher.syntax.selector import Match
+from patcher.syntax.siblings import DoesNotFit
+from patcher.syntax.unfolding import STYLES
+from patcher.syntax.views import View
+
+_MAX_RENAMINGS = 6
+
+
+def fitted(
+    jobs: Sequence[Job], edits: Mapping[int, Edit], bundle: Bundle
+) -> Iterator[tuple[View, list[Target]]]:
+    """Each form in which all these jobs of one unit have a place, the best first. Raises Drift."""
+    module = bundle.module(jobs[0].path)
+    real = View(module, jobs[0].copy(module).node)
+    placers = [_Placer(job, edits[job.edit], bundle, real) for job in jobs]
+    styles = [*dict.fromkeys([*(job.style for job in jobs if job.hits), None, *STYLES])]
+    views: dict[object, View] = {None: real}
+    failure = None
+    for may_search in (False, True):
+        for style in styles if jobs[0].is_minified else [None]:
+            view = views[style] = views.get(style) or real.unfolded(style or STYLES[0])
+            if style and any(
+                v is not view and v.node.text == view.node.text for v in views.values()
+            ):
+                continue
+            for _ in range(_MAX_RENAMINGS):
+                try:
+                    yield view, [t for placer in placers for t in placer.targets(view, may_search)]
+                except _Failure as error:
+                    failure = failure or error
+                    if isinstance(error.cause, Hidden):
+                        view = view.renamed([error.cause.name])
+                        continue
+                break
+    if failure:
+        raise Drift(failure.placer.explained(failure.cause))
+
+
+class _Failure(Exception):
+    def __init__(self, placer: "_Placer", cause: DoesNotFit) -> None:
+        self.placer = placer
+        self.cause = cause
+
+
+class _Placer:
+    def __init__(self, job: Job, edit: Edit, bundle: Bundle, real: View) -> None:
+        self._job = job
+        self._edit = edit
+        self._real = real
+        source = job.original or job
+        is_real = source is job and not job.style
+        self._source = real if is_real else source.view(bundle.module(source.path))
+        self._ours = targets_of(edit, source, self._source)
+
+    def targets(self, view: View, may_search: bool) -> list[Target]:
+        try:
+            if not self._job.original and view.node.text == self._source.node.text:
+                return self._checked(
+                    self._ours if view is self._source else targets_of(self._edit, self._job, view)
+                )
+            try:
+                return self._carried(view)
+            except DoesNotFit as error:
+                if isinstance(error, Hidden) or not (may_search and self._job.original):
+                    raise
+                if not (found := self._searched(view)) and not self._edit.table.optional:
+                    raise
+                return found
+        except DoesNotFit as error:
+            raise _Failure(self, error) from None
+
+    def _checked(self, targets: list[Target]) -> list[Target]:
+        """A parameter, or what `has` captured, may be hidden where the code lands."""
+        for target in targets if self._job.is_minified else ():
+            for name in target.edit.action.code.captures - {"MATCH"}:
+                for node in target.match.captures.get(f"${name}", ())[:1]:
+                    is_outer = node.kind == "identifier" and not (
+                        target.match.node.holds(node) and target.edit.selector.find
+                    )
+                    if is_outer and (binding := resolve_locally(node.name, node)):
+                        try:
+                            check_visible(target, binding.node)
+                        except Hidden:
+                            raise
+                        except DoesNotFit:
+                            pass  # the check of the finished code says it better
+        return targets
+
+    def _carried(self, view: View) -> list[Target]:
+        if self._job.original and self._likeness < ALIKE:
+            raise DoesNotFit("little of its code is the same")
+        alignment = Alignment(self._source.node, view.node)
+        whole = Match(view.node, {}, view.node)
+        return [
+            Target(self._edit, view.module, whole, Found.DONE, origin=view.place(view.node))
+            if ours.found is not Found.TO_DO
+            and (not self._job.original or is_done_too(ours, alignment))
+            else carried(ours, alignment, view)
+            for ours in self._ours
+        ]
+
+    @cached_property
+    def _likeness(self) -> float:
+        ours, theirs = (
+            Copy(view.real.module, view.real.node) for view in (self._source, self._real)
+        )
+        return ours.likeness(theirs)
+
+    def _searched(self, view: View) -> list[Target]:
+        """A twin that differs may still hold what the edit selects."""
+        edit = self._edit
+        job = job_in(edit, Copy(view.module, view.node), unfold=False)
+        if job.missed and not job.hits:
+            found = with_outputs(edit, job, view.module, has_anchor=True).hits
+            whole = Match(view.node, {}, view.node)
+            return [
+                Target(edit, view.module, whole, hit.found, origin=view.place(view.node))
+                for hit in found
+            ]
+        is_released = bool(self._job.hits) and not edit.is_for_one_definition
+        if not is_released and (len(job.hits) != len(self._ours) or self._likeness < ALIKE):
+            return []
+        alignment, ours = Alignment(self._source.node, view.node), self._ours[0]
+        return [
+            with_names(target, ours, edit.action.place(ours.match), alignment)
+            if target.found is Found.TO_DO
+            else target
+            for target in targets_of(edit, job, view)
+        ]
+
+    def explained(self, cause: DoesNotFit) -> str:
+        job, here = self._job, self._real.place(self._real.node)
+        if not job.original:
+            return f"edit {job.edit}: at {here}, {cause}"
+        ours, theirs = Alignment(self._source.node, self._real.node).differences()
+        lines = [
+            f"edit {job.edit}: {job.original.name} has a copy at {here}, and {cause}",
+            f"{self._source.place(ours[0])} has {quoted(ours[0].name)}",
+            f"{self._real.place(theirs[0])} has {quoted(theirs[0].name)}",
+            f'To leave that copy out, add skip = "{job.path}". An edit with `files` can be for it alone.',
+        ]
+        return "\n".join(lines)

@@ -1,0 +1,207 @@
+"""Searching one file for an edit. What it finds are plain values, which hold no syntax tree."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from patcher.bundle.copies import Copy, unit_around
+from patcher.engine.drift import Drift
+from patcher.engine.patch import Edit, listed
+from patcher.engine.targets import (
+    Found,
+    Hit,
+    Span,
+    Target,
+    outputs_in,
+    targets_in,
+    votes,
+    without_own_output,
+)
+from patcher.syntax.candidates import hits
+from patcher.syntax.digest import digest_of
+from patcher.syntax.matcher import Spelling
+from patcher.syntax.minified import is_minified
+from patcher.syntax.module import Module
+from patcher.syntax.tree import DECLARATIONS, Node
+from patcher.syntax.unfolding import STYLES, Style
+from patcher.syntax.views import View
+
+_STATEMENTS = (*DECLARATIONS, "export_statement")  # that can be just a definition
+
+
+class Job(NamedTuple):
+    """One edit in one unit: the outermost definition around its matches, or their statements."""
+
+    edit: int
+    path: str
+    unit: Span
+    kind: str  # of the unit's node
+    name: str
+    is_minified: bool
+    hits: tuple[Hit, ...] = ()
+    votes: tuple[frozenset[Span], ...] = ()  # the hits that each entry of `prefer` matches
+    spelling: Spelling = Spelling.AS_WRITTEN
+    style: Style | None = None  # how the unit was unfolded; the hits are offsets in that view
+    missed: tuple[int, ...] = ()  # where a selected definition has no match
+    is_changed: bool = False  # it has none of the edit's digests
+    original: "Job | None" = None  # the job in readable code, of which this is a twin
+
+    @property
+    def key(self) -> tuple[str, int, int]:
+        return self.path, *self.unit
+
+    @property
+    def is_definition(self) -> bool:
+        return self.kind != "program"
+
+    def copy(self, module: Module) -> Copy:
+        start = self.unit[0]
+        around = module.tree_at(start).at(start).lineage()
+        return Copy(module, next(n for n in around if (n.kind, n.end) == (self.kind, self.unit[1])))
+
+    def view(self, module: Module) -> View:
+        real = View(module, self.copy(module).node)
+        return real.unfolded(self.style) if self.style else real
+
+
+def job_at(edit: Edit, unit: Copy) -> Job:
+    _, start, end = unit.key
+    return Job(
+        edit.number, unit.module.path, (start, end), unit.node.kind, unit.name, unit.is_minified
+    )
+
+
+def first_spelling(edit: Edit) -> Spelling:
+    """An edit for every match takes other spellings only in copies, or where it has no match."""
+    return Spelling.ANY if edit.is_for_one_definition else Spelling.AS_WRITTEN
+
+
+def jobs_in(edit: Edit, module: Module, spelling: Spelling) -> list[Job]:
+    """A definition that the edit selects gives a job even if it has no match."""
+    if edit.selector.picks_definitions:
+        units = {(u.start, u.end): u for u in map(_unit, edit.selector.copies(module))}
+        return [job_in(edit, Copy(module, unit)) for unit in units.values()]
+    found: dict[Job, list[Hit]] = defaultdict(list)
+    for target in targets_in(edit, module, None, spelling):
+        found[job_at(edit, Copy(module, _unit(target.match.node)))].append(target.hit)
+    fresh = set(without_own_output(hit for group in found.values() for hit in group))
+    voted = tuple(map(frozenset, votes(edit, module, None, spelling) if found else ()))
+    jobs = (
+        job._replace(hits=tuple(filter(fresh.__contains__, group)), spelling=spelling, votes=voted)
+        for job, group in found.items()
+    )
+    return [job for job in jobs if job.hits]
+
+
+def minified_jobs_in(edit: Edit, module: Module) -> Iterator[Job]:
+    """For a pattern that matches nowhere until its code is unfolded, or its names are let go."""
+    units: dict[Span, Node] = {}
+    for pattern in edit.selector.find:
+        if words := pattern.firm_words(with_names=False):
+            found = (_unit(hit) for hit in hits(module, words, None) if is_minified(hit))
+            units |= {(unit.start, unit.end): unit for unit in found}
+    for unit in units.values():
+        source = edit.selector.source
+        if not source or module.comes_from(unit.start, source):
+            yield from (job for job in [job_in(edit, Copy(module, unit))] if job.hits)
+
+
+def job_in(edit: Edit, unit: Copy, unfold: bool = True) -> Job:
+    """The edit's own matches in the unit, in the nearest spelling that has some."""
+    job, real = job_at(edit, unit), View(unit.module, unit.node)
+    scopes = _scopes(edit, real)
+    digests = listed(edit.table.digest)
+    job = job._replace(
+        is_changed=bool(digests) and any(digest_of(s) not in digests for s in scopes)
+    )
+    best = job._replace(missed=tuple(scope.start for scope in scopes))
+    for style, spelling, view in _forms(edit, real, unfold):
+        found, missed, voted = list[Hit](), list[int](), [set[Span]() for _ in edit.prefer]
+        for scope in _scopes(edit, view):
+            here = without_own_output(t.hit for t in _readable_or_none(edit, view, scope, spelling))
+            if spelling is Spelling.ANY_LOCALS and len(here) > 1 and not edit.prefer:
+                here = []  # only a local's name would tell them apart
+            found += here
+            missed += [view.offset(scope.start)] * (not here)
+            for tally, more in zip(
+                voted, votes(edit, view.module, scope, spelling) if here else (), strict=False
+            ):
+                tally |= more
+        if found and len(missed) < len(best.missed):
+            best = job._replace(
+                hits=tuple(found), spelling=spelling, style=style, missed=tuple(missed)
+            )
+            best = best._replace(votes=tuple(map(frozenset, voted)))
+        if not best.missed:
+            break
+    return best
+
+
+def _readable_or_none(edit: Edit, view: View, scope: Node, spelling: Spelling) -> list[Target]:
+    try:
+        return list(targets_in(edit, view.module, scope, spelling))
+    except Drift:
+        if not is_minified(view.node) or (view.base is None and not edit.selector.find):
+            raise
+        return []  # it may fit once the code is unfolded
+
+
+def _forms(edit: Edit, real: View, unfold: bool) -> Iterator[tuple[Style | None, Spelling, View]]:
+    for spelling in sorted({first_spelling(edit), Spelling.ANY}):
+        yield None, spelling, real
+    if is_minified(real.node) and edit.selector.find:
+        views = {}
+        for style in STYLES if unfold else ():
+            views[style] = real.unfolded(style)
+            yield style, Spelling.ANY, views[style]
+        if all(pattern.firm_words(with_names=False) for pattern in edit.selector.find):
+            yield None, Spelling.ANY_LOCALS, real
+            yield from ((style, Spelling.ANY_LOCALS, view) for style, view in views.items())
+
+
+def _scopes(edit: Edit, view: View) -> list[Node]:
+    if not edit.selector.picks_definitions:
+        node = view.node
+        while node.parent and node.parent.kind in _STATEMENTS and len(node.parent.parts) == 1:
+            node = node.parent
+        return [node]
+    return edit.selector.copies_within(view.module, view.node) or [view.node]
+
+
+def _unit(node: Node) -> Node:
+    *_, root = node.lineage()
+    while node.kind in _STATEMENTS and len(node.parts) == 1:
+        node = node.parts[0]
+    return unit_around(node) or root
+
+
+def targets_of(edit: Edit, job: Job, view: View) -> list[Target]:
+    """The job's hits, with their trees again. `view` is the job's own."""
+    wanted = {hit.span: hit.found for hit in job.hits}
+    found: dict[Span, Target] = {}
+    for scope in _scopes(edit, view):
+        for target in _readable_or_none(edit, view, scope, job.spelling):
+            if (span := target.hit.span) in wanted:
+                origin = view.place(target.match.node)
+                found[span] = target._replace(found=wanted[span], origin=origin)
+    return list(found.values())
+
+
+def with_outputs(edit: Edit, job: Job, module: Module, has_anchor: bool) -> Job:
+    """A definition with no match may hold the edit's result in its place."""
+    view = View(module, job.copy(module).node)
+    for scope in (scope for scope in _scopes(edit, view) if scope.start in job.missed):
+        spelling = Spelling.ANY if job.is_minified else Spelling.AS_WRITTEN
+        if found := [t.hit for t in outputs_in(edit, module, scope, spelling, has_anchor)]:
+            missed = tuple(start for start in job.missed if start != scope.start)
+            job = job._replace(hits=(*job.hits, *found), missed=missed)
+    return job
+
+
+def output_jobs_in(edit: Edit, module: Module) -> Iterator[Job]:
+    for target in outputs_in(edit, module, None, Spelling.AS_WRITTEN, has_anchor=False):
+        yield job_at(edit, Copy(module, _unit(target.match.node)))._replace(hits=(target.hit,))
+
+
+def is_to_do(jobs: Iterable[Job]) -> bool:
+    return any(hit.found is Found.TO_DO for job in jobs for hit in job.hits)

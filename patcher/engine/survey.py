@@ -1,0 +1,152 @@
+"""Where in a package each edit belongs: its matches, their twins, and the rules on how many."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from patcher.bundle.listing import is_selected
+from patcher.bundle.scripts import Bundle
+from patcher.engine.drift import Drift, explain_copy, explain_package
+from patcher.engine.jobs import (
+    Job,
+    first_spelling,
+    is_to_do,
+    jobs_in,
+    minified_jobs_in,
+    output_jobs_in,
+    with_outputs,
+)
+from patcher.engine.patch import Edit, listed
+from patcher.engine.targets import Found, output_selector
+from patcher.engine.twins import Twins
+from patcher.syntax.definitions import selectable_definitions
+from patcher.syntax.matcher import Spelling
+from patcher.syntax.minified import is_minified_at
+from patcher.syntax.module import Unreadable
+
+
+class Survey(NamedTuple):
+    jobs: list[Job]
+    notes: list[str]  # about code that is left alone, though the author may have meant it
+
+
+def survey(edits: Iterable[Edit], bundle: Bundle, globs: Sequence[str] | None) -> Survey:
+    """Raises Drift."""
+    jobs, notes = list[Job](), list[str]()
+    for edit in edits:
+        try:
+            search = _Search(edit, bundle, globs)
+            jobs += search.jobs()
+        except (Drift, Unreadable) as error:
+            raise Drift(f"edit {edit.number}: {error}") from None
+        notes += [f"edit {edit.number} {note}" for note in search.notes]
+    return Survey([_unless_moved(job, jobs) for job in jobs] if _has_output(jobs) else jobs, notes)
+
+
+def _has_output(jobs: list[Job]) -> bool:
+    return any(hit.output for job in jobs for hit in job.hits)
+
+
+def _unless_moved(job: Job, jobs: list[Job]) -> Job:
+    """A patch that moves code deletes it with one edit, and adds it with another."""
+    beside = (other for other in jobs if (other.path, other.style) == (job.path, job.style))
+    added = [span for other in beside for hit in other.hits for span in hit.output]
+    hits = (hit._replace(found=Found.DONE) if hit.lies_in(added) else hit for hit in job.hits)
+    original = job.original and _unless_moved(job.original, jobs)
+    return job._replace(hits=tuple(hits), original=original)
+
+
+class _Search:
+    def __init__(self, edit: Edit, bundle: Bundle, globs: Sequence[str] | None) -> None:
+        self._edit = edit
+        self._bundle = bundle
+        self._globs = globs
+        self._twins = Twins(edit, bundle, self._paths)
+        self.notes = self._twins.notes
+
+    def _paths(self, needles: list[bytes]) -> list[str]:
+        files, skip = listed(self._edit.table.files) or None, listed(self._edit.table.skip)
+        held = self._bundle.holding(needles, self._globs or files)
+        held = [path for path in held if files is None or is_selected(path, files)]
+        return [path for path in held if not (skip and is_selected(path, skip))]
+
+    def jobs(self) -> list[Job]:
+        edit = self._edit
+        spelling = first_spelling(edit)
+        jobs = self._matching(spelling)
+        others: list[Job] = []
+        if not edit.selector.picks_definitions and spelling is Spelling.AS_WRITTEN:
+            others = self._matching(Spelling.ANY, only_minified=bool(jobs))
+        if not jobs:
+            jobs, others = others or self._only_unfolded(), []
+        jobs = self._twins.added(jobs, others)
+        has_anchor = any(job.hits for job in jobs)
+        jobs = [self._completed(job, has_anchor) for job in jobs]
+        jobs = [job for job in jobs if job.hits or job.original] or self._outputs()
+        if not jobs and not edit.table.optional:
+            globs = listed(edit.table.files) or self._globs
+            raise Drift(explain_package(edit.selector, self._bundle, globs))
+        self._check_count([job for job in jobs if job.hits])
+        return jobs
+
+    def _matching(self, spelling: Spelling, only_minified: bool = False) -> list[Job]:
+        jobs: list[Job] = []
+        needles = self._edit.selector.needles_for(spelling)
+        for path in self._paths(needles):
+            if only_minified and not _has_minified(self._bundle.read(path), needles):
+                continue
+            was_open = self._bundle.is_open(path)
+            jobs += (here := jobs_in(self._edit, self._bundle.module(path), spelling))
+            if not here and not was_open:
+                self._bundle.release(path)
+        return jobs
+
+    def _only_unfolded(self) -> list[Job]:
+        if self._edit.selector.picks_definitions:
+            return []
+        needles = [w for p in self._edit.selector.find for w in p.firm_words(with_names=False)[:1]]
+        paths = (p for p in self._paths(needles) if _has_minified(self._bundle.read(p), needles))
+        jobs = [j for p in paths for j in minified_jobs_in(self._edit, self._bundle.module(p))]
+        if any(job.spelling is Spelling.ANY_LOCALS for job in jobs):
+            return self._twins.of_one_definition(jobs)
+        return jobs
+
+    def _completed(self, job: Job, has_anchor: bool) -> Job:
+        edit, module = self._edit, self._bundle.module(job.path)
+        if job.original:
+            return job
+        if job.missed:
+            job = with_outputs(edit, job, module, has_anchor)
+        if job.missed and not edit.table.optional:
+            start = job.missed[0]
+            around = selectable_definitions(module.tree_at(start).at(start))
+            copy = next((node for node in around if node.start == start), job.copy(module).node)
+            raise Drift(explain_copy(edit.selector, module, copy))
+        if job.is_changed and is_to_do([job]):
+            raise Drift(
+                f"{job.name} at {module.place(job.unit[0])} has changed since this patch was "
+                "written: it has another `digest`"
+            )
+        return job
+
+    def _outputs(self) -> list[Job]:
+        selector = None if self._edit.selector.picks_definitions else output_selector(self._edit)
+        modules = map(self._bundle.module, self._paths(selector.needles) if selector else ())
+        return [job for module in modules for job in output_jobs_in(self._edit, module)]
+
+    def _check_count(self, jobs: list[Job]) -> None:
+        wanted = self._edit.table.count
+        hits = [(job.path, hit) for job in jobs for hit in job.hits]
+        marked = {path for path, hit in hits if hit.found is Found.MARKED}
+        # A worker holds the twins of many chunks, so its count says nothing.
+        carried = {job.path for job in jobs if job.original}
+        for path, count in Counter(path for path, _ in hits).items():
+            if wanted not in (None, count) and path not in marked | carried:
+                module = self._bundle.module(path)
+                places = ", ".join([module.place(h.span[0]) for p, h in hits if p == path][:5])
+                raise Drift(f"`count` is {wanted}, and {path} has {count}: {places}")
+
+
+def _has_minified(code: bytes, needles: list[bytes]) -> bool:
+    offsets = (find(needle) for needle in needles for find in (code.find, code.rfind))
+    return any(at >= 0 and is_minified_at(code, at) for at in offsets)

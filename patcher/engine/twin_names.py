@@ -1,0 +1,127 @@
+"""What the names in an edit's code are called in another copy, and that they mean the same."""
+
+from patcher.bundle.alignment import Alignment
+from patcher.engine.definition import ImportTable
+from patcher.engine.targets import Target
+from patcher.syntax.definitions import name_of
+from patcher.syntax.globals import COMMONJS_GLOBALS, GLOBALS
+from patcher.syntax.links import import_behind
+from patcher.syntax.minified import is_mangled
+from patcher.syntax.module import Module
+from patcher.syntax.scope import (
+    REFERENCES,
+    module_binding,
+    original_name,
+    references,
+    resolve_locally,
+    resolve_nearby,
+)
+from patcher.syntax.siblings import DoesNotFit
+from patcher.syntax.tree import FUNCTIONS, Node
+
+
+class Hidden(DoesNotFit):
+    """A minifier reuses a name wherever the outer variable is not needed."""
+
+    def __init__(self, name: str) -> None:
+        super().__init__(f"a local hides `{name}` there")
+        self.name = name
+
+
+def local_in(alignment: Alignment, name: str, at: Node) -> Node | None:
+    """The other copy's declaration. Raises KeyError for a name from outside the definition."""
+    if (declaration := alignment.sides[0].declaration(name.encode(), at)) is None:
+        raise KeyError(name)
+    return alignment.local(declaration)
+
+
+def with_names(there: Target, ours: Target, our_place: Node, alignment: Alignment) -> Target:
+    """Raises DoesNotFit."""
+    code, names, imports = there.edit.action.code, dict[str, str](), list[ImportTable]()
+    own, other = (name_of(side.definition) for side in alignment.sides)
+    outer = {**alignment.names, **({own.name: other.name} if own and other else {})}
+    if own and other and there.match.node is there.match.copy and own.kind in REFERENCES:
+        names = {
+            name: other.name for name in code.names if name in (own.name, original_name(own.name))
+        }
+    for name in sorted(code.free - {wanted.name for wanted in there.edit.imports}):
+        spelled = ours.match.captures[name][0].name if name in ours.match.captures else name
+        try:
+            if (local := local_in(alignment, spelled, our_place)) is None:
+                raise DoesNotFit(f"it has no variable that stands for `{name}`")
+            check_visible(there, local)
+            names[name] = local.name
+        except KeyError:
+            if spelled in outer:
+                names[name] = outer[spelled]
+            elif wanted := _as_import(name, spelled, ours, our_place):
+                imports.append(wanted)
+                continue
+            _check_unhidden(there, names.get(name, name), alignment)
+    for nodes in there.match.captures.values():
+        for node in nodes:
+            for use in () if there.match.node.holds(node) else references(node):
+                if (binding := resolve_locally(use.name, use)) and not (
+                    node is not use and node.holds(binding.node)
+                ):
+                    check_visible(there, binding.node)
+    return there._replace(names=names, imports=tuple(imports))
+
+
+def _as_import(name: str, spelled: str, ours: Target, at: Node) -> ImportTable | None:
+    """A module-level name is sought in the other file by its definition, never by its spelling."""
+    if name in GLOBALS | COMMONJS_GLOBALS:
+        return None
+    binding = resolve_nearby(spelled, at) or module_binding(ours.module, spelled)
+    if binding is None:
+        return None
+    imported = import_behind(binding)
+    if imported and not imported.specifier.startswith("."):
+        return ImportTable(name=name, specifier=imported.specifier, export=imported.name)
+    source = None if imported else ours.module.region(binding.node.start)
+    return ImportTable(name=name, source=source, export=original_name(spelled))
+
+
+def _landing(target: Target) -> Node:
+    place = target.edit.action.place(target.match)
+    return place if target.edit.action.verb in ("start", "end") else place.parent or place
+
+
+def check_visible(target: Target, declaration: Node) -> None:
+    action, node = target.edit.action, target.match.node
+    if action.verb == "replace" and node.holds(declaration):
+        return
+    found = resolve_nearby(declaration.name, _landing(target))
+    if found is None:
+        raise DoesNotFit(f"`{declaration.name}` is not in scope there")
+    own = resolve_nearby(declaration.name, declaration)
+    if own and own.node.start != found.node.start:
+        raise Hidden(declaration.name)
+    is_later = declaration.start >= (node.end if action.verb == "after" else node.start)
+    is_beside = action.verb in ("before", "after") and _function(node) is _function(declaration)
+    if is_later and is_beside and found.kind in ("let", "const"):
+        raise DoesNotFit(f"`{declaration.name}` is not declared yet there")
+
+
+def _function(node: Node) -> Node | None:
+    return next((n for n in node.lineage() if n is not node and n.kind in FUNCTIONS), None)
+
+
+def _check_unhidden(target: Target, name: str, alignment: Alignment) -> None:
+    if alignment.sides[1].declaration(name.encode(), _landing(target)):
+        raise Hidden(name)
+
+
+def stranger_in(target: Target, unit: Node, module: Module, has_readable: bool) -> str | None:
+    """A name in the code that minified code with no readable copy has only by chance."""
+    edit, place = target.edit, _landing(target)
+    known = {*target.match.captures, *(wanted.name for wanted in edit.imports), *GLOBALS}
+    for name in sorted(edit.action.code.free - known):
+        if local := resolve_locally(name, place):
+            if has_readable and is_mangled(local.node):
+                return name
+        elif len(name) < 5 or name.islower():
+            uses = (use for use in references(unit) if use.name == name)
+            if all(resolve_locally(name, use) for use in uses) and module_binding(module, name):
+                return name
+    return None
