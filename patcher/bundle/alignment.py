@@ -1,7 +1,7 @@
 """Two copies of a definition laid side by side: which part, and which name, is which."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from difflib import SequenceMatcher
 from functools import cached_property
 
@@ -104,7 +104,12 @@ class _Functions:
         return all(b == (self.steps.get(a, -1) if isinstance(a, int) else a) for a, b in ends)
 
     def unlike(self) -> tuple[list[Term], list[Term]]:
-        exact = {step: other for step, other in self.steps.items() if self.is_exact(step)}
+        """The steps that the other lacks, or failing that, those that go on in another way."""
+        lacking = self._without(self.has_step)
+        return lacking if any(lacking) else self._without(self.is_exact)
+
+    def _without(self, is_shared: Callable[[int], bool]) -> tuple[list[Term], list[Term]]:
+        exact = {step: other for step, other in self.steps.items() if is_shared(step)}
         ours, theirs = (flow.steps for flow in self.flows)
         return (
             [term for step, term in enumerate(ours) if step not in exact],

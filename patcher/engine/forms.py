@@ -152,6 +152,6 @@ class _Placer:
             f"edit {job.edit}: {job.original.name} has a copy at {here}, and {cause}",
             f"{self._source.place(ours[0])} has {quoted(ours[0].name)}",
             f"{self._real.place(theirs[0])} has {quoted(theirs[0].name)}",
-            f'To leave that copy out, add skip = "{job.path}". An edit with `files` can be for it alone.',
+            f'Leave that copy out with skip = "{job.path}", and give it an edit of its own.',
         ]
         return "\n".join(lines)

@@ -22,6 +22,7 @@ from patcher.syntax.digest import digest_of
 from patcher.syntax.matcher import Spelling
 from patcher.syntax.minified import is_minified
 from patcher.syntax.module import Module
+from patcher.syntax.selector import Match
 from patcher.syntax.tree import DECLARATIONS, Node
 from patcher.syntax.unfolding import STYLES, Style
 from patcher.syntax.views import View
@@ -184,6 +185,13 @@ def targets_of(edit: Edit, job: Job, view: View) -> list[Target]:
             if (span := target.hit.span) in wanted:
                 origin = view.place(target.match.node)
                 found[span] = target._replace(found=wanted[span], origin=origin)
+    for span in sorted(wanted.keys() - found.keys()):  # its result, in place of a match
+        assert wanted[span] is not Found.TO_DO
+        around = view.module.tree_at(span[0]).at(span[0]).lineage()
+        node = next(node for node in around if node.end >= span[1])
+        found[span] = Target(
+            edit, view.module, Match(node, {}), wanted[span], origin=view.place(node)
+        )
     return list(found.values())
 
 
@@ -192,7 +200,9 @@ def with_outputs(edit: Edit, job: Job, module: Module, has_anchor: bool) -> Job:
     view = View(module, job.copy(module).node)
     for scope in (scope for scope in _scopes(edit, view) if scope.start in job.missed):
         spelling = Spelling.ANY if job.is_minified else Spelling.AS_WRITTEN
-        if found := [t.hit for t in outputs_in(edit, module, scope, spelling, has_anchor)]:
+        if not job.style and (
+            found := [t.hit for t in outputs_in(edit, module, scope, spelling, has_anchor)]
+        ):
             missed = tuple(start for start in job.missed if start != scope.start)
             job = job._replace(hits=(*job.hits, *found), missed=missed)
     return job

@@ -103,7 +103,7 @@ class Twins:
             yield job
 
     def of_one_definition(self, jobs: list[Job]) -> list[Job]:
-        """Raises Drift unless they are copies of one, and with `once`, unless each has one match."""
+        """Raises Drift unless they are copies of one, and with `once`, each has one match."""
         matched = [job for job in jobs if job.hits]
         if self._edit.table.once and matched:
             matched = [self._single(job) for job in matched]
