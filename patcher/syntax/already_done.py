@@ -4,14 +4,15 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 
 from patcher.syntax.code import Code
-from patcher.syntax.matcher import Captures, match_run
+from patcher.syntax.matcher import Captures, Spelling, match, match_run
 from patcher.syntax.pattern import RUN, Pattern, Shape, repeated_names, shape_of
 from patcher.syntax.sameness import same_code
-from patcher.syntax.siblings import Slot, list_form, whole_statement
+from patcher.syntax.siblings import Slot, list_form
 from patcher.syntax.snippet import Form
-from patcher.syntax.tree import Node
+from patcher.syntax.tree import DECLARATIONS, Node
 
 _OTHERS = Shape(RUN, b"OTHER SIBLINGS")
+_ADDED = DECLARATIONS | {"statement_block", "parenthesized_expression", "expression_statement"}
 
 
 def inserted(
@@ -61,7 +62,7 @@ def is_replacement(node: Node, captures: Captures, code: Code, find: Sequence[Pa
         for outer in islice(node.lineage(), depth + 3):
             for run in _runs_through(outer, form, len(shapes)):
                 found = match_run(shapes, run, {}, repeated)
-                if found is not None and _is_made_by_code(node, captures, found):
+                if found is not None and _is_made_by_code(node, captures, found, find):
                     return True
     return False
 
@@ -73,16 +74,27 @@ def _runs_through(node: Node, form: Form, length: int) -> Iterator[list[Node]]:
         yield siblings[start : start + length]
 
 
-def _is_made_by_code(node: Node, captures: Captures, found: Captures) -> bool:
-    """A match that merely lies in one of the output's holes is not part of the output."""
+def _is_made_by_code(
+    node: Node, captures: Captures, found: Captures, find: Sequence[Pattern]
+) -> bool:
+    """Whether the output's holes hold what this edit would have put in them."""
     holes = {name: nodes for name, nodes in found.items() if name[0] == "$"}
     around = [name for name, nodes in holes.items() if any(hole.holds(node) for hole in nodes)]
-    if not around:
-        return True
-    wholes = (node, whole_statement(node) or node)
-    if around != ["$MATCH"] or not any(same_code(holes["$MATCH"], [whole]) for whole in wholes):
-        return False
-    # `if (done) s.close()` is not what `if ($S) $MATCH` makes of `s.close()`.
-    return all(
-        same_code(nodes, captures[name]) for name, nodes in holes.items() if name in captures
-    )
+    wrapped = [*_unwrapped(holes.pop("$MATCH")[0])] if "$MATCH" in holes else []
+    if around:
+        # `if (done) s.close()` is not what `if ($S) $MATCH` makes of `s.close()`.
+        is_whole = around == ["$MATCH"] and any(same_code([each], [node]) for each in wrapped)
+        settled = holes.keys() & captures.keys()
+    else:
+        # The match is a part that the code wrote, so what `find` captured there says nothing.
+        matches = (match(p, each, {}, Spelling.ANY) for p in find for each in wrapped)
+        is_whole = not (wrapped and find) or any(each is not None for each in matches)
+        settled = holes.keys() & captures.keys() - {f"${n}" for p in find for n in p.captures}
+    return is_whole and all(same_code(holes[name], captures[name]) for name in settled)
+
+
+def _unwrapped(node: Node) -> Iterator[Node]:
+    """A node, and what it holds inside the braces, parentheses or semicolon that patcher adds."""
+    yield node
+    while node.kind in _ADDED and len(node.parts) == 1:
+        yield (node := node.parts[0])

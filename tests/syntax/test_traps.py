@@ -55,6 +55,9 @@ def case(code, printed, **edit):
              find="$S.close()", replace="if ($S) $MATCH"),
         case("function f(s, on = 1) { on && s.close(); return 1 }", "1",
              find="$S.close()", replace="$S && $MATCH"),
+        case("function f() { return 1 + g(2) }", "5", find="g($A)", replace="$MATCH + g(2)"),
+        case("function f(s, on = 1) { on && s.close(); return 1 }", "1",
+             inside="f", find="s.close()", replace="$PARAM1 && s.close()"),
         # Sound names
         case("const f = () => 1", "2",
              inside="f", replace="() => { for (const x of [2]) return x }"),
@@ -73,8 +76,9 @@ def case(code, printed, **edit):
 def test_comes_out_right(tmp_path, code, edit, printed):
     code += ";\nconsole.log(f(), ...seen)"
     assert (found := outcome(tmp_path, code, edit)).state == "applied", found.reason
-    assert (tmp_path / "a.js").read_text() != HELPERS + code
+    assert (result := (tmp_path / "a.js").read_text()) != HELPERS + code
     assert node(tmp_path / "a.js") == printed
+    assert rewritten(result, edit) == result
 
 
 @pytest.mark.parametrize(
