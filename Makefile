@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 PYTEST := $(BIN)/python -m pytest -n auto --maxprocesses 4 --dist loadfile
 
-.PHONY: differential demo test quick lint sweep bench
+.PHONY: sweep-projects differential demo test quick lint sweep bench
 
 demo: .venv/installed
 	@PATH="$(CURDIR)/$(BIN):$$PATH" sh fixtures/demo.sh
@@ -25,8 +25,12 @@ differential: .venv/installed-dev
 sweep: .venv/installed-dev
 	$(BIN)/python -m tests.support.sweep
 
+sweep-projects: .venv/installed-dev
+	$(BIN)/python -m pytest tests/apply/sweep_project_managers.py
+
 bench: .venv/installed-dev
 	$(BIN)/python -m benchmarks.runs
+	$(BIN)/python -m benchmarks.project
 	$(BIN)/python -m benchmarks.patching
 
 .venv/installed: pyproject.toml

@@ -52,11 +52,12 @@ def installed_packages(project: Project) -> list[Dependency]:
     found: dict[str, Dependency] = {}
     holders = [f"{member}/{_MODULES}" for member in project.members]
     seen = set()
+    real: dict[str, str] = {"": ""}
     for holder in holders:  # which grows
         if holder in seen or not os.path.isdir(holder):
             continue
         seen.add(holder)
-        for route, folder in _entries(holder):
+        for route, folder in _entries(holder, real):
             if folder in found:
                 continue
             identity, kind = _identity(folder), _kind(folder, inside)
@@ -68,22 +69,32 @@ def installed_packages(project: Project) -> list[Dependency]:
     return sorted(found.values())
 
 
-def _entries(holder: str) -> Iterator[tuple[str, str]]:
+def _entries(holder: str, real: dict[str, str]) -> Iterator[tuple[str, str]]:
     """The path of each package in a node_modules, and where that leads."""
-    real_holder = _followed(holder)
+    real_holder = _followed(holder, real)
     with os.scandir(holder) as entries:
         for entry in entries:
             if entry.name[0] == "." or not entry.is_dir():
                 continue
             if entry.name[0] == "@":
-                yield from _entries(entry.path)
+                yield from _entries(entry.path, real)
             else:
                 folder = f"{real_holder}/{entry.name}"
-                yield entry.path, _followed(folder) if entry.is_symlink() else folder
+                yield entry.path, _followed(folder, real) if entry.is_symlink() else folder
 
 
-def _followed(path: str) -> str:
-    return os.path.realpath(path)
+def _followed(path: str, real: dict[str, str]) -> str:
+    """`realpath` of a folder, remembering each step: pnpm's many links lead through the same."""
+    if path not in real:
+        above, _, name = path.rpartition("/")
+        parent = _followed(above, real)
+        if name in ("", ".", ".."):
+            real[path] = parent.rpartition("/")[0] if name == ".." else parent
+        elif os.path.islink(here := f"{parent}/{name}"):
+            real[path] = _followed(os.path.join(f"{parent}/", os.readlink(here)), real)
+        else:
+            real[path] = here
+    return real[path]
 
 
 def _holders(folder: str, is_linked: bool) -> list[str]:

@@ -18,7 +18,7 @@ def registry():
         yield served
 
 
-@pytest.mark.parametrize("manager", ["npm", "pnpm-12", "yarn-4", "bun-1", "yarn-1", "pnpm-10"])
+@pytest.mark.parametrize("manager", ["npm", "pnpm-12", "yarn-4", "bun-1"])
 def test_three_packages_stay_patched(tmp_path, registry, manager):
     stays_patched(Site(tmp_path / "site", manager, registry))
 
