@@ -19,6 +19,7 @@ from patcher.cli.disable import disable, enable
 from patcher.cli.find import find
 from patcher.cli.help import GroupedHelp
 from patcher.cli.hook import hook
+from patcher.cli.import_diffs import import_diffs
 from patcher.cli.new import new
 from patcher.cli.output import prepare_streams, print_error, print_json, streams, warn, write
 from patcher.cli.prune import prune
@@ -42,6 +43,7 @@ app.command()(verify)
 app.command()(runs)
 app.command()(find)
 app.command()(new)
+app.command("import")(import_diffs)
 app.command()(test)
 app.command()(completion)
 

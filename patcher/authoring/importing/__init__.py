@@ -1,0 +1,1 @@
+"""`patcher import`: from the diffs of patch-package, pnpm, yarn and bun to patches."""
