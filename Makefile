@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 PYTEST := $(BIN)/python -m pytest -n auto --maxprocesses 4 --dist loadfile
 
-.PHONY: sweep-projects differential demo test quick lint sweep bench
+.PHONY: sweep-projects differential demo test quick oldest lint sweep bench
 
 demo: .venv/installed
 	@PATH="$(CURDIR)/$(BIN):$$PATH" sh fixtures/demo.sh
@@ -12,6 +12,9 @@ test: .venv/installed-dev
 
 quick: .venv/installed-dev
 	$(PYTEST) -m "not real"
+
+oldest: .venv/oldest/installed
+	.venv/oldest/bin/python -m pytest -m "not real" $(TESTS)
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .
@@ -40,4 +43,12 @@ bench: .venv/installed-dev
 
 .venv/installed-dev: .venv/installed
 	$(BIN)/pip install --quiet --disable-pip-version-check --editable '.[dev]'
+	@touch $@
+
+# Each dependency at the lower bound that pyproject.toml gives it.
+.venv/oldest/installed: pyproject.toml
+	$(PYTHON) -m venv --clear $(@D)
+	sed -nE 's/^    "([a-z0-9-]+)>=([0-9.]+).*/\1==\2/p' $< > $(@D)/bounds.txt
+	$(@D)/bin/pip install --quiet --disable-pip-version-check --editable . \
+		--requirement $(@D)/bounds.txt pytest hypothesis ast-grep-cli
 	@touch $@
