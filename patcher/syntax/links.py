@@ -10,8 +10,15 @@ from patcher.syntax.module import Module
 from patcher.syntax.scope import Binding
 from patcher.syntax.tree import DECLARATIONS, Node, string_value
 
-# Only says which statements are worth parsing.
-_ESM_KEYWORD = re.compile(rb"(?:im|ex)port(?![\w$])(?!\s*[.(])")
+# Only says which statements are worth parsing. A comment or an odd character counts as a yes.
+_ESM_KEYWORD = re.compile(
+    rb"""port(?<=import|export)(?![\w$]) \s*+ (?:
+        [*"'/\\\x80-\xff] | \{[^{}/"']*+[}/"'] | (?:default|const|let|var|function|async|class)\b
+        | (?:(?:source|defer)\s+)? [\w$]*+ \s*+ (?:[,*/\\\x80-\xff] | from\s*+["'/\x80-\xff])
+    )""",
+    re.VERBOSE,
+)
+_MIDWAY = re.compile(rb"""[\w$"'`(\[,.:=|-][ \t]*\Z""")  # no statement starts after these
 
 
 class Imported(NamedTuple):
@@ -26,7 +33,9 @@ class Links:
     @cached_property
     def statements(self) -> list[Node]:
         """The ESM import and export statements."""
-        offsets = (found.start() for found in _ESM_KEYWORD.finditer(self.module.code))
+        code = self.module.code
+        starts = (found.start() - 2 for found in _ESM_KEYWORD.finditer(code))
+        offsets = (at for at in starts if not _MIDWAY.search(code, max(at - 4, 0), at))
         tops = (top for tree in self.module.trees(offsets) for top in tree.parts)
         return [top for top in tops if top.kind in ("import_statement", "export_statement")]
 
