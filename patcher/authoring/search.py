@@ -1,14 +1,30 @@
 """Every match of a selector in a package, as plain values."""
 
+import re
 from collections.abc import Iterator
 
 import msgspec
 
 from patcher.bundle.scripts import Bundle
+from patcher.engine.definition import EditTable
+from patcher.engine.jobs import jobs_in, minified_jobs_in, targets_of
+from patcher.engine.patch import Edit
+from patcher.syntax.actions import Action
 from patcher.syntax.clues import PARAMETER
-from patcher.syntax.definitions import enclosing_definitions, function_of
+from patcher.syntax.code import Code
+from patcher.syntax.definitions import definitions, enclosing_definitions, function_of, lazy_starter
+from patcher.syntax.literals import text_value
+from patcher.syntax.matcher import Spelling
+from patcher.syntax.module import Module
 from patcher.syntax.nearest import excerpt
+from patcher.syntax.scope import original_name
 from patcher.syntax.selector import Match, Selector
+
+_SHORTEST_PART = 4
+_MAX_NAMES = 40
+_AROUND = 50  # bytes of a long line, on each side of the match
+_WORD_START = re.compile(rb"[\w$]*\Z")
+_WORD_END = re.compile(rb"[\w$]*")
 
 
 class Hit(msgspec.Struct, frozen=True):
@@ -18,25 +34,84 @@ class Hit(msgspec.Struct, frozen=True):
     source: str | None
     text: str
     captures: dict[str, str]
+    context: str  # the match in its line
 
 
-def search(selector: Selector, bundle: Bundle) -> Iterator[Hit]:
-    for path in bundle.holding(selector.needles):
-        module = bundle.module(path)
-        for match in selector.matches(module):
-            node = match.node
-            line, source = module.line(node.start), module.region(node.start)
-            captures = {
-                name: excerpt(nodes[0], 80, through=nodes[-1]) if nodes else ""
-                for name, nodes in match.captures.items()
-                if name[0] == "$" and not PARAMETER.fullmatch(name[1:])
-            }
-            yield Hit(path, line, _function(match), source, excerpt(node), captures)
+def search(selector: Selector, bundle: Bundle) -> list[Hit]:
+    """What matches in any spelling. A lone word or string that has no match may be part of one."""
+    hits = list(_matches(selector, bundle))
+    lone = selector.find[0].nodes[0] if selector.find else None
+    if lone and selector == Selector(selector.find) and lone.kind == "identifier":
+        return hits or list(_definitions(lone.name, bundle))
+    if lone and not hits and (text := text_value(lone)):
+        return list(_matches(selector._replace(find=(), text=text), bundle))
+    return hits or list(_once_unfolded(selector, bundle))
+
+
+def _modules(needles: list[bytes], bundle: Bundle) -> Iterator[Module]:
+    for path in bundle.holding(needles):
+        yield bundle.module(path)
         bundle.release(path)
+
+
+def _matches(selector: Selector, bundle: Bundle) -> Iterator[Hit]:
+    for module in _modules(selector.needles_for(Spelling.ANY), bundle):
+        for match in selector.matches(module, Spelling.ANY):
+            yield _hit(module, match, (match.text or match.node).start)
+
+
+def _once_unfolded(selector: Selector, bundle: Bundle) -> Iterator[Hit]:
+    edit = Edit(0, selector, Action("replace", Code("$MATCH")), (), EditTable())
+    words = [word for pattern in selector.find for word in pattern.firm_words(False)[:1]]
+    for module in _modules(selector.needles if selector.picks_definitions else words, bundle):
+        is_picked = selector.picks_definitions
+        for job in (
+            jobs_in(edit, module, Spelling.ANY) if is_picked else minified_jobs_in(edit, module)
+        ):
+            view = job.view(module)
+            for target in targets_of(edit, job, view):
+                yield _hit(module, target.match, view.offset(target.match.node.start))
+
+
+def _definitions(part: str, bundle: Bundle) -> Iterator[Hit]:
+    """Those whose name holds this: `HANDSHAKE_TIMEOUT`, or `handshakeTimeout` with a capital."""
+    spellings = sorted({part.encode(), (part[0].upper() + part[1:]).encode()})
+    for module in _modules(spellings, bundle) if len(part) >= _SHORTEST_PART else ():
+        offsets = (at for spelling in spellings for at in module.occurrences(spelling))
+        for name in sorted({original_name(_word_at(module.code, at)) for at in offsets})[
+            :_MAX_NAMES
+        ]:
+            for node in definitions(module, name):
+                yield _hit(module, Match(node, {}), node.start)
+
+
+def _word_at(code: bytes, at: int) -> str:
+    head, tail = _WORD_START.search(code[max(at - 200, 0) : at]), _WORD_END.match(code, at)
+    assert head and tail, "both match the empty string"
+    return (head[0] + tail[0]).decode()
+
+
+def _hit(module: Module, match: Match, offset: int) -> Hit:
+    captures = {
+        name: excerpt(nodes[0], 80, through=nodes[-1]) if nodes else ""
+        for name, nodes in match.captures.items()
+        if name[0] == "$" and not PARAMETER.fullmatch(name[1:])
+    }
+    code, at = match.node.code, match.text or match.node
+    text = _plain(code[at.start : at.end]) if match.text else excerpt(match.node)
+    before = code[max(at.start - _AROUND, 0) : at.start].rpartition(b"\n")[2].lstrip()
+    after = b"" if text.endswith("…") else code[at.end : at.end + _AROUND].partition(b"\n")[0]
+    context = _plain(before) + text + _plain(after.rstrip())
+    place = module.path, module.line(offset)
+    return Hit(*place, _function(match), module.region(offset), text, captures, context)
+
+
+def _plain(code: bytes) -> str:
+    return re.sub(r"\s+", " ", code.decode(errors="replace"))
 
 
 def _function(match: Match) -> str | None:
     """The function around the match, or failing that the class or variable."""
     around = list(enclosing_definitions(match.node))
-    functions = [name for name, definition in around if function_of(definition)]
+    functions = [name for name, node in around if function_of(node) or lazy_starter(node)]
     return functions[0] if functions else around[-1][0] if around else None

@@ -20,13 +20,32 @@ if TYPE_CHECKING:
 
 def find(
     pattern: Annotated[
-        str | None, typer.Argument(metavar="PATTERN", help="Code, with $A and $$$A for holes.")
+        str | None,
+        typer.Argument(
+            metavar="PATTERN", help="Code, with $A and $$$A for holes, or part of a name."
+        ),
     ] = None,
     inside: Annotated[
         str | None, typer.Option(metavar="NAME", help="Only in the definitions of this name.")
     ] = None,
+    has: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="CLUE", help='Only in the definition with this "string", .property or pattern.'
+        ),
+    ] = None,
     within: Annotated[
-        str | None, typer.Option(metavar="PATTERN", help="Only where this encloses the match.")
+        list[str] | None,
+        typer.Option(metavar="PATTERN", help="Only where this encloses the match."),
+    ] = None,
+    follows: Annotated[
+        str | None, typer.Option(metavar="PATTERN", help="Only the first match after this.")
+    ] = None,
+    precedes: Annotated[
+        str | None, typer.Option(metavar="PATTERN", help="Only the last match before this.")
+    ] = None,
+    text: Annotated[
+        str | None, typer.Option(metavar="TEXT", help="Look for this in strings and templates.")
     ] = None,
     source: Annotated[
         str | None, typer.Option(metavar="PATH", help="Only in code from this source file.")
@@ -42,9 +61,19 @@ def find(
     from patcher.engine.patch import compile_selector
     from patcher.syntax.module import Unreadable
 
-    if pattern is None and inside is None:
-        raise PatcherError("There is nothing to look for.", "Give a PATTERN, or --inside NAME.")
-    table = SelectorTable(find=pattern, inside=inside, within=within, source=source)
+    if not (pattern or inside or has or text):
+        hint = "Give a PATTERN, --text TEXT, --inside NAME or --has CLUE."
+        raise PatcherError("There is nothing to look for.", hint)
+    table = SelectorTable(
+        find=pattern,
+        text=text,
+        inside=inside,
+        has=tuple(has) if has else None,
+        within=tuple(within) if within else None,
+        follows=follows,
+        precedes=precedes,
+        source=source,
+    )
     selector = compile_selector(table, "patcher find")
     with progress() as step:
         step(f"Fetching {against}" if against else "Finding the install")
@@ -53,7 +82,7 @@ def find(
             step("Searching")
             bundle = workspace.bundle()
             try:
-                hits = list(search(selector, bundle))
+                hits = search(selector, bundle)
                 miss = None if hits else explain_package(selector, bundle, None)
             except Unreadable as error:
                 hint = "Narrow the search with --inside, or with a longer pattern."
@@ -66,7 +95,7 @@ def find(
 def _print(hits: list["Hit"]) -> None:
     folded: dict[tuple[str | None, ...], list[Hit]] = {}
     for hit in hits:
-        folded.setdefault((hit.function, hit.source, hit.text), []).append(hit)
+        folded.setdefault((hit.function, hit.source, hit.context), []).append(hit)
     for copies in folded.values():
         hit = copies[0]
         print_copies([f"{copy.file}:{copy.line}" for copy in copies])
@@ -75,7 +104,8 @@ def _print(hits: list["Hit"]) -> None:
         )
         if where:
             say((f"  {', '.join(where)}", "dim"))
-        say(("  " + hit.text, "bold"))
+        before, match, after = hit.context.partition(hit.text)
+        say("  " + before, (match, "bold"), after)
         for name, text in hit.captures.items():
             say((f"    {name}", "yellow"), f" = {text}")
         say()

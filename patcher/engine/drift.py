@@ -1,10 +1,12 @@
 """Why a selector found nothing, with the nearest code that almost matched."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from heapq import nlargest
 from itertools import islice
 
 from patcher.bundle.scripts import Bundle
+from patcher.syntax.literals import text_value
+from patcher.syntax.matcher import Spelling
 from patcher.syntax.module import Module
 from patcher.syntax.nearest import dense_spots, excerpt, nearest_code, nearest_name
 from patcher.syntax.selector import Match, Selector
@@ -43,6 +45,11 @@ def explain_copy(selector: Selector, module: Module, copy: Node) -> str:
         found := next(selector._replace(within=()).matches_in(module, copy), None)
     ):
         return _not_enclosed(selector, module, found, f" in {where}")
+    found = next(_anywhere(selector).matches_in(module, copy, Spelling.ANY), None)
+    if found and (selector.follows or selector.precedes):
+        return _not_beside(module, found, f" in {where}")
+    if selector.text:
+        return f"no string holds the text {quoted(selector.text.decode())} in {where}"
     return f"`find` has no match in {where}{_nearest(selector, [(module, copy)])}"
 
 
@@ -58,16 +65,47 @@ def explain_package(selector: Selector, bundle: Bundle, globs: Sequence[str] | N
         actual = module.region(found.node.start) or module.path
         place = module.place(found.node.start)
         return f"`source` has no match in {selector.source}\nnearest: {place}, from {actual}"
-    if selector.inside:
-        if hit := first(Selector(inside=selector.inside)):
+    if selector.has and not first(Selector(has=selector.has, inside=selector.inside)):
+        return _explain_clues(selector, first)
+    if selector.picks_definitions:
+        if hit := first(Selector(inside=selector.inside, has=selector.has)):
             return explain_copy(selector, hit[0], hit[1].node)
         return (
             f"`inside` finds no definition of {selector.inside}{_renamed(selector, bundle, globs)}"
         )
     if selector.within and (hit := first(selector._replace(within=()))):
         return _not_enclosed(selector, *hit, "")
+    if (selector.follows or selector.precedes) and (hit := first(_anywhere(selector))):
+        return _not_beside(*hit, "")
+    if selector.text:
+        return f"no string holds {described(selector)}"
+    for text in filter(None, (text_value(pattern.nodes[0]) for pattern in selector.find)):
+        if hit := first(Selector(text=text)):
+            return (
+                f"`find` has no match for {described(selector)}\n{hit[0].place(hit[1].node.start)} "
+                "has it inside a longer string or a template, which `text` selects"
+            )
     scopes = ((module, None) for module in _likely_modules(selector, bundle, globs))
     return f"`find` has no match for {described(selector)}{_nearest(selector, scopes)}"
+
+
+def _explain_clues(
+    selector: Selector, first: Callable[[Selector], tuple[Module, Match] | None]
+) -> str:
+    named = Selector(inside=selector.inside)
+    for clue in selector.has:
+        if (clue.words or selector.inside) and not first(named._replace(has=(clue,))):
+            return f"no definition of {named.inside or 'any name'} has {quoted(clue.text)}"
+    return f"no one definition has all of {', '.join(quoted(c.text, 40) for c in selector.has)}"
+
+
+def _anywhere(selector: Selector) -> Selector:
+    return selector._replace(follows=None, precedes=None)
+
+
+def _not_beside(module: Module, found: Match, where: str) -> str:
+    nearest = f"{module.place(found.node.start)}: {excerpt(found.node)}"
+    return f"no match has the neighbours in `follows` and `precedes`{where}\nnearest: {nearest}"
 
 
 def _not_enclosed(selector: Selector, module: Module, found: Match, where: str) -> str:

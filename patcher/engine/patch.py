@@ -18,7 +18,7 @@ from patcher.engine.origins import compile_imports
 from patcher.engine.versions import in_range, is_range
 from patcher.errors import PatcherError
 from patcher.syntax.actions import Action, Verb
-from patcher.syntax.clues import PARAMETER, Clue
+from patcher.syntax.clues import PARAMETER, Clue, words_of
 from patcher.syntax.code import Code
 from patcher.syntax.globals import GLOBALS
 from patcher.syntax.pattern import Pattern
@@ -106,6 +106,9 @@ def compile_selector(table: SelectorTable, where: str) -> Selector:
     def each(key: str, compiler: Callable[[str], _T]) -> tuple[_T, ...]:
         return tuple(_parsed(compiler, text, where, key) for text in listed(getattr(table, key)))
 
+    if table.has and not table.inside and not words_of(each("has", Clue)):
+        hint = "Add a string, a property name or a global that the definition holds."
+        raise BadPatch(where, "`has` holds no word to look for", hint)
     return Selector(
         find=each("find", Pattern),
         inside=table.inside,

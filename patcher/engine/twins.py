@@ -38,6 +38,8 @@ class Twins:
         is_broad = len({job.name for job in originals}) > _BROAD and self._edit.needs_no_names
         for original, twin in () if is_broad else self._twins(originals, found):
             own = found.get(twin.key) or job_at(self._edit, twin)
+            if not own.hits and not own.is_minified and self._is_other_code(original, twin):
+                continue
             if not own.original and (
                 not own.hits or (own.is_minified and not original.is_minified)
             ):
@@ -67,6 +69,12 @@ class Twins:
                 yield from ((job, twin) for twin in twins)
                 if not twins and not was_open:
                     self._bundle.release(path)
+
+    def _is_other_code(self, original: Job, namesake: Copy) -> bool:
+        """A readable copy without the pattern needs no edit, unless it is only respelled."""
+        return not self._edit.selector.picks_definitions and (
+            self._copy(original).likeness(namesake) < 1
+        )
 
     def _take_if_copy(
         self, job: Job, originals: list[Job], found: dict[tuple[str, int, int], Job]
@@ -140,12 +148,9 @@ class Twins:
 
     def _single(self, job: Job) -> Job:
         if len(job.hits) > 1:
-            job = job._replace(
-                hits=tuple(
-                    each.hits[0]
-                    for each in _preferred([job._replace(hits=(hit,)) for hit in job.hits])
-                )
-            )
+            voted = (picked for picked in job.votes if sum(h.span in picked for h in job.hits) == 1)
+            winners = {hit for picked in voted for hit in job.hits if hit.span in picked}
+            job = job._replace(hits=tuple(winners)) if len(winners) == 1 else job
         if len(job.hits) > 1:
             view = job.view(self._bundle.module(job.path))
             places = ", ".join(view.real.module.place(view.offset(h.span[0])) for h in job.hits[:5])

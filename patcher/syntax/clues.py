@@ -79,7 +79,8 @@ def readings(clues: Sequence[Clue], module: Module, copy: Node, known: Captures)
 
 def holders(clues: Sequence[Clue], module: Module, scope: Node | None = None) -> Iterator[Node]:
     """The smallest definitions that hold every clue."""
-    words = words_of(clues)
+    if not (words := words_of(clues)):
+        return
     seen: dict[tuple[int, int], bool] = {}
     found: list[Node] = []
     for hit in hits(module, words, scope):

@@ -1,10 +1,12 @@
 """Telling minified code from readable code, and a minifier's names from an author's."""
 
 import re
+from itertools import islice
 
 from patcher.syntax.tree import Node
 
 _MINIFIED_LINE = 300
+_SAMPLE_NODES = 60
 _REACH = 2_000
 _LAYOUT = re.compile(rb"\) \{|\n[ \t]| = ")
 _PACKED = re.compile(rb"\)\{|\S=>\S|\w=[\w`\"'\[{!]")
@@ -13,10 +15,25 @@ _MANGLED = re.compile(r".{1,3}|(?=.*[\d$_]).{4}")
 
 
 def is_minified(node: Node) -> bool:
+    """Judged by the spacing of the code, since its strings and templates can hold any layout."""
+    for outer in node.lineage():
+        if marks := [n for n in islice(outer.walk(), _SAMPLE_NODES) if _is_mark(n)][:3]:
+            return all(map(_is_packed, marks))
     return is_minified_at(node.code, node.start)
 
 
+def _is_mark(node: Node) -> bool:
+    """People put a space beside these."""
+    return node.kind in ("statement_block", "class_body", "'='", "'=>'")
+
+
+def _is_packed(mark: Node) -> bool:
+    after = mark.end if mark.is_token else mark.start + 1
+    return not any(mark.code[at : at + 1].isspace() for at in (mark.start - 1, after))
+
+
 def is_minified_at(code: bytes, offset: int) -> bool:
+    """A guess that needs no parsing."""
     around = code[max(0, offset - _REACH) : offset + _REACH]
     if len(around) / (around.count(b"\n") + 1) > _MINIFIED_LINE:
         return bool(_PACKED.search(around))

@@ -88,6 +88,8 @@ class Pattern:
         for leaf in self._leaves:
             if leaf.kind in (STRING, KEY):
                 words.update(plain_runs(leaf.text))
+            elif leaf.kind == "regex":
+                words.add(leaf.text.rpartition(b"/")[0])
             elif leaf.kind == NAME and (name := leaf.text.decode()) not in self.own_names:
                 words.update([leaf.text] * (with_names or name in GLOBALS))
         return sorted(words, key=lambda word: (len(word), word), reverse=True)

@@ -11,6 +11,8 @@ import tree_sitter_javascript
 _LANGUAGE = tree_sitter.Language(tree_sitter_javascript.language())
 _UNCOUNTED = frozenset(["comment", "html_comment", "hash_bang_line", ";", ","])
 _LINK_CLAUSE = re.compile(rb"\b(?:import|export)\b[\s\w$,]*\{[^{}]*\}")
+# The grammar rejects these, which a tagged template may hold: String.raw`C:\users`.
+_RAW_ESCAPE = re.compile(rb"\\(?:u(?![0-9a-fA-F]{4}|\{[0-9a-fA-F]+\})|x(?![0-9a-fA-F]{2}))")
 _CLAUSE_WORD = re.compile(rb"[\w$]+(?=\s+as\s)|(?<=\sas\s)[\w$]+")
 # The grammar may read `await (a)` as a call, so it is given `void (a)`, which binds alike.
 _AWAIT = re.compile(rb"await(?=\s*[(\[`])(?<![\w$.#]await)(?<!\bfor\sawait)")
@@ -155,8 +157,9 @@ def parse(code: bytes, start: int = 0, end: int | None = None) -> Program:
     piece = _AWAIT.sub(b"void ", piece)
     parser = tree_sitter.Parser(_LANGUAGE)
     root = parser.parse(piece).root_node
-    if root.has_error and (masked := _LINK_CLAUSE.sub(_mask_aliases, piece)) != piece:
-        root = parser.parse(masked).root_node
+    if root.has_error:
+        masked = _RAW_ESCAPE.sub(rb"\\_", _LINK_CLAUSE.sub(_mask_aliases, piece))
+        root = parser.parse(masked).root_node if masked != piece else root
     return Program(root, code, start)
 
 
