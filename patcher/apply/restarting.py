@@ -194,6 +194,6 @@ def _error(
     return PatcherError(
         f"{failed}\n{files}. It is up again.",
         "Mend the cause, or raise --health-timeout if it was only slow.\n"
-        "Then make the change again, by hand.",
+        "Then run the command again: the hook will not retry this change.",
         Exit.FAILED,
     )

@@ -37,7 +37,7 @@ def apply(
     health_timeout: options.HealthTimeout = DEFAULT_TIMEOUT,
     stay_up: options.StayUp = DEFAULT_STAY_UP,
     as_json: options.Json = False,
-    version: Annotated[bool, typer.Option("--version", help="Print our version.")] = False,
+    version: Annotated[bool, typer.Option("--version", help="Print patcher's version.")] = False,
 ) -> Exit:
     """Hotfixes for bundled JavaScript that survive updates."""
     if context.invoked_subcommand:

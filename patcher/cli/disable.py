@@ -64,7 +64,8 @@ def _switch(
         verb = "Disabled" if off else "Enabled"
         say((verb if changed else f"{verb} already:", "bold"), f" {', '.join(ids)}.")
         apply = command_for("--apply", location, [("--patches", str(each)) for each in places])
-        say(f"No file was changed. This counts from the next `{apply}`, and for the hook.")
+        effect = "takes out what is disabled" if off else "puts in what is enabled"
+        say(f"No file was changed. `{apply}` {effect}, and so does the hook's next run.")
 
     report = Report(install, changed=changed, extra={"disabled": sorted(disabled(install))})
     return report.finish(as_json, print_text)

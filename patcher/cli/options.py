@@ -44,14 +44,14 @@ RestartCommand = Annotated[
 ]
 HealthCommand = Annotated[
     str | None,
-    Option("--health-command", metavar="COMMAND", help="It exits 0 when the service is well."),
+    Option("--health-command", metavar="COMMAND", help="Exits 0 when the service is healthy."),
 ]
 HealthTimeout = Annotated[
     float,
-    Option("--health-timeout", metavar="SECONDS", min=1, help="How long it may take to be well."),
+    Option("--health-timeout", metavar="SECONDS", min=1, help="Time allowed to become healthy."),
 ]
 StayUp = Annotated[
-    float, Option("--stay-up", metavar="SECONDS", min=0, help="How long it must then stay well.")
+    float, Option("--stay-up", metavar="SECONDS", min=0, help="How long it must stay healthy.")
 ]
 
 DEFAULT_PACKAGE = "openclaw"

@@ -49,7 +49,7 @@ def print_work(done: InstallResult, request: Request) -> None:
         print_outcomes(done.outcomes)
     elif request.force and done.rolled_back:
         saved = "is saved" if request.write else "would be saved"
-        say(f"What its files held {saved} in {done.install.root / BACKUPS}.")
+        say(f"A copy of each overwritten file {saved} in {done.install.root / BACKUPS}.")
 
 
 def print_conclusion(result: Result, request: Request, is_other_release: bool = False) -> None:

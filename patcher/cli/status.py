@@ -96,7 +96,7 @@ def _print_hook(hook: "HookStatus") -> None:
     if hook.fault:
         say(("  It is out of order: ", "bold red"), hook.fault)
     if hook.stale:
-        say(("  Its copy is stale: ", "bold yellow"), ", ".join(hook.stale))
+        say(("  Its copy of these patches is stale: ", "bold yellow"), ", ".join(hook.stale))
     if hook.trigger and (hook.fault or hook.stale):
         say("  Run `patcher hook install` again, with the options that it had.")
     for problem in hook.problems:
@@ -106,4 +106,4 @@ def _print_hook(hook: "HookStatus") -> None:
         say((f"Problem ({problem.kind})", "bold red"), f", seen {seen} UTC")
         say(f"  {problem.message}\nnext: {problem.hint}".replace("\n", "\n  "))
     if hook.problems:
-        say("\nOnce they are mended, `patcher hook run` closes them.")
+        say("\nAfter you fix them, run `patcher hook run` to close them.")

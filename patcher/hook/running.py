@@ -97,7 +97,7 @@ class HookRun:
     ) -> tuple[Release | None, HookResult | PatcherError]:
         release = None
         try:
-            progress("Waiting for the install to settle")
+            progress("Waiting for any upgrade to end")
             release = upgrades.wait_until_settled(self.settings.settle_timeout)
             return release, self._patch(caller, progress)
         except Unsettled as error:

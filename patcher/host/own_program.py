@@ -50,7 +50,9 @@ def go_on_as(uid: int, arguments: Sequence[str]) -> NoReturn:
     }
     probe = run_program([*own_command(), "--version"], uid=uid, environment=environment)
     if not probe.ok:
-        message = f"The hook is {user.pw_name}'s, who cannot run this patcher: {probe.gist}."
+        message = (
+            f"The hook would run as {user.pw_name}, who cannot run this patcher: {probe.gist}."
+        )
         raise PatcherError(message, INSTALL_FOR_ROOT)
     os.initgroups(user.pw_name, user.pw_gid)
     os.setgid(user.pw_gid)

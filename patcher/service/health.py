@@ -34,7 +34,7 @@ class RestartTarget:
             return f"its command failed: {asked.gist}"
         while self.service.state().is_stopping and time.monotonic() < deadline:
             time.sleep(_POLL_SECONDS)  # the command returned before the stop had ended
-        tell(f"Restarting {name}: waiting up to {self.timeout:g} s for it to be well")
+        tell(f"Restarting {name}: waiting up to {self.timeout:g} s for it to be healthy")
         return None
 
     def fault(self, old_pid: int | None) -> str | None:

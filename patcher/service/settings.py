@@ -58,4 +58,4 @@ class ServiceOutcome(msgspec.Struct, frozen=True):
 
 def require_finite(*seconds: float) -> None:
     if not all(map(math.isfinite, seconds)):
-        raise PatcherError("A time is not a number of seconds.", "Give one such as 120.")
+        raise PatcherError("A time option is `inf` or `nan`.", "Give it in seconds, such as 120.")

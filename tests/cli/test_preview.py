@@ -50,3 +50,14 @@ def test_the_advice_of_status_puts_the_hooks_patches_in(tmp_path):
     advice = re.search(r"`patcher (--apply.*?)`", patcher("status", "--root", root, code=1).stdout)
     patcher(*shlex.split(advice[1]))
     assert states(report("status", "--root", root))["p"] == "applied"
+
+
+def test_status_says_when_prune_would_free_much(tmp_path):
+    root = make_package(tmp_path / "app", {"a.js": f"const T = 3e3;\n//{'x' * 11_000_000}"})
+    patcher("--apply", "--root", root, "--patches", write_patch(tmp_path, "p", EDIT.format("1")))
+    assert "would free" not in patcher("status", "--root", root).stdout
+    patcher("rollback", "--root", root)
+    advice = re.search(
+        r"`patcher (.*)` would free 11.0 MB", patcher("status", "--root", root).stdout
+    )
+    assert "11.0 MB" in patcher(*shlex.split(advice[1])).stdout
