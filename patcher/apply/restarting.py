@@ -24,7 +24,7 @@ from patcher.service.health import HealthCheck, RestartTarget
 from patcher.service.restarter import Failure, Restarter
 from patcher.service.running_copy import install_launched, services_running
 from patcher.service.service import Launch, Service
-from patcher.service.settings import Caller, RestartSettings, ServiceOutcome, Verdict
+from patcher.service.settings import Caller, RestartSettings, ServiceOutcome, ServiceVerdict
 
 
 def restart_turn(install: Install) -> AbstractContextManager[None]:
@@ -152,11 +152,13 @@ def _restored(result: Result, failure: Failure, progress: Progress) -> Result:
                 restored = has_changed = True
             undone |= set(reverted.patches)
         if errors:
-            services = [ServiceOutcome(failure.name, Verdict.DOWN, failure.fault, failure.log)]
+            services = [
+                ServiceOutcome(failure.name, ServiceVerdict.DOWN, failure.fault, failure.log)
+            ]
             break
         if has_changed or not services:
             services = failure.start_again(progress)
-        if all(each.result is Verdict.RECOVERED for each in services):
+        if all(each.result is ServiceVerdict.RECOVERED for each in services):
             break
     restart = RestartResult(services, None, restored, tuple(sorted(undone)))
     return Result(installs, replace(restart, error=_error(failure, restart, errors)))
@@ -185,7 +187,7 @@ def _error(
     files = "The earlier files are back" if restart.restored else "There was no change to undo"
     if restart.undone:
         files += f", without {', '.join(restart.undone)}"
-    if down := [each for each in restart.services if each.result is Verdict.DOWN]:
+    if down := [each for each in restart.services if each.result is ServiceVerdict.DOWN]:
         return PatcherError(
             f"{failed}\n{files}.\nIt is still down: {down[0].reason}.",
             "The cause may lie outside the patches. Mend it, then restart the service.",

@@ -157,11 +157,6 @@ class Workspace:
         self._check_exports(revision)
         return revision, names
 
-    def rollback(
-        self, only: Collection[str], force: bool, find_node: Callable[[], "NodeBinary"]
-    ) -> Reverted:
-        return self._revert(*self.plan_rollback(only, force, find_node))
-
     def left_in(self, patches: Sequence[PatchFile], only: Collection[str]) -> PatcherError | None:
         """After a rollback: the error, if one of these patches is in the files all the same."""
         return left_in(self.install, self.store, patches, only)
@@ -171,17 +166,14 @@ class Workspace:
         revision = reverting.as_of(self.store, moment)
         self._check_exports(revision)
         names = [n for n, patch in self.ledger.patches.items() if revision.patches.get(n) != patch]
-        return self._revert(revision, names)
+        self._commit(revision)
+        return Reverted(names, sorted(change.path for change in revision.changes))
 
     def _check_exports(self, revision: Revision) -> None:
         if self.store.dropped_exports(revision):
             from patcher.engine.validation import check_unimported
 
             check_unimported(self.store, revision)
-
-    def _revert(self, revision: Revision, names: list[str]) -> Reverted:
-        self._commit(revision)
-        return Reverted(names, sorted(change.path for change in revision.changes))
 
     def prune(self) -> dict[str, int]:
         """Removes the backups that no rollback needs, and returns the bytes that each freed."""

@@ -26,14 +26,14 @@ _STYLES = {"+": "green", "-": "red", " ": "dim"}
 Line = tuple[str, str]  # a sign and the text
 
 
-class Hunk(NamedTuple):
+class _Hunk(NamedTuple):
     place: str
     lines: list[Line]
 
 
 def print_differences(differences: Sequence[Difference], summaries: Mapping[str, str]) -> None:
     for name in sorted({each.patch for each in differences}):
-        folded: dict[tuple[Line, ...], list[Hunk]] = {}
+        folded: dict[tuple[Line, ...], list[_Hunk]] = {}
         for hunk in (h for each in differences if each.patch == name for h in _hunks(each)):
             changed = tuple((sign, text.strip()) for sign, text in hunk.lines if sign != " ")
             folded.setdefault(changed, []).append(hunk)
@@ -46,7 +46,7 @@ def print_differences(differences: Sequence[Difference], summaries: Mapping[str,
                 say((f"{sign} {text}".rstrip(), _STYLES[sign]))
 
 
-def _hunks(difference: Difference) -> Iterator[Hunk]:
+def _hunks(difference: Difference) -> Iterator[_Hunk]:
     code, sides = difference.pristine, (difference.before, difference.after)
     spans: list[tuple[int, int]] = []
     for splice in sorted(difference.before ^ difference.after):
@@ -71,7 +71,7 @@ def _hunks(difference: Difference) -> Iterator[Hunk]:
         lines = _compared(old, new)
         if _is_minified(code, first):
             lines = [(sign, row) for sign, text in lines for row in chop_cells(text, _COLUMNS)]
-        yield Hunk(f"{difference.path}:{line}", lines)
+        yield _Hunk(f"{difference.path}:{line}", lines)
 
 
 def _reach(code: bytes, at: int, count: int, backwards: bool = False) -> int:

@@ -16,8 +16,6 @@ def tell_hook(result: Result) -> Result:
             with open_workspace(result.main.install) as workspace:
                 keep_held(hook.folder, hook.uid, workspace.ledger)
     except (OSError, PatcherError) as error:  # the change itself is made
-        warning = (
-            f"A hook could not be told of this change, and may undo it: {error}"
-        )
+        warning = f"A hook could not be told of this change, and may undo it: {error}"
         return result.with_main(warnings=[*result.main.warnings, warning])
     return result

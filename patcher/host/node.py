@@ -34,9 +34,6 @@ class NodeBinary(msgspec.Struct, frozen=True):
         return start_program(command, uid=self.uid, environment=env, keep_stdout=True)
 
 
-Node = NodeBinary
-
-
 def find_node(given: Path | None) -> NodeBinary:
     # Path drops the dot of `./node`, so a bare name means the file here before one on PATH.
     found = (given and shutil.which(given.absolute())) or shutil.which(given or "node")

@@ -29,9 +29,6 @@ class ProgramResult(msgspec.Struct, frozen=True):
         return textwrap.shorten(self.output[:2000], 300, placeholder=" ...").rstrip(".")
 
 
-Outcome = ProgramResult
-
-
 class Running:
     """A program that has been started, or a failure to start it."""
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from patcher.service.health import RestartTarget
 from patcher.service.service import Phase, ServiceState
-from patcher.service.settings import Caller, ServiceOutcome, Verdict
+from patcher.service.settings import Caller, ServiceOutcome, ServiceVerdict
 
 _PRISTINE = 0.0
 
@@ -26,7 +26,7 @@ class Failure:
             fault = target.restart(tell)
             if not fault or target.check or target.service.state().pid:
                 fault = target.fault(old_pid=None)  # the old process will do: these are its files
-            verdict = Verdict.DOWN if fault else Verdict.RECOVERED
+            verdict = ServiceVerdict.DOWN if fault else ServiceVerdict.RECOVERED
             log = self.log if target is self.restarted[-1] else ()
             reason = fault or "it is up again"
             outcomes.append(ServiceOutcome(target.service.name, verdict, reason, log))
@@ -56,7 +56,7 @@ class Restarter:
                     log = tuple(target.service.log_tail())
                     return Failure(restarted, name, fault, log, _good(target, before, began))
                 reason += f", and {_evidence(target, before)}"
-            verdict = Verdict.RESTARTED if needed else Verdict.NOT_NEEDED
+            verdict = ServiceVerdict.RESTARTED if needed else ServiceVerdict.NOT_NEEDED
             outcomes.append(ServiceOutcome(name, verdict, reason))
         return outcomes
 

@@ -41,9 +41,6 @@ class ServiceState(msgspec.Struct, frozen=True):
         return self.running and self.pid is None
 
 
-State = ServiceState
-
-
 class Launch(msgspec.Struct, frozen=True):
     """How the manager starts the service. The environment can hold secrets."""
 

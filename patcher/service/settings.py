@@ -42,7 +42,7 @@ class RestartSettings(msgspec.Struct, frozen=True):
         return None
 
 
-class Verdict(StrEnum):
+class ServiceVerdict(StrEnum):
     RESTARTED = "restarted"
     NOT_NEEDED = "not-needed"
     RECOVERED = "recovered"  # up again, on the files that it had before
@@ -51,7 +51,7 @@ class Verdict(StrEnum):
 
 class ServiceOutcome(msgspec.Struct, frozen=True):
     service: str
-    result: Verdict
+    result: ServiceVerdict
     reason: str
     log: tuple[str, ...] = ()
 

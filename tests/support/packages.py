@@ -7,6 +7,7 @@ from patcher.apply.workspace import open_workspace
 from patcher.authoring.cases import edited
 from patcher.authoring.derive import patch_of
 from patcher.engine.definition import PatchFile, from_data
+from patcher.engine.plan import Plan
 from patcher.host.install import read_install
 from patcher.host.node import find_node
 
@@ -41,7 +42,8 @@ def apply(root, *patches, only=(), validate=True):
 
 def rollback(root, *only, force=False):
     with open_workspace(read_install(root), write=True) as workspace:
-        return workspace.rollback(only, force, lambda: find_node(None))
+        revision, _ = workspace.plan_rollback(only, force, lambda: find_node(None))
+        workspace.commit(Plan(workspace.install, (), revision=revision))
 
 
 def rewritten(code, *edits):

@@ -1,4 +1,4 @@
-"""The checks that need no real openclaw. tests/real/test_gateway_verify.py has the others."""
+"""The checks that need no real openclaw. test_gateway_verify.py has the others."""
 
 import json
 import os
