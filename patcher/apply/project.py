@@ -87,7 +87,7 @@ def run_on_project(
         return ProjectResult(result, [], [])
     left = [file for file in copies.files_asked_for if file.id not in copies.placed]
     unplaced = _unplaced(left, project, installed) if left else []
-    return ProjectResult(result, unplaced, _never_in_range(result))
+    return ProjectResult(result, unplaced, _warnings(result))
 
 
 def project_patches(project: Project, more: Sequence[Path] = ()) -> list[PatchFile]:
@@ -188,10 +188,13 @@ def _unplaced(
     return outcomes
 
 
-def _never_in_range(result: Result) -> list[str]:
+def _warnings(result: Result) -> list[str]:
+    """For the patches that are in no copy, though nothing has failed."""
     rows = [outcome for each in result.installs for outcome in each.outcomes]
-    in_use = {row.id for row in rows if row.state is not State.NOT_APPLICABLE}
-    idle = {
-        row.id: row.reason for row in rows if row.id not in in_use and row.reason != _DELETED[1]
-    }
-    return [f"{name} applies to no installed copy: {reason}." for name, reason in idle.items()]
+    held = {n for each in result.installs for n in {*each.held} - {o.id for o in each.outcomes}}
+    in_use = held | {row.id for row in rows if row.state is not State.NOT_APPLICABLE}
+    notes = dict.fromkeys(sorted(held), "it was rolled back, so it stays out until --apply")
+    for row in rows:
+        if row.id not in in_use and row.reason != _DELETED[1]:
+            notes.setdefault(row.id, f"it applies to no installed copy, since {row.reason}")
+    return [f"{name}: {note}." for name, note in notes.items()]

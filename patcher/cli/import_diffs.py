@@ -82,7 +82,7 @@ def _print(move: "Move", dry_run: bool) -> None:
     steps = [*move.settings, f"Delete {_listed([d for e in move.written for d in e.diffs])}."]
     if move.project:
         steps.append(f"Run `patcher hook install --project {shlex.quote(_near(move.project))}`.")
-        steps.append("Install the dependencies again, and commit.")
+        steps.append("Delete node_modules, install again, and commit.")
     say()
     say(("To move over:", "bold"))
     for step in steps:

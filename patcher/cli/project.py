@@ -102,10 +102,10 @@ class ProjectReport:
             return self.print_json()
         result = self.done.result
         rows = [row for each in result.installs for row in each.outcomes]
-        is_in_order = all(row.state is State.APPLIED for row in (*rows, *self.done.unplaced))
-        if is_brief and is_in_order and not (result.changed or self.errors):
-            patches = counted(len({row.id for row in rows}), "patch")
-            say(f"patcher: {patches} in place, in {counted(len(result.installs), 'package')}.")
+        is_usual = all(row.state in (State.APPLIED, State.NOT_APPLICABLE) for row in rows)
+        if is_brief and is_usual and not (result.changed or self.errors or self.done.unplaced):
+            in_place = {row.id for row in rows if row.state is State.APPLIED}
+            say(f"patcher: {counted(len(in_place), 'patch')} in place.")
             return self.print_troubles()
         self._print_differences()
         self.print_table()
@@ -158,8 +158,12 @@ class ProjectReport:
         ]
         if not rows:
             if not self.errors and not self.request.rollback:
-                say(f"There are no patches in {self.location.project.patches}.")
+                folder = self.location.project.patches
+                say(f"There are no patches in {folder}.")
+                if any(folder.glob("*.patch")):
+                    say("`patcher import` makes patches of the diffs there.")
             return
+        rows.sort(key=lambda pair: pair[1].id)
         width = max(len("Patch"), *(len(row.id) for _, row in rows)) + 2
         say((f"{'Patch':{width}}{'State':16}Sites  Package", "bold"))
         for label, row in rows:

@@ -11,7 +11,7 @@ COMMANDS = {
     "npm": ["install alpha@1.1.0", "update alpha", "remove holder"],
     "pnpm-10": ["add alpha@1.1.0", "update alpha", "remove holder"],
     "pnpm-12": ["add alpha@1.1.0", "update alpha", "remove holder"],
-    "yarn-1": ["add alpha@1.1.0", "upgrade alpha", "remove holder"],
+    "yarn-1": ["add alpha@1.1.0", "upgrade alpha@1.2.0", "remove holder"],
     "yarn-4": ["add alpha@1.1.0", "up alpha", "remove holder"],
     "bun-1": ["add alpha@1.1.0", "update alpha", "remove holder"],
 }
@@ -51,7 +51,6 @@ def test_every_command_that_loses_a_patch_is_named(tmp_path, registry, manager, 
             lost.add(f"{site.command} {command.split()[0]}")
             site.run("install")
         site.sh("patcher status --project .")
-        if "@" in command:  # so that the update has somewhere to go
+        if "@1.1" in command and manager != "yarn-1":  # so that the update has somewhere to go
             site.sh("""sed -i 's/"alpha": "[^"]*"/"alpha": "^1.1.0"/' package.json""")
     assert lost <= set(ProjectHook(Project.at(site.folder)).gaps)
-    print("LOST", manager, has_workspaces, lost)

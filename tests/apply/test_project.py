@@ -65,6 +65,8 @@ def test_every_copy_is_patched_shown_and_rolled_back(site, tmp_path):
 
     run("rollback", "b")
     assert node("-p", ASK) == "fixed,fixed,fixed,plain"
+    [warning] = run("hook", "run")["warnings"]
+    assert warning.startswith("b: it was rolled back")
     run("rollback")
     assert snapshot(site) == before
 
