@@ -48,7 +48,8 @@ class Side:
 
     def _token(self, term: Term) -> Token:
         if term.kind != NAME or term.node is None:
-            return term.kind, term.text, len(term.children)
+            text = b"" if term.kind == "import" else term.text  # each build has its own chunks
+            return term.kind, text, len(term.children)
         if self.declaration(term.text, term.node):
             return "local", b"", 0
         name = term.text.decode(errors="replace")

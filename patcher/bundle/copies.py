@@ -25,7 +25,7 @@ ALIKE = 0.6  # the share of their strings, numbers and property names that two c
 _ALMOST_SAME = 0.85
 _TELLING = 4  # so many of those tell a definition from others with no help from its name
 _MAX_UNIT_BYTES = 60_000
-_TELLING_NAME = 16  # letters, from which no library is likely to have the name too
+_TELLING_NAME = 12  # letters, from which no library is likely to have the name too
 _NEARBY = 1_500
 _FUNCTION_NAME = re.compile(rb"function[ *]+([A-Za-z_]\w{3,})")
 
@@ -221,7 +221,7 @@ def _is_ours(one: Copy, other: Copy, score: float, rivals: list[Copy]) -> bool:
     ours = claim(one, score)
     theirs, rival = max(
         ((claim(rival, rival.likeness(other)), rival.place) for rival in rivals),
-        default=((0.0, 0), ""),
+        default=((-1.0, 0), ""),
     )
     if ours == theirs:
         raise Ambiguous(

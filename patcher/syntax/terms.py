@@ -6,6 +6,7 @@ Control flow that spans statements is left to `flow.py` and `unfolding.py`.
 
 import math
 import operator
+import re
 from collections.abc import Callable, Iterable, Iterator
 
 from patcher.syntax.literals import (
@@ -32,6 +33,15 @@ _ARITHMETIC: dict[str, Callable[[float, float], float]] = {
 }
 _COMPARISONS = ("===", "==", "<", "<=", ">", ">=", "in", "instanceof")
 _MIRRORED = {"<": ">", ">": "<", "<=": ">=", ">=": "<=", "===": "===", "==": "=="}
+_NUMBER_WORDS = {b"Number.POSITIVE_INFINITY": b"Infinity", b"Number.NaN": b"NaN"}
+_CALLED_WITHOUT_NEW = re.compile(
+    rb"RegExp|(?:Type|Range|Syntax|Reference|URI|Eval|Aggregate|)Error"
+)
+# In a build of one file, importing a chunk becomes starting a lazy module.
+_CHUNK_IMPORT = re.compile(
+    rb"import\(.\.\.?/[\w./-]+.\)|Promise\.resolve\(\)\.then\(\(\) ?=> ?\([\w$]+\(\), ?[\w$]+\)\)"
+)
+_MAX_IMPORT = 300
 _ASSIGNMENTS = ("assignment_expression", "variable_declarator")
 _DEFAULTS = ("assignment_pattern", "object_assignment_pattern")
 
@@ -121,6 +131,8 @@ def _choice(kind: str, node: Node, test: Term, yes: Term, no: Term) -> Term:
         test, yes, no = as_test(negated(test)), no, yes
     if kind == "?:" and _is_same_name(test, yes):
         return Term("||", node, [test, no])
+    if kind == "?:" and {(t.kind, t.text) for t in (yes, no)} == {(NUMBER, b"0"), (NUMBER, b"1")}:
+        return Term("unary +", node, [negated(negated(test) if yes.text == b"1" else test)])
     return Term(kind, node, [test, yes, no])
 
 
@@ -197,7 +209,7 @@ def _comparison(sign: str, node: Node | None, left: Term, right: Term) -> Term:
         sign, left, right = _MIRRORED[sign], right, left
     if left.kind == "typeof" and right.kind == STRING:
         if right.text == b"u" and sign in "<>":
-            is_undefined = Term("===", None, [left, Term(STRING, None, text=b"undefined")])
+            is_undefined = Term("===", None, [left.at(None), Term(STRING, None, text=b"undefined")])
             return is_undefined.at(node) if sign == ">" else Term("!", node, [is_undefined])
         sign = "===" if sign == "==" else sign
     if sign == "==" and right.is_word(b"undefined"):
@@ -241,6 +253,8 @@ def _key(node: Node) -> Term:
 
 
 def _member(node: Node) -> Term:
+    if word := _NUMBER_WORDS.get(node.text):
+        return Term(WORD, node, text=word)
     sign = "?." if node.get("optional_chain") else "."
     return Term(sign, node, [term_of(node.parts[0]), _key(node.parts[-1])])
 
@@ -262,12 +276,14 @@ def _default(node: Node) -> Term:
 
 
 def _call(node: Node) -> Term:
+    if node.end - node.start < _MAX_IMPORT and _CHUNK_IMPORT.fullmatch(node.text):
+        return Term("import", node, text=node.text.translate(None, b"\"'`"))
     callee, given = term_of(node.parts[0]), node.get("arguments")
     is_list = given is None or given.kind == "arguments"
     values = [*map(term_of, given.parts if is_list else [given])] if given else []
     kind = "new" if node.kind == "new_expression" else "call" if is_list else "tag"
     if callee.kind == NAME:
-        if callee.text.endswith(b"Error") and callee.text in _CALLED_WITHOUT_NEW:
+        if _CALLED_WITHOUT_NEW.fullmatch(callee.text):
             kind = "new"
         elif (kind, callee.text, len(values)) == ("call", b"Boolean", 1):
             return negated(negated(values[0]), node)
@@ -296,6 +312,8 @@ def _assignment(node: Node) -> Term:
 
 
 def _augmented(node: Node) -> Term:
+    if node.has("-=") and node.parts[1].text == b"1":
+        return Term("update_expression", node, [Term("'--'", None), term_of(node.parts[0])])
     return Term(node.children[1].name, node, map(term_of, node.parts))
 
 
@@ -332,10 +350,6 @@ def _parts_as(kind: str) -> Callable[[Node], Term]:
     return lambda node: Term(kind, node, map(term_of, node.parts))
 
 
-_CALLED_WITHOUT_NEW = {
-    f"{kind}Error".encode()
-    for kind in ["", "Type", "Range", "Syntax", "Reference", "URI", "Eval", "Aggregate"]
-}
 _RULES: dict[str, Callable[[Node], Term]] = {
     "parenthesized_expression": _parenthesized,
     "number": _number,
