@@ -16,6 +16,7 @@ from patcher.syntax.tree import FUNCTIONS, Node, unparenthesized
 Token = tuple[str, bytes, int]
 
 _ALIKE = 0.6
+_DECLARATOR = "variable_declarator"
 _SCOPES = FUNCTIONS | {"class", "catch_clause", "for_statement", "for_in_statement"}
 _SCOPES |= {"statement_block", "switch_body"}
 
@@ -216,6 +217,12 @@ class Alignment:
     def is_same(self) -> bool:
         return self.is_exact(self.sides[0].root)
 
+    @property
+    def has_same_steps(self) -> bool:
+        """Whether both take as many steps, and alike ones, in every function."""
+        sizes = ({len(f.steps), *(len(w.steps) for w in f.flows)} for f in self._functions.values())
+        return all(len(each) == 1 for each in sizes)
+
     def is_exact(self, node: Node) -> bool:
         """Whether the other copy has just this code, in all that `node` holds."""
         if any(map(node.holds, self._unpaired)):
@@ -292,6 +299,17 @@ class Alignment:
                 wanted = (found.ways(ours.ways), found.steps.get(ours.context))
                 return [gap for gap in found.flows[1].gaps[::-1] if gap[2:] == wanted]
         return []
+
+    def inlined(self) -> Iterator[Node]:
+        """The values that we keep in a variable, and that the other copy has inlined."""
+        for found in self._functions.values():
+            ours, theirs = found.unlike()
+            inner = [term for step in theirs for term in step.walk() if term.node]
+            for step in (step for step in ours if step.node and step.node.kind == _DECLARATOR):
+                value = self.sides[0].tokens(step.children[-1])
+                same = [term.node for term in inner if self.sides[1].tokens(term) == value]
+                if len(same) == 1 and same[0] and (same[0].parent or same[0]).kind != _DECLARATOR:
+                    yield same[0]
 
     def differences(self) -> tuple[list[Node], list[Node]]:
         """The code on each side that the other has not."""

@@ -26,10 +26,10 @@ def carried(target: Target, alignment: Alignment, view: View) -> Target:
         edit = target.edit._replace(action=action)
         there = Target(edit, view.module, match, Found.TO_DO, origin=view.place(match.node))
         try:
-            if not match.text:
-                action.output_at(match, ())  # which refuses a place that has no room
             captures = _captures(target.match.captures, action, alignment)
             there = there._replace(match=match._replace(captures=captures))
+            if not match.text:
+                action.output_at(there.match, ())  # which refuses a place that has no room
             return with_names(there, target, ours, alignment)
         except DoesNotFit as error:
             failure = error

@@ -15,10 +15,12 @@ from patcher.engine.twin_names import Hidden, check_visible, with_names
 from patcher.syntax.scope import resolve_locally
 from patcher.syntax.selector import Match
 from patcher.syntax.siblings import DoesNotFit
+from patcher.syntax.tree import Node
 from patcher.syntax.unfolding import STYLES
 from patcher.syntax.views import View
 
 _MAX_RENAMINGS = 6
+_MAX_VARIABLES = 12
 
 
 def fitted(
@@ -28,16 +30,9 @@ def fitted(
     module = bundle.module(jobs[0].path)
     real = View(module, jobs[0].copy(module).node)
     placers = [_Placer(job, edits[job.edit], bundle, real) for job in jobs]
-    styles = [*dict.fromkeys([*(job.style for job in jobs if job.hits), None, *STYLES])]
-    views: dict[object, View] = {None: real}
     failure = None
     for may_search in (False, True):
-        for style in styles if jobs[0].is_minified else [None]:
-            view = views[style] = views.get(style) or real.unfolded(style or STYLES[0])
-            if style and any(
-                v is not view and v.node.text == view.node.text for v in views.values()
-            ):
-                continue
+        for view in _views(jobs, placers, real):
             for _ in range(_MAX_RENAMINGS):
                 try:
                     yield view, [t for placer in placers for t in placer.targets(view, may_search)]
@@ -49,6 +44,32 @@ def fitted(
                 break
     if failure:
         raise Drift(failure.placer.explained(failure.cause))
+
+
+def _views(jobs: Sequence[Job], placers: list["_Placer"], real: View) -> Iterator[View]:
+    """The least rewritten first."""
+    styles = dict.fromkeys([*(job.style for job in jobs if job.hits), None, *STYLES])
+    views: dict[bytes, View] = {}
+    for style in styles if jobs[0].is_minified else [None]:
+        view = real.unfolded(style) if style else real
+        if views.setdefault(view.node.text, view) is view:
+            yield view
+    originals = [p.source.node for job, p in zip(jobs, placers, strict=True) if job.original]
+    for view in views.values() if originals else ():
+        if view.base and (outlined := _with_variables_of(originals[0], view)):
+            yield outlined
+
+
+def _with_variables_of(original: Node, view: View) -> View | None:
+    """Undoes the inlining of single-use variables. Only the original can show that this is safe."""
+    alignment = Alignment(original, view.node)
+    outlined = None
+    for _ in range(_MAX_VARIABLES):
+        if (value := next(alignment.inlined(), None)) is None:
+            break
+        outlined = view = view.outlined(value)
+        alignment = Alignment(original, view.node)
+    return outlined if alignment.has_same_steps else None
 
 
 class _Failure(Exception):
@@ -64,14 +85,14 @@ class _Placer:
         self._real = real
         source = job.original or job
         is_real = source is job and not job.style
-        self._source = real if is_real else source.view(bundle.module(source.path))
-        self._ours = targets_of(edit, source, self._source)
+        self.source = real if is_real else source.view(bundle.module(source.path))
+        self._ours = targets_of(edit, source, self.source)
 
     def targets(self, view: View, may_search: bool) -> list[Target]:
         try:
-            if not self._job.original and view.node.text == self._source.node.text:
+            if not self._job.original and view.node.text == self.source.node.text:
                 return self._checked(
-                    self._ours if view is self._source else targets_of(self._edit, self._job, view)
+                    self._ours if view is self.source else targets_of(self._edit, self._job, view)
                 )
             try:
                 return self._carried(view)
@@ -104,7 +125,7 @@ class _Placer:
     def _carried(self, view: View) -> list[Target]:
         if self._job.original and self._likeness < ALIKE:
             raise DoesNotFit("little of its code is the same")
-        alignment = Alignment(self._source.node, view.node)
+        alignment = Alignment(self.source.node, view.node)
         whole = Match(view.node, {}, view.node)
         return [
             Target(self._edit, view.module, whole, Found.DONE, origin=view.place(view.node))
@@ -117,7 +138,7 @@ class _Placer:
     @cached_property
     def _likeness(self) -> float:
         ours, theirs = (
-            Copy(view.real.module, view.real.node) for view in (self._source, self._real)
+            Copy(view.real.module, view.real.node) for view in (self.source, self._real)
         )
         return ours.likeness(theirs)
 
@@ -135,7 +156,7 @@ class _Placer:
         is_released = bool(self._job.hits) and not edit.is_for_one_definition
         if not is_released and (len(job.hits) != len(self._ours) or self._likeness < ALIKE):
             return []
-        alignment, ours = Alignment(self._source.node, view.node), self._ours[0]
+        alignment, ours = Alignment(self.source.node, view.node), self._ours[0]
         return [
             with_names(target, ours, edit.action.place(ours.match), alignment)
             if target.found is Found.TO_DO
@@ -147,10 +168,10 @@ class _Placer:
         job, here = self._job, self._real.place(self._real.node)
         if not job.original:
             return f"edit {job.edit}: at {here}, {cause}"
-        ours, theirs = Alignment(self._source.node, self._real.node).differences()
+        ours, theirs = Alignment(self.source.node, self._real.node).differences()
         lines = [
             f"edit {job.edit}: {job.original.name} has a copy at {here}, and {cause}",
-            f"{self._source.place(ours[0])} has {quoted(ours[0].name)}",
+            f"{self.source.place(ours[0])} has {quoted(ours[0].name)}",
             f"{self._real.place(theirs[0])} has {quoted(theirs[0].name)}",
             f'Leave that copy out with skip = "{job.path}", and give it an edit of its own.',
         ]

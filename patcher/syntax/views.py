@@ -9,6 +9,8 @@ from itertools import count
 from patcher.splices import Splice, spliced
 from patcher.syntax.module import Module, Unreadable
 from patcher.syntax.scope import references, resolve_nearby
+from patcher.syntax.siblings import is_braceless, list_form
+from patcher.syntax.snippet import Form
 from patcher.syntax.tree import Node
 from patcher.syntax.unfolding import Span, Style, unfolded
 
@@ -42,6 +44,24 @@ class View:
                 key = "" if use.kind == "identifier" else f"{use.name}:"
                 text = f"{key}{use.name}${suffixes.setdefault(binding.node, next(numbers))}"
                 splices.append(Splice(use.start, use.end, 0, text.encode()))
+        return self._spliced(splices)
+
+    def outlined(self, value: Node) -> "View":
+        """With this value in a variable, which is set just before the value's statement."""
+        statement = next(node for node in value.lineage() if list_form(node) is Form.STATEMENTS)
+        name = next(b"v$%d" % n for n in count(1) if b"v$%d" % n not in self.node.text)
+        braces = is_braceless(statement)
+        opening = b"{" * braces + b"let %s=(%s);" % (name, value.text)
+        return self._spliced(
+            [
+                Splice(statement.start, statement.start, 0, opening),
+                Splice(value.start, value.end, 0, b" %s " % name),
+                Splice(statement.end, statement.end, 0, b"}" * braces),
+            ]
+        )
+
+    def _spliced(self, splices: list[Splice]) -> "View":
+        node = self.node
         new = spliced(node.code, splices, node.start, node.end)
         return self._rewritten(new, [Span(node.start, node.end, 0, len(new))])
 

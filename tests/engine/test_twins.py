@@ -89,6 +89,21 @@ def test_the_edges_of_a_twin(tmp_path, verb):
     assert behaviour(root / "worker.mjs") == behaviour(root / "chunk.js")
 
 
+def test_a_variable_that_the_twin_has_inlined(tmp_path):
+    inlined = WORKER.replace("let i=n.map(e=>e.label);", "").replace(":i,", ":n.map(e=>e.label),")
+    root = package(tmp_path, inlined)
+    edit = {"find": "const labels = $_;", "after": "labels.push(order.id);"}
+    assert apply(root, patch("p", edit))["p"].state is State.APPLIED
+    assert '["a","b",1]' in behaviour(root / "worker.mjs")
+
+
+def test_a_captured_parameter_at_the_start_of_a_twin(tmp_path):
+    root = package(tmp_path)
+    edit = {"inside": "totalOfOrder", "find": "function totalOfOrder($O, $_) { $$$ }"}
+    assert apply(root, patch("p", edit | {"start": "$O.items = [];"}))["p"].state is State.APPLIED
+    assert behaviour(root / "worker.mjs") == "null\nnull"
+
+
 def test_a_twin_that_differs_is_drift_until_it_is_skipped(tmp_path):
     root = package(tmp_path, WORKER.replace("r+=e.price", "r-=e.refund"))
     edit = {"find": "total += item.price;", "replace": "total += 2 * item.price;"}
