@@ -10,9 +10,9 @@ import nodesemver
 from msgspec.structs import replace
 
 from patcher.apply.trial import Fault, Trial, trial_on
-from patcher.authoring.importing.deriving import tables_for
 from patcher.authoring.importing.old_tools import Source
 from patcher.authoring.importing.subject import Subject, executable_paths, subject_of
+from patcher.authoring.tables import tables_for
 from patcher.authoring.writing import as_toml
 from patcher.engine.definition import MAX_FILE_BYTES, from_toml
 from patcher.engine.file_edits import tables_between

@@ -1,16 +1,18 @@
 """What a hand edit changed, as the smallest differences between two syntax trees."""
 
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
 from itertools import pairwise
 from typing import NamedTuple
 
-from patcher.syntax.links import Imported, Links, clause_of, specifier_of
 from patcher.syntax.module import Module
+from patcher.syntax.sameness import Key, key_of, same_code
 from patcher.syntax.siblings import is_braceless, list_form
-from patcher.syntax.tree import Node, parse, string_value, tokens
+from patcher.syntax.tree import Node, parse, string_value, unparenthesized
 
 _ALIKE = 0.5
+_CHUNK = 2**16
 
 
 class Pair(NamedTuple):
@@ -20,14 +22,30 @@ class Pair(NamedTuple):
     new: Node
     outer: "Pair | None"
 
+    def lineage(self) -> Iterator["Pair"]:
+        """This pair and those around it, short of the whole file."""
+        pair = self
+        while pair.outer:
+            yield pair
+            pair = pair.outer
+
 
 class Replaced(NamedTuple):
     pair: Pair
 
+    @property
+    def place(self) -> Node:
+        return self.pair.old
+
+    @property
+    def new(self) -> Sequence[Node]:
+        return [self.pair.new]
+
 
 class Deleted(NamedTuple):
-    old: Node
+    place: Node
     pair: Pair  # the list
+    new: Sequence[Node] = ()
 
 
 class Inserted(NamedTuple):
@@ -36,93 +54,100 @@ class Inserted(NamedTuple):
     following: Node | None
     pair: Pair  # the list
 
+    @property
+    def place(self) -> Node:
+        return self.previous or self.following or self.pair.old
+
 
 Difference = Replaced | Deleted | Inserted
 
 
-def differences(original: Module, edited: Module, any_chunk: bool = False) -> Iterator[Difference]:
-    """With `any_chunk`, it is no difference which file of the package a name is imported from."""
-    imports = [_imports(Links(module), any_chunk) for module in (original, edited)]
-    # A named import that is merely new or gone follows from the names that the code uses.
-    changed = {
-        local
-        for local in {*imports[0], *imports[1]}
-        if (was := imports[0].get(local)) != (now := imports[1].get(local))
-        and ((was and now) or local[0] == '"' or (now and now.name in ("default", "*")))
-    }
-    old, new = ([m.code[a:b].strip() for a, b in pairwise(m.cuts)] for m in (original, edited))
-    # One unchanged statement on each side comes along, to be the anchor of an insertion.
-    for group in SequenceMatcher(None, old, new, autojunk=len(old) > 200).get_grouped_opcodes(1):
-        (_, a, _, b, _), (_, _, a_end, _, b_end) = group[0], group[-1]
-        before = parse(original.code, original.cuts[a], original.cuts[a_end])
-        after = parse(edited.code, edited.cuts[b], edited.cuts[b_end])
-        yield from _in_list(
-            Pair(before, after, None), _statements(before, changed), _statements(after, changed)
-        )
-
-
-def _imports(links: Links, any_chunk: bool) -> dict[str, Imported]:
-    found = {local: imported for top in links.statements for local, imported in _bound(top)}
-    return {
-        local: Imported("", "") if any_chunk and imported.specifier[:1] == "." else imported
-        for local, imported in found.items()
-    }
-
-
-def _bound(statement: Node) -> list[tuple[str, Imported]]:
-    """The local names of an import. One with none stands under its quoted specifier."""
-    specifier = specifier_of(statement) if statement.kind == "import_statement" else None
-    if specifier is None:
-        return []
-    names = list(clause_of(statement)) or [("", f'"{specifier}"')]
-    return [(local, Imported(specifier, name)) for name, local in names]
-
-
-def _statements(program: Node, changed_imports: set[str]) -> list[Node]:
+def changed_stretches(original: Module, edited: bytes) -> list[Pair]:
+    """The runs of top-level statements that differ, with an unchanged neighbour on each side."""
+    code, cuts = original.code, original.cuts
+    lead = _shared_lead(code, edited)
+    tail = _shared_lead(code[lead:][::-1], edited[lead:][::-1])
+    first = max(bisect_right(cuts, lead) - 3, 0)
+    old = cuts[first : bisect_left(cuts, len(code) - tail) + 3]
+    window = Module(original.path, edited[old[0] : len(edited) - len(code) + old[-1]])
+    new = [old[0] + cut for cut in window.cuts]
+    before = [code[a:b].strip() for a, b in pairwise(old)]
+    after = [edited[a:b].strip() for a, b in pairwise(new)]
+    groups = SequenceMatcher(None, before, after, len(old) > 200).get_grouped_opcodes(1)
     return [
-        node
-        for node in program.parts
-        if node.kind not in ("import_statement", "empty_statement")
-        or any(local in changed_imports for local, _ in _bound(node))
+        Pair(parse(code, old[a[1]], old[z[2]]), parse(edited, new[a[3]], new[z[4]]), None)
+        for a, z in ((group[0], group[-1]) for group in groups)
     ]
 
 
-def key_of(node: Node) -> tuple[bytes, ...]:
-    return tuple(tokens(node))
+def _shared_lead(one: bytes, other: bytes) -> int:
+    length, step = 0, _CHUNK
+    while step:
+        end = length + step
+        if end <= len(one) and one[length:end] == other[length:end]:
+            length = end
+        else:
+            step //= 2
+    return length
 
 
-def _between(pair: Pair) -> Iterator[Difference]:
-    old, new = pair.old, pair.new
-    if old.text == new.text or key_of(old) == key_of(new):
+def differences(stretch: Pair, imports: Sequence[Node] = ()) -> Iterator[Difference]:
+    """Import statements are left out, but for those named."""
+
+    def counted(program: Node) -> list[Node]:
+        return [n for n in _listed(program) if n.kind != "import_statement" or n in imports]
+
+    return _in_list(stretch, counted(stretch.old), counted(stretch.new))
+
+
+def _between(old: Node, new: Node, outer: Pair) -> Iterator[Difference]:
+    if old.kind != new.kind:
+        old, new = _bare(old), _bare(new)
+    pair = Pair(old, new, outer)
+    if same_code([old], [new]):
         return
     if is_braceless(old) and "statement_block" in (old.kind, new.kind) and old.kind != new.kind:
-        if new.kind == "statement_block" and key_of(old) in map(key_of, new.parts):
+        if old.kind == "statement_block" and len(_listed(old)) == 1:
+            yield from _between(_listed(old)[0], new, pair)
+        elif new.kind == "statement_block" and new.parts:
             yield from _in_list(pair, [old], new.parts)
         else:
             yield Replaced(pair)
     elif (
         old.kind != new.kind
         or not old.parts
+        or old.kind == "regex"
         or string_value(old) is not None
         or _outline(old) != _outline(new)
-        or _is_wrapped(old, new)
+        or (old.kind != "else_clause" and _is_wrapped(old, new))
+        or _is_wrapped(new, old)
     ):
         yield Replaced(pair)
     else:
         for before, after in zip(_fixed(old), _fixed(new), strict=True):
-            yield from _between(Pair(before, after, pair))
+            yield from _between(before, after, pair)
         yield from _in_list(pair, _listed(old), _listed(new))
 
 
-def _is_wrapped(old: Node, new: Node) -> bool:
+def _bare(node: Node) -> Node:
+    """Without the parentheses that a formatter adds or drops, as in `(a) => (b)`."""
+    is_lone = node.kind == "formal_parameters" and [n.kind for n in node.parts] == ["identifier"]
+    return node.parts[0] if is_lone else unparenthesized(node)
+
+
+def _is_wrapped(inner: Node, outer: Node) -> bool:
     """`a.b()` to `a.b().c()` has the outline of a renaming, but adds to the whole."""
-    while new.parts and new.parts[0].start == new.start and len(new.text) > len(old.text):
-        new = new.parts[0]
-    return new.text == old.text
+    least = (inner.end - inner.start) // 2
+    large = outer.walk(lambda node: node.end - node.start > least)
+    alike = (n for n in large if n.kind == inner.kind and len(n.children) == len(inner.children))
+    return any(
+        n is not outer and n.end - n.start >= least and same_code([inner], [n]) for n in alike
+    )
 
 
 def _listed(node: Node) -> list[Node]:
-    return [part for part in node.parts if list_form(part) and not is_braceless(part)]
+    items = (part for part in node.parts if list_form(part) and not is_braceless(part))
+    return [item for item in items if item.kind != "empty_statement"]
 
 
 def _fixed(node: Node) -> list[Node]:
@@ -142,24 +167,40 @@ def _in_list(pair: Pair, old: list[Node], new: list[Node]) -> Iterator[Differenc
             previous, following = old[a - 1] if a else None, old[a_next : a_next + 1]
             yield Inserted(new[b:b_next], previous, following[0] if following else None, pair)
         if a_next < len(old):
-            yield from _between(Pair(old[a_next], new[b_next], pair))
+            yield from _between(old[a_next], new[b_next], pair)
         a, b = a_next + 1, b_next + 1
 
 
 def _aligned(old: list[Node], new: list[Node]) -> Iterator[tuple[int, int]]:
     """Which items are the same item, changed or not."""
-    before, after = [*map(key_of, old)], [*map(key_of, new)]
+    if len(old) == len(new) == 1:
+        yield 0, 0
+        return
+    before, after = _keys(old, new)
     for _, a, a_end, b, b_end in SequenceMatcher(None, before, after, False).get_opcodes():
         if a_end - a == b_end - b:
             yield from zip(range(a, a_end), range(b, b_end), strict=True)
             continue
         for index in range(a, a_end):
-            scores = [_likeness(before[index], after[other]) for other in range(b, b_end)]
+            scores = [_likeness(old[index], other) for other in new[b:b_end]]
             is_last_chance = index == a_end - 1 and a_end - a == 1
             if scores and (max(scores) > _ALIKE or is_last_chance):
                 b += scores.index(max(scores)) + 1
                 yield index, b - 1
 
 
-def _likeness(one: Sequence[bytes], other: Sequence[bytes]) -> float:
-    return SequenceMatcher(None, one, other, autojunk=False).quick_ratio()
+def _keys(old: list[Node], new: list[Node]) -> tuple[list[Key], list[Key]]:
+    """Text that both sides have is its own key, which saves walking what did not change."""
+    shared = {node.text for node in old} & {node.text for node in new}
+    before, after = (
+        [(node.text,) if node.text in shared else key_of(node) for node in side]
+        for side in (old, new)
+    )
+    return before, after
+
+
+def _likeness(old: Node, new: Node) -> float:
+    """Code that was only added to is as like as can be."""
+    one, other = key_of(old), key_of(new)
+    ratio = SequenceMatcher(None, one, other, autojunk=False).quick_ratio()
+    return ratio + (len(other) > len(one) > 1 and _is_wrapped(old, new))

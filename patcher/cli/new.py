@@ -5,9 +5,8 @@ from typing import Annotated
 
 import typer
 
-from patcher.apply.workspace import open_workspace
+from patcher.apply.location import Location
 from patcher.cli import options
-from patcher.cli.locate import locate
 from patcher.cli.output import print_json, progress, say
 from patcher.cli.report import Report
 from patcher.cli.summary import counted, print_places
@@ -19,11 +18,20 @@ from patcher.host.install import read_install
 
 def new(
     name: Annotated[str, typer.Argument(metavar="ID", help="The patch's name.")],
-    edited: Annotated[
-        Path | None, typer.Option("--from", metavar="FILE", help="A bundle that you edited.")
+    files: Annotated[
+        list[Path] | None,
+        typer.Option("--from", metavar="FILE", help="A file that you edited. Repeatable."),
     ] = None,
-    original: Annotated[
-        Path | None, typer.Option("--original", metavar="FILE", help="That bundle, unedited.")
+    everywhere: Annotated[
+        bool, typer.Option("--edited", help="Find the files that were edited in the install.")
+    ] = False,
+    originals: Annotated[
+        list[Path] | None,
+        typer.Option("--original", metavar="PATH", help="Each file, or the package, unedited."),
+    ] = None,
+    against: Annotated[
+        str | None,
+        typer.Option("--against", metavar="VERSION", help="Try the patch on that release too."),
     ] = None,
     root: options.Root = None,
     package: options.Package = options.DEFAULT_PACKAGE,
@@ -35,35 +43,56 @@ def new(
 ) -> Exit:
     """Turn a hand edit into a patch, or write a template."""
     from patcher.authoring import writing
-    from patcher.authoring.from_edit import draft_from
-    from patcher.authoring.original import package_around
+    from patcher.authoring.hand_edits import package_around
 
     check_id(name, name)
     path = (folder or user_patches()).absolute() / f"{name}.toml"
     writing.refuse_existing(path)
-    if edited is None:
-        if original:
-            raise PatcherError("--original needs --from.", "Name the edited file with --from FILE.")
-        writing.save(path, writing.template(read_install(root).name if root else package))
-        if as_json:
-            print_json({"path": str(path)})
-        else:
-            say(f"Wrote a template to {path}. Edit it, then run `patcher test`.")
-        return Exit.OK
-    install = locate(root or package_around(edited), package)
-    with progress() as step, open_workspace(install, progress=step) as workspace:
-        step(f"Comparing {edited.name} with its original")
-        draft = draft_from(workspace, edited, original)
-    writing.save(path, draft.text)
-    sites = [{"file": site.file, "line": site.line} for site in draft.sites]
-    report = Report(install, warnings=draft.warnings, extra={"path": str(path), "reaches": sites})
+    if files and everywhere:
+        raise PatcherError("--from and --edited do not go together.", "Give one of them.")
+    if files or everywhere:
+        location = Location(root or (package_around(files[0]) if files else None), package)
+        return _from_edits(path, location, files or [], originals or [], against, as_json)
+    if originals or against:
+        problem = f"{'--original' if originals else '--against'} needs --from."
+        raise PatcherError(problem, "Name the edited file with --from FILE, or give --edited.")
+    writing.save(path, writing.template(read_install(root).name if root else package))
+    if as_json:
+        print_json({"path": str(path)})
+    else:
+        say(f"Wrote a template to {path}. Edit it, then run `patcher test`.")
+    return Exit.OK
+
+
+def _from_edits(
+    path: Path,
+    location: Location,
+    files: list[Path],
+    originals: list[Path],
+    against: str | None,
+    as_json: bool,
+) -> Exit:
+    from patcher.apply.drafting import new_patch
+
+    with progress() as step:
+        made = new_patch(path, location, files, originals, against, step)
+    edited = [edit.path for edit in made.edits]
+    others = [site for site in made.outcome.sites if site.file not in edited]
+    sites = [{"file": site.file, "line": site.line} for site in others]
+    extra = {"path": str(path) if made.is_written else None, "edited": edited, "reaches": sites}
+    report = Report(location.install, warnings=made.warnings, extra=extra, error=made.error)
 
     def print_text() -> None:
-        say(draft.text.partition("\n[[test]]")[0])
-        say(("Wrote ", "bold green"), f"{path}: {counted(draft.edits, 'edit')}, with tests.")
-        say(f"It reproduces your change to the original, which is from {draft.original_from}.")
-        say(f"It reaches {counted(len(draft.sites), 'other site')}{':' if sites else '.'}")
-        print_places([f"{site.file}:{site.line}" for site in draft.sites])
-        say("Give it a summary, then preview it with `patcher --dry-run`.")
+        say(made.text.partition("\n[[test]]")[0])
+        if not made.is_written:
+            return
+        sources = " and ".join(dict.fromkeys(edit.original_from for edit in made.edits))
+        say(("Wrote ", "bold green"), f"{path}: {counted(made.tables, 'edit')}.")
+        say(f"It reproduces your change to {', '.join(edited)}. The original is from {sources}.")
+        say(f"It reaches {counted(len(others), 'other site')}{':' if sites else '.'}")
+        print_places([f"{site.file}:{site.line}" for site in others])
+        if not made.error:
+            fits = f"It also fits {against}. " * bool(against)
+            say(f"{fits}Give it a summary, then preview it with `patcher --dry-run`.")
 
     return report.finish(as_json, print_text)

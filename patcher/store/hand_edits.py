@@ -9,8 +9,13 @@ from patcher.store.ledger import Edits, Entry, all_of, digest, hand_edit_name, i
 from patcher.store.store import Store
 
 
-def record_hand_edit(store: Store, patch: str, path: str, original: bytes, edited: bytes) -> bool:
-    """Changes no file of the package. False if the edit is not there, or is in a patch's code."""
+def record_hand_edit(
+    store: Store, patch: str, path: str, original: bytes, edited: bytes, meant: bytes | None = None
+) -> bool:
+    """Changes no file of the package. False if the edit is not there, or is in a patch's code.
+
+    `meant` is the edited file without what an editor did to the rest of it.
+    """
     if not store.folder.is_file(path) or store.content(path) != edited or original == edited:
         return False
     name, pristine, kept, backup = hand_edit_name(patch), original, {}, ""
@@ -23,15 +28,16 @@ def record_hand_edit(store: Store, patch: str, path: str, original: bytes, edite
         elif path in store.ledger.files:
             return False
     kept.pop(name, None)
-    own = _own_splices(pristine, kept, edited)
+    meant = meant if meant and kept else edited
+    own = own_splices(pristine, kept, meant)
     edits = {**kept, name: own}
-    if not own or spliced(pristine, all_of(edits)) != edited:
+    if not own or spliced(pristine, all_of(edits)) != meant:
         return False
     store.adopt(path, pristine, Entry(digest(pristine), digest(edited), backup, edits))
     return True
 
 
-def _own_splices(pristine: bytes, kept: Edits, edited: bytes) -> tuple[Splice, ...]:
+def own_splices(pristine: bytes, kept: Edits, edited: bytes) -> tuple[Splice, ...]:
     """The hand edit as splices of the pristine file; none if it reaches into the others' code."""
     theirs = sorted(set(all_of(kept)))
     before = spliced(pristine, theirs)

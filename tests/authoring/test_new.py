@@ -1,44 +1,22 @@
-import re
+import shutil
 import tomllib
+from pathlib import Path
 
 import pytest
 
 from patcher.syntax.tree import parse, tokens
-from tests.support.cli import patcher, report
+from tests.support.cli import patcher, report, snapshot
 from tests.support.packages import make_package, write_patch
 
 PLAIN = """\
 import { a as helper } from "./lib.js";
-const log$2 = console, LIMIT = 3e3, WORDS = ["one", "two"];
-function work(state, options) {
-	if (state.running) return;
-	log$2.info("start", 1, 1);
-	const result = state.items.filter((item) => item.ok && item.size > 0 && item.name).map(String);
-	switch (state.kind) {
-		case "a": return `kind ${state.kind}`;
-		default: break;
-	}
+export function work(state, options) {
 	state.count++;
-	log$2.info("middle");
-	state.count++;
-	if (!result) return;
-	return { result, retries: 3, wait: 3 };
-}
-class Pool {
-	open() { return 1; }
+	if (state.running) return helper({ "wait": .5 });
+	return options.limit;
 }
 """
-MINIFIED = f'const pad="{"x" * 700}";' + (
-    "function deliver(e,t){let n=e.payload,r=t.size;"
-    "e.ready&&(n.open(),n.send(r,3e3));return n.done}"
-)
 LIB = "function helper() {}\nfunction other() {}\nexport { helper as a, other as b };\n"
-
-
-def other_build(code):
-    """The same code as another build has it."""
-    mangled = re.sub(r"\b[et]\b", lambda name: {"e": "o", "t": "i"}[name[0]], code)
-    return mangled.replace("log$2", "log$7")
 
 
 def code_of(text):
@@ -48,87 +26,102 @@ def code_of(text):
 
 @pytest.fixture
 def made(tmp_path):
-    def make(original, edited, code=0):
-        files = {"a.js": edited, "b.js": other_build(original), "lib.js": LIB}
+    def make(original, edited, *more, code=0):
+        files = {"a.js": edited, "b.js": original, "lib.js": LIB}
         root = make_package(tmp_path / "app", files)
         (tmp_path / "original.js").write_text(original)
-        sources = ["--from", root / "a.js", "--original", tmp_path / "original.js"]
+        sources = ["--from", root / "a.js", "--original", tmp_path / "original.js", *more]
         return root, report("new", "mine", *sources, "--patches", tmp_path / "out", code=code)
 
     return make
 
 
-@pytest.mark.parametrize(
-    ("original", "old", "new", "expected"),
-    [
-        (PLAIN, "3e3", "15e3", {"inside": "LIMIT", "find": "3e3", "replace": "15e3"}),
-        (
-            PLAIN,
-            '"two"',
-            '"two", "three"',
-            {"inside": "WORDS", "find": '"two"', "after": '"three"'},
-        ),
-        (
-            PLAIN,
-            "options) {\n",
-            "options) {\n\thelper();\n",
-            {"start": "helper();", "imports": ["helper"]},
-        ),
-        (
-            PLAIN,
-            "running) return;",
-            "running) { helper(state); return; }",
-            {"within": "if (state.running) return;"},
-        ),
-        (PLAIN, '\tlog$2.info("middle");\n', "", {"find": 'log.info("middle");', "replace": ""}),
-        (PLAIN, '"start", 1, 1', '"start", 1, 2', {"inside": "work"}),
-        (PLAIN, "wait: 3", "wait: 9", {"find": "wait: 3", "replace": "wait: 9"}),
-        (PLAIN, "retries: 3,", "retries: 3, options,", {"after": "options"}),
-        (PLAIN, ".map(String)", ".map(String).sort()", {"replace": "$MATCH.sort()"}),
-        (
-            PLAIN,
-            "\t\tdefault:",
-            '\t\tcase "b": return 2;\n\t\tdefault:',
-            {"after": 'case "b": return 2;'},
-        ),
-        (PLAIN, "`kind ${", "`sort ${", {"inside": "work"}),
-        (
-            PLAIN,
-            'log$2.info("middle");',
-            'try { log$2.info("middle"); } catch {}',
-            {"replace": "try { $MATCH } catch {}"},
-        ),
-        (PLAIN, "\tstate.count++;\n\tif", "\tstate.count += 2;\n\tif", {"inside": "work"}),
-        (PLAIN, "return 1; }", "return 1; }\n\tclose() {}", {"after": "close() {}"}),
-        (PLAIN, "class Pool", "function added() {}\nclass Pool", {"after": "function added() {}"}),
-        (
-            PLAIN,
-            '\tstate.count++;\n\tlog$2.info("middle");\n',
-            '\ttry { state.count++; log$2.info("middle"); } catch {}\n',
-            {"inside": "work"},
-        ),
-        (MINIFIED, "r,3e3", "r,15e3", {"find": "$A.send($B,3e3)"}),
-        (MINIFIED, "{let n", "{console.log(t.size);let n", {"inside": "deliver"}),
-        ("function deliver(e,t){t.close()}", "{t", "{if(e.dead)return;t", {"inside": "deliver"}),
-        (MINIFIED, "n.open(),", "n.open(),e.touch(),", {"inside": "deliver"}),
-    ],
-    ids=lambda value: value[:24] if isinstance(value, str) and len(value) < 80 else "",
-)
-def test_a_hand_edit_reaches_the_other_build(made, original, old, new, expected):
-    assert original.count(old) == 1
-    edited = original.replace(old, new)
-    root, result = made(original, edited)
-    with open(result["path"], "rb") as file:
-        edits = tomllib.load(file)["edit"]
-    assert expected.items() <= edits[0].items(), edits
-    assert {site["file"] for site in result["reaches"]} == {"b.js"}
+def test_a_hand_edit_reaches_its_copies_and_becomes_patchers_own(made):
+    edited = PLAIN.replace("options.limit", "options.limit ?? 5")
+    root, result = made(PLAIN, edited)
+    assert (result["reaches"], result["warnings"]) == ([{"file": "b.js", "line": 5}], [])
     assert report("test", result["path"])["patches"][0]["tests"]
-    if result["warnings"]:
-        assert "Put the original back" in result["warnings"][0]
-        (root / "a.js").write_text(original)
     report("--apply", "--root", root, "--patches", result["path"])
-    assert code_of((root / "a.js").read_text()) == code_of(edited)
-    assert code_of((root / "b.js").read_text()) == code_of(other_build(edited))
+    assert [(root / name).read_text() for name in ("a.js", "b.js")] == [edited, edited]
+    report("rollback", "--root", root)
+    assert [(root / name).read_text() for name in ("a.js", "b.js")] == [PLAIN, PLAIN]
+
+
+def formatted(code):
+    return code.replace("\t", "  ").replace('"wait": .5', "wait: 0.5").replace(";\n", ";\r\n")
+
+
+def test_what_a_formatter_did_is_left_out(made):
+    _, result = made(PLAIN, formatted(PLAIN.replace("limit", "most")))
+    assert len(tomllib.loads(Path(result["path"]).read_text())["edit"]) == 1
+
+
+def test_edits_in_several_files_are_found(tmp_path):
+    files = {"a.js": PLAIN, "lib.js": LIB, "a.d.ts": "export type A = 1;\n", "b.css": "a {}\n"}
+    clean, root = (make_package(tmp_path / name, files) for name in ("clean", "app"))
+    pristine, options = snapshot(root), ["--root", root, "--patches", tmp_path / "out"]
+    nothing = report("new", "mine", "--edited", "--original", clean, *options, code=2)
+    assert "was edited by hand" in nothing["error"]["message"]
+    (root / "a.js").write_text(PLAIN.replace("limit", "most"))
+    (root / "a.d.ts").write_text("export type A = 1 | 2;\n")
+    result = report("new", "mine", "--edited", "--original", clean, *options)
+    assert result["edited"] == ["a.d.ts", "a.js"]
+    report("--apply", "--root", clean, "--patches", result["path"])
+    assert snapshot(clean) == snapshot(root)
+    report("--apply", *options)
+    report("rollback", "--root", root)
+    assert snapshot(root) == pristine
+
+
+@pytest.mark.parametrize("saved", [str, formatted])
+def test_a_second_edit_on_top_of_an_applied_patch(made, saved):
+    root, first = made(PLAIN, PLAIN.replace("count++", "count += 2"))
+    options = ["--root", root, "--patches", Path(first["path"]).parent]
+    report("--apply", *options)
+    both = (root / "a.js").read_text().replace("limit", "most")
+    (root / "a.js").write_text(saved(both))
+    report("new", "second", "--from", root / "a.js", *options)
+    report("--apply", *options)
+    assert [(root / name).read_text() for name in ("a.js", "b.js")] == [both, both]
+    report("rollback", "--only", "mine", "--root", root)
+    assert (root / "a.js").read_text() == PLAIN.replace("limit", "most")
+
+
+def test_an_edit_of_a_patchs_own_code_is_refused(made):
+    root, first = made(PLAIN, PLAIN.replace("count++;", "count++;\n\thelper(1, 2);"))
+    options = ["--root", root, "--patches", Path(first["path"]).parent]
+    report("--apply", *options)
+    (root / "a.js").write_text((root / "a.js").read_text().replace("1, 2", "3, 2"))
+    result = report("new", "second", "--from", root / "a.js", *options, code=2)
+    assert "the patch mine put there" in result["error"]["message"]
+
+
+def test_a_repair_of_a_broken_bundle(made):
+    root, result = made(PLAIN.replace(".5 });", ".5 };"), PLAIN)
+    assert "edited as text" in result["warnings"][0]
+    (root / "a.js").write_text(PLAIN.replace(".5 });", ".5 };"))
+    report("--apply", "--root", root, "--patches", result["path"])
+    assert (root / "a.js").read_text() == PLAIN
+
+
+def test_a_patch_that_a_copy_does_not_take_is_not_written(tmp_path):
+    other = PLAIN.replace("options.limit", "state.running")
+    files = {"a.js": PLAIN.replace("limit", "most"), "b.js": other, "lib.js": LIB}
+    root = make_package(tmp_path / "app", files)
+    (tmp_path / "old.js").write_text(PLAIN)
+    sources = ["--from", root / "a.js", "--original", tmp_path / "old.js"]
+    result = report("new", "mine", *sources, "--patches", tmp_path / "out", code=3)
+    assert "b.js" in result["error"]["message"]
+    assert not (tmp_path / "out").exists()
+
+
+@pytest.mark.parametrize(("later", "code"), [("state.count--", 0), ("", 3)])
+def test_it_is_tried_on_another_release(made, tmp_path, later, code):
+    source = PLAIN.replace("state.count++", later) if later else PLAIN.replace("limit", "cap")
+    other = make_package(tmp_path / "package", {"a.js": source, "lib.js": LIB}, version="2.0.0")
+    tarball = shutil.make_archive(tmp_path / "next", "gztar", tmp_path, other.name)
+    _, result = made(PLAIN, PLAIN.replace("limit", "most"), "--against", tarball, code=code)
+    assert ("does not fit 2.0.0" in str(result)) == bool(code)
 
 
 def test_imports_that_were_added_by_hand(made):

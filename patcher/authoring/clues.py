@@ -1,0 +1,142 @@
+"""The few strings and properties that tell a definition from all others, for `has`."""
+
+import math
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from itertools import islice
+from typing import NamedTuple
+
+import msgspec
+
+from patcher.authoring.landmarks import is_literal, landmarks
+from patcher.authoring.sketch import Sketch
+from patcher.authoring.unstable import is_mangled, lasting_name
+from patcher.authoring.writing import Table
+from patcher.bundle.copies import ALIKE, Copy, selected
+from patcher.bundle.scripts import Bundle
+from patcher.engine.definition import BadPatch, SelectorTable
+from patcher.engine.patch import compile_selector
+from patcher.syntax.candidates import holds_all
+from patcher.syntax.clues import Clue, words_of
+from patcher.syntax.definitions import name_of, selectable_definitions
+from patcher.syntax.module import Unreadable
+from patcher.syntax.scope import resolve_locally
+from patcher.syntax.snippet import BadSnippet
+from patcher.syntax.tree import Node
+
+_CANDIDATES = 80
+_MOST = 5
+_WHOLE_STRING = 50  # of a longer one, a few words last longer
+_WORTH_PARSING = 8  # statements
+_COMMON = 2_000
+_SHORT_BODY = 1_500
+_PHRASE = re.compile(rb"\w[^\\\"'`$\x00-\x1f\x7f-\xff]{2,40}\w\b")
+
+
+class _Clue(NamedTuple):
+    text: str
+    word: bytes  # what a build spells alike
+    node: Node
+
+
+def strangers(bundle: Bundle, one: Copy, table: Table, files: Sequence[str] | None) -> int | None:
+    """How many definitions these keys pick that are no copy of it. None if they miss it."""
+    with suppress(BadPatch, Unreadable):
+        selector = compile_selector(msgspec.convert(table, SelectorTable), "")
+        if not selector.needles:
+            return None
+        if files == [one.module.path]:  # which saves a pass over the package
+            found = [Copy(one.module, node) for node in selector.copies(one.module)]
+        else:
+            found = selected(selector, bundle, files)
+        if any(other.key == one.key for other in found):
+            return sum(other.key != one.key and _is_stranger(one, other) for other in found)
+    return None
+
+
+def _is_stranger(one: Copy, other: Copy) -> bool:
+    if other.is_minified and not one.is_minified:
+        return False  # a plan finds the twins from the readable copy
+    sources = {copy.module.region(copy.node.start) for copy in (one, other)} - {None}
+    return other.module.path == one.module.path or len(sources) > 1 or one.likeness(other) < ALIKE
+
+
+def clues_for(
+    bundle: Bundle, one: Copy, table: Table, files: Sequence[str] | None
+) -> dict[str, Node]:
+    """Each clue and the code that it is drawn from. Empty if none tell the definition apart."""
+    module, ranked, chosen = one.module, _ranked(one), list[_Clue]()
+    if not ranked:
+        return {}
+    pieces = {module.piece_at(at) for at in module.occurrences(ranked[0].word)}
+
+    def rivals(clues: list[_Clue], globs: Sequence[str] | None) -> float:
+        """The words alone show that many statements may hold the clues, and need no parsing."""
+        likely = sum(holds_all(module.code, [c.word for c in clues], *piece) for piece in pieces)
+        if likely > _WORTH_PARSING and not table:
+            return likely
+        found = strangers(bundle, one, {**table, "has": [clue.text for clue in clues]}, globs)
+        return math.inf if found is None else found
+
+    for globs in ([module.path], files):
+        left = rivals(chosen, globs) if chosen else math.inf
+        for clue in ranked:
+            if left and len(chosen) < _MOST and (fewer := rivals([*chosen, clue], globs)) < left:
+                chosen, left = [*chosen, clue], fewer
+        if left:
+            whole = _Clue(Sketch.whole(one.node).text(_spelling), ranked[0].word, one.node)
+            is_short = one.node.end - one.node.start < _SHORT_BODY
+            is_enough = (
+                is_short
+                and len(pieces) < _COMMON
+                and strangers(bundle, one, {**table, "has": whole.text}, files) == 0
+            )
+            return {whole.text: one.node} if is_enough else {}
+    # One clue may move to another function, or turn up in one when this is gone.
+    for clue in ranked if not table else ():
+        is_wanted = len(chosen) == 1 and clue.node.parent is not chosen[0].node.parent
+        if is_wanted and not rivals([*chosen, clue], [module.path]):
+            chosen.append(clue)
+    return {clue.text: clue.node for clue in chosen}
+
+
+def _ranked(one: Copy) -> list[_Clue]:
+    """The rarest in the rest of the file first."""
+    code, own = one.module.code, one.node.text
+    found = {clue.text: clue for clue in islice(_clues(one.node), _CANDIDATES)}.values()
+    uses = {clue: code.count(clue.word) - own.count(clue.word) for clue in found}
+
+    def rank(clue: _Clue) -> float:
+        is_nested = next(selectable_definitions(clue.node), None) is not one.node
+        is_prose = b" " in clue.word  # which is often reworded
+        return (uses[clue] + 1) * (1 + is_prose / 2) * (1 + is_nested) + 1 / len(clue.word)
+
+    return sorted(uses, key=rank)[:12]
+
+
+def _clues(definition: Node) -> Iterator[_Clue]:
+    for node in landmarks(definition):
+        with suppress(BadSnippet):
+            text = _clue_text(node) if node is not name_of(definition) else None
+            words = words_of([Clue(text)]) if text else []
+            if text and words and len(words[0]) > 1:
+                yield _Clue(text, words[0], node)
+
+
+def _clue_text(node: Node) -> str | None:
+    if not is_literal(node):
+        if node.kind != "identifier":
+            return f".{node.name}"
+        return None if resolve_locally(node.name, node) else lasting_name(node)
+    if node.end - node.start > _WHOLE_STRING or node.kind == "template_string":
+        texts = (part.text for part in node.parts if part.kind == "string_fragment")
+        phrases = (found for text in texts for found in _PHRASE.findall(text) if b" " in found)
+        if phrase := max(islice(phrases, 3), key=len, default=None):
+            return f'"{phrase.decode()}"'
+    is_fit = node.field != "arguments" and node.end - node.start < 4 * _WHOLE_STRING
+    return Sketch.of(node).text(_spelling) if is_fit else None
+
+
+def _spelling(name: Node) -> str | None:
+    return None if is_mangled(name) else lasting_name(name)

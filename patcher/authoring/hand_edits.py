@@ -1,0 +1,177 @@
+"""The files that were edited by hand, and what each was before."""
+
+import codecs
+from collections.abc import Collection, Iterator, Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple
+
+from patcher.authoring.derive import patch_of, result_of
+from patcher.authoring.tables import tables_for
+from patcher.bundle.listing import list_files
+from patcher.bundle.scripts import Bundle
+from patcher.errors import PatcherError
+from patcher.host.install import Install
+from patcher.host.registry import fetch_release
+from patcher.splices import spliced
+from patcher.store.hand_edits import own_splices
+from patcher.store.ledger import (
+    COPY_ENDINGS,
+    STORE,
+    Edits,
+    all_of,
+    digest,
+    hand_edit_name,
+    is_hand_edit,
+)
+from patcher.store.store import Store, patched
+from patcher.store.traces import may_hold
+
+_GIVE_ORIGINAL = "Name the unedited file, or an unedited copy of the package, with --original."
+
+
+class HandEdit(NamedTuple):
+    path: str
+    pristine: bytes | None
+    under: Edits  # the patches that the file held when it was edited
+    saved: bytes | None
+    original_from: str
+    is_in_place: bool
+    after: bytes | None = None  # the pristine file with nothing but this edit
+    meant: bytes | None = None  # and with those patches too
+
+    @property
+    def before(self) -> bytes | None:
+        return patched(self.pristine, self.under)
+
+    def alone(self, bundle: Bundle) -> "HandEdit":
+        """With `after` and `meant`. `bundle` has the pristine scripts."""
+        pristine, before = self.pristine, self.before
+        if pristine is None or before is None or self.saved is None:
+            return self._replace(after=self.saved)
+        meant = _as_saved_like(self.saved, before, self.path)
+        if not self.under or meant == before:
+            return self._replace(after=pristine if self.under else meant)
+        if not own_splices(pristine, self.under, meant) and self.path in bundle.scripts:
+            meant = _unformatted(bundle, self.path, before, meant)
+        if not (own := own_splices(pristine, self.under, meant)):
+            names = " or ".join(name.removeprefix(hand_edit_name("")) for name in self.under)
+            raise PatcherError(
+                f"The edit of {self.path} changes code that the patch {names} put there.",
+                "Make the change in that patch's file, and run `patcher rollback --force` first.",
+            )
+        return self._replace(after=spliced(pristine, own), meant=meant)
+
+
+def _unformatted(bundle: Bundle, path: str, before: bytes, after: bytes) -> bytes:
+    """`before` with the changes to its code, and none to its layout."""
+    sizes = {**bundle.sizes, path: len(before)}
+    held = Bundle(sizes, lambda other: before if other == path else bundle.read(other))
+    edits = tables_for(held, {path: (before, after)}).edits
+    return result_of(patch_of(edits), held, path) if edits else before
+
+
+def _as_saved_like(edited: bytes, original: bytes, path: str) -> bytes:
+    """Undoes what an editor does to a whole file: its line endings and its BOM."""
+    if edited.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) and edited[:2] != original[:2]:
+        raise PatcherError(f"The edited {path} is UTF-16.", "Save it as UTF-8.")
+    bom = codecs.BOM_UTF8
+    edited = bom * original.startswith(bom) + edited.removeprefix(bom)
+    if b"\r\n" not in original:
+        return edited.replace(b"\r\n", b"\n")
+    is_all_crlf = original.count(b"\r\n") == original.count(b"\n")
+    return edited.replace(b"\r\n", b"\n").replace(b"\n", b"\r\n") if is_all_crlf else edited
+
+
+def package_around(file: Path) -> Path | None:
+    """A package.json with no version only sets the module type of a folder."""
+    manifests = (folder / "package.json" for folder in file.resolve().parents)
+    found = (m.parent for m in manifests if m.is_file() and b'"version"' in m.read_bytes())
+    return next(found, None)
+
+
+class Finder:
+    """`patches` are the ids of the patch files that exist: their hand edits are spoken for."""
+
+    def __init__(
+        self, install: Install, store: Store, patches: Collection[str], originals: Sequence[Path]
+    ) -> None:
+        self._install = install
+        self._store = store
+        self._spoken_for = set(map(hand_edit_name, patches))
+        self._copy = next((each for each in originals if each.is_dir()), None)
+        self._originals = [each for each in originals if each != self._copy]
+
+    def named(self, files: Sequence[Path]) -> list[HandEdit]:
+        if self._originals and len(self._originals) != len(files):
+            raise PatcherError("Each --from needs its own --original.", "Give them in one order.")
+        found = []
+        for index, file in enumerate(files):
+            saved, given = _read(file), self._originals[index] if self._originals else None
+            path = self._path_of(file, _read(given) if given else None)
+            found.append(self._edit(path, saved, given))
+        return found
+
+    def everywhere(self) -> Iterator[HandEdit]:
+        """Only the release's own files count: an install gains and loses others by itself."""
+        root, store = self._release[0], self._store
+        for file in sorted(root.rglob("*")):
+            path = file.relative_to(root).as_posix()
+            is_ours = {STORE, ".git", "node_modules"}.isdisjoint(path.split("/"))
+            if not (is_ours and file.is_file() and store.folder.is_file(path)):
+                continue
+            if not path.endswith(COPY_ENDINGS) and (saved := store.content(path)) != _read(file):
+                edit = self._edit(path, saved, None)
+                yield from [edit] * (edit.before != saved)
+
+    def _edit(self, path: str, saved: bytes | None, given: Path | None) -> HandEdit:
+        store, original = self._store, _read(given) if given else None
+        is_in_place = store.folder.is_file(path) and store.content(path) == saved
+        entry = store.recorded.files.get(path) if store.is_same_release else None
+        is_of_entry = entry and (not given or digest(original) in (entry.pristine, entry.patched))
+        if entry and entry.backup and is_of_entry:
+            pristine = store.original_in(path, entry)
+            under = self._held(entry.splices, pristine, saved or b"")
+            return HandEdit(path, pristine, under, saved, "the store", is_in_place)
+        if given:
+            return HandEdit(path, original, {}, saved, str(given), is_in_place)
+        root, source = self._release
+        released = (root / path).read_bytes() if (root / path).is_file() else None
+        return HandEdit(path, released, {}, saved, source, is_in_place)
+
+    def _held(self, recorded: Edits, pristine: bytes, saved: bytes) -> Edits:
+        """Those of the recorded patches that the edit was made on top of."""
+        ours = {n: s for n, s in recorded.items() if n in self._spoken_for or not is_hand_edit(n)}
+        whole = spliced(pristine, all_of(ours))
+        is_on_top = any(may_hold(saved, splice, pristine, whole) for splice in all_of(ours))
+        return ours if is_on_top else {}
+
+    @cached_property
+    def _release(self) -> tuple[Path, str]:
+        if self._copy:
+            return self._copy, str(self._copy)
+        name, version = self._install.name, self._install.version
+        try:
+            return fetch_release(name, version).root, f"{name}@{version} on npm"
+        except PatcherError as error:
+            raise PatcherError(error.message, _GIVE_ORIGINAL) from None
+
+    def _path_of(self, file: Path, original: bytes | None) -> str:
+        """An edited copy elsewhere stands for the file with its original's content, or its name."""
+        root = self._install.root
+        if file.resolve().is_relative_to(root):
+            return file.resolve().relative_to(root).as_posix()
+        sizes = {path: found.st_size for path, found in list_files(self._store.folder).items()}
+        same_size = (path for path in sorted(sizes) if original and sizes[path] == len(original))
+        found = [path for path in same_size if self._store.content(path) == original]
+        found = found or [path for path in sorted(sizes) if Path(path).name == file.name]
+        if not found:
+            message = f"{file} is not one of the files in {root}, nor a copy of one."
+            raise PatcherError(message, "Edit the file in its package, or name that with --root.")
+        return found[0]
+
+
+def _read(file: Path) -> bytes:
+    if not file.is_file():
+        raise PatcherError(f"There is no file {file}.", "Check the path.")
+    return file.read_bytes()

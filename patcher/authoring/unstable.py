@@ -1,0 +1,61 @@
+"""The spellings that another build changes: mangled names and hashed file names."""
+
+import re
+from collections.abc import Iterable
+from functools import lru_cache
+from itertools import islice
+
+from patcher.bundle.listing import is_selected
+from patcher.syntax import minified
+from patcher.syntax.globals import GLOBALS
+from patcher.syntax.module import Module
+from patcher.syntax.scope import REFERENCES, original_name, resolve_locally
+from patcher.syntax.tree import Node, string_value
+
+_HASHED_FILE = re.compile(rb"\.{0,2}/?[\w./@-]*[-.]((?=[\w-]*[A-Z0-9])[\w-]{8,})\.(?:[cm]?js|css)")
+_PATH_COMMENT = re.compile(rb"// (?<![^\n]// )[^\s:]*/[^\s:]*\.[cm]?[jt]sx?\r?\n")
+
+
+def is_mangled(name: Node, numbered: bool = True) -> bool:
+    """With `numbered`, also a name that esbuild numbered, or a local that it may number next."""
+    if name.kind not in REFERENCES and name.kind != "private_property_identifier":
+        return False
+    if name.name not in GLOBALS and minified.is_mangled(name):
+        return True
+    if not (numbered and name.kind in REFERENCES and has_numbered_names(name.code)):
+        return False
+    return lasting_name(name) != name.name or resolve_locally(name.name, name) is not None
+
+
+@lru_cache(maxsize=4)
+def has_numbered_names(code: bytes) -> bool:
+    """Whether esbuild bundled this, which makes `name2` of a namesake, and labels each module."""
+    return b"//#region" not in code and len([*islice(_PATH_COMMENT.finditer(code), 2)]) == 2
+
+
+def lasting_name(name: Node) -> str:
+    """Without the number that tells it from its namesakes in this one build."""
+    plain = original_name(name.name)
+    if name.kind not in REFERENCES or plain in GLOBALS or not has_numbered_names(name.code):
+        return plain
+    is_numbered = (stem := minified.stem(plain)) != plain and _has_word(name.code, stem)
+    return stem if is_numbered else plain
+
+
+@lru_cache(maxsize=1024)
+def _has_word(code: bytes, word: str) -> bool:
+    return next(Module("", code).mentions(word.encode()), None) is not None
+
+
+def is_hashed_file(node: Node) -> bool:
+    """A string such as "./sweep-Aa11Bb22.js"."""
+    return node.end - node.start < 200 and bool(_HASHED_FILE.fullmatch(string_value(node) or b""))
+
+
+def lasting_path(path: str, paths: Iterable[str]) -> str:
+    """A glob for this one of the paths, without its hash if it can do without."""
+    if hashed := _HASHED_FILE.fullmatch(path.encode()):
+        glob = f"{path[: hashed.start(1)]}*{path[hashed.end(1) :]}"
+        if [other for other in paths if is_selected(other, [glob])] == [path]:
+            return glob
+    return path

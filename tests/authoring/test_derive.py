@@ -1,0 +1,224 @@
+"""A derived patch does on a later release what the hand edit would have done there."""
+
+import re
+
+import pytest
+
+from patcher.authoring.cases import run_cases
+from patcher.authoring.derive import Inexpressible, patch_of
+from patcher.authoring.tables import tables_for
+from patcher.bundle.scripts import Bundle
+from patcher.engine.definition import from_data
+from patcher.engine.drift import Drift
+from patcher.engine.patch import compile_patch
+from patcher.engine.placement import fit
+from patcher.splices import spliced
+from patcher.syntax.tree import parse, tokens
+
+PLAIN = """\
+const log$2 = console, LIMIT = 3e3, WORDS = ["one", "two"];
+function helper() {}
+async function work(state, options) {
+	if (state.running) return;
+	log$2.info("start", 1, 1);
+	const result = state.items.filter((item) => item.ok && item.size > 0).map(String);
+	switch (state.kind) {
+		case "a": return `kind ${state.kind}`;
+		case "z": return options.last === "kill";
+		default: break;
+	}
+	state.count++;
+	log$2.info("middle");
+	state.count++;
+	if (state.quiet) helper({ state });
+	else helper({ state, result });
+	const answer = await options.tool.run(state.args);
+	return { result, answer, retries: 3, wait: 3 };
+}
+class Pool {
+	open(path) { return path.trim(); }
+}
+class Disk {
+	open(key) { return key.trim(); }
+}
+"""
+MINIFIED = (
+    'function qA(e){e.log.push("shown")}function qB(e){e.log.push("wiped")}'
+    "function qC(e,t){let n=e.payload,r=t.size;if(r>10)return null;"
+    "e.ready&&(n.open(),n.send(r,3e3));return n.done}"
+    "function qD(e){return`<p>${e}</p>\n  <b>There is nothing to show here.</b>`}"
+    'const qE=()=>import("./sweep-Aa11Bb22.js").then(e=>e.sweep());'
+)
+NUMBERED = """\
+// src/a.ts
+var config = {};
+function load(name) {
+  return config[name];
+}
+// src/b.ts
+function load2(config2) {
+  const size = config2.length;
+  return size;
+}
+"""
+
+
+def swapped(*pairs):
+    table = {old: new for a, b in pairs for old, new in ((a, b), (b, a))}
+    return lambda code: re.sub(r"[\w$]+", lambda word: table.get(word[0], word[0]), code)
+
+
+def changed(old, new):
+    def later(code):
+        assert old in code
+        return code.replace(old, new)
+
+    return later
+
+
+RENUMBERED = changed("log$2", "log$7")
+REMANGLED = swapped(("qA", "qB"), ("qC", "qD"), ("e", "r"), ("t", "n"), ("Aa11Bb22", "Cc33Dd44"))
+
+
+def derived(original, old, new, exact=False):
+    assert original.count(old) == 1
+    before, after = original.encode(), original.replace(old, new).encode()
+    return tables_for(Bundle.of({"a.js": before}), {"a.js": (before, after)}, exact)
+
+
+def applied(edits, files):
+    patch, bundle = (
+        patch_of(edits),
+        Bundle.of({path: code.encode() for path, code in files.items()}),
+    )
+    splices = fit(patch, list(patch.edits), bundle, {}).splices
+    return {path: spliced(bundle.read(path), splices.get(path, ())).decode() for path in files}
+
+
+def tree(code):
+    """Its tokens, without the braces and semicolons that a patch may add."""
+    return [token for token in tokens(parse(code.encode())) if token not in b"{;}"]
+
+
+@pytest.mark.parametrize(
+    ("original", "old", "new", "later"),
+    [
+        (PLAIN, "3e3", "15e3", RENUMBERED),
+        (PLAIN, '"two"', '"two", "three"', changed('"one"', '"zero", "one"')),
+        (PLAIN, "options) {\n", "options) {\n\tlog$2.warn(state);\n", RENUMBERED),
+        (PLAIN, "running) return;", "running) { helper(state); return; }", RENUMBERED),
+        (PLAIN, '\tlog$2.info("middle");\n', "", RENUMBERED),
+        (PLAIN, '"start", 1, 1', '"start", 1, 2', RENUMBERED),
+        (PLAIN, "wait: 3", "wait: 9", changed("retries: 3", "tries: 3")),
+        (PLAIN, "retries: 3,", "retries: 3, options,", RENUMBERED),
+        (PLAIN, ".map(String)", ".map(String).sort()", changed("item.size > 0", "item.size")),
+        (PLAIN, "\t\tdefault:", '\t\tcase "b": return 2;\n\t\tdefault:', changed("kill", "stop")),
+        (PLAIN, "`kind ${", "`sort ${", RENUMBERED),
+        (PLAIN, 'log$2.info("middle");', 'try { log$2.info("middle"); } catch {}', RENUMBERED),
+        (PLAIN, "\tstate.count++;\n\tif", "\tstate.count += 2;\n\tif", RENUMBERED),
+        (PLAIN, "path.trim(); }", "path.trim(); }\n\tclose() {}", RENUMBERED),
+        (PLAIN, "key.trim()", "key.trimEnd()", RENUMBERED),
+        (PLAIN, "class Pool", "function added() {}\nclass Pool", RENUMBERED),
+        (PLAIN, "\telse h", "\telse if (state.skip) return;\n\telse h", changed("quiet", "mute")),
+        (
+            PLAIN,
+            "options.tool.run(state.args)",
+            "helper(() => options.tool.run(state.args))",
+            changed("state.args", "state.args, state.signal"),
+        ),
+        (
+            PLAIN,
+            "\tswitch",
+            "\tif (!result) return null;\n\tswitch",
+            changed("map(String)", "map(Number)"),
+        ),
+        (
+            PLAIN,
+            "else helper({ state, result });",
+            "else if (result) helper({ state, result });",
+            changed("{ state, result }", "{ state, result, options }"),
+        ),
+        (
+            PLAIN,
+            "await options",
+            "state.answer ?? await options",
+            changed("\treturn { r", "\tconst other = await options.tool.run(1);\n\treturn { r"),
+        ),
+        (MINIFIED, "r,3e3", "r,15e3", REMANGLED),
+        (MINIFIED, "r>10", "r>20", REMANGLED),
+        (MINIFIED, "{let n", "{console.log(t.size);let n", REMANGLED),
+        (MINIFIED, "n.open(),", "n.open(),e.touch(),", REMANGLED),
+        (MINIFIED, "return null;", "return null;qA(n);", REMANGLED),
+        (MINIFIED, "return n.done", "return String(n.done)", REMANGLED),
+        (MINIFIED, "nothing to show", "no entry", REMANGLED),
+        (MINIFIED, "e.sweep()", "e.sweep(1)", REMANGLED),
+        (
+            NUMBERED,
+            "  return size",
+            "  console.log(config2, size);\n  return size",
+            swapped(("load", "load2"), ("config2", "config3"), ("size", "size2")),
+        ),
+    ],
+    ids=lambda value: value[:30] if isinstance(value, str) and len(value) < 80 else "",
+)
+def test_an_edit_holds_on_a_later_release(original, old, new, later):
+    tables = derived(original, old, new)
+    result = applied(tables.edits, {"a.js": later(original)})["a.js"]
+    assert tree(result) == tree(later(original.replace(old, new))), tables.edits
+    data = {"summary": "", "package": "any", "edit": tables.edits, "test": tables.tests}
+    verdicts = list(run_cases(compile_patch("new", from_data(data, ""), "")))
+    assert verdicts
+    assert not any(verdict.failure for verdict in verdicts), verdicts
+
+
+@pytest.mark.parametrize(
+    ("original", "old", "new", "later"),
+    [
+        (PLAIN, "3e3", "15e3", changed("3e3", "5e3")),
+        (PLAIN, "wait: 3", "wait: 9", changed("wait: 3", "pause: 3")),
+        (PLAIN, "key.trim()", "key.trimEnd()", changed("key.trim()", "key")),
+        (
+            MINIFIED,
+            "{let n",
+            "{console.log(t);let n",
+            lambda c: re.sub("function qC.*?done}", "", c),
+        ),
+        (MINIFIED, "return null;", "return null;qA(n);", changed("shown", "wiped")),
+    ],
+    ids=lambda value: value[:30] if isinstance(value, str) and len(value) < 80 else "",
+)
+def test_an_edit_drifts_when_its_code_is_gone(original, old, new, later):
+    edits = derived(original, old, new).edits
+    with pytest.raises(Drift):
+        applied(edits, {"a.js": later(original)})
+
+
+def test_a_helper_goes_with_its_user():
+    first, second = "function first() {}\n", "function second(a) {\n\treturn a.wait;\n}\n"
+    edited = "const WAIT = 5;\n" + first + second.replace("a.wait", "WAIT || a.wait")
+    edits = derived(first + second, first + second, edited).edits
+    files = applied(edits, {"first.js": first, "second.js": second})
+    assert tree(files["second.js"]) == tree(edited.replace(first, ""))
+    assert files["first.js"] == first
+
+
+def test_an_edit_reaches_a_minified_twin():
+    code = "function folders(settings) {\n\tconst found = [settings.home];\n\treturn found;\n}\n"
+    edits = derived(code, "\treturn", "\tfound.push(settings.extra);\n\treturn").edits
+    twin = "function folders(e){let t=[e.home];return t}"
+    files = applied(edits, {"a.js": code, "worker.mjs": twin})
+    assert tree(files["worker.mjs"]) == tree(twin.replace("return", "t.push(e.extra);return"))
+
+
+def test_an_exact_edit_stays_in_its_file():
+    edits = derived(PLAIN, "wait: 3", "wait: 9", exact=True).edits
+    files = applied(edits, {"a.js": PLAIN, "b.js": PLAIN})
+    assert files == {"a.js": PLAIN.replace("wait: 3", "wait: 9"), "b.js": PLAIN}
+
+
+def test_what_nothing_singles_out_is_refused_or_else_text():
+    same = "function a(e){return e}function b(e){return e}"
+    with pytest.raises(Inexpressible, match=r"a\.js:1 cannot be expressed"):
+        derived(same, "e}function b", "e+1}function b")
+    tables = derived(same, "e}function b", "e+1}function b", exact=True)
+    assert (tables.edits, len(tables.files)) == ([], 1)

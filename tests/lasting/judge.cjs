@@ -1,0 +1,97 @@
+// `node judge.cjs PATCHED < cases` prints what is wrong with where each edit landed, by its id.
+const fs = require("node:fs");
+const path = require("node:path");
+const { functionsIn, isFunction, likeness, parsedAlone, walk, wordOf, wordsOf } = require("./functions.cjs");
+
+const root = process.argv[2];
+const cases = JSON.parse(fs.readFileSync(0, "utf8"));
+const RENAMED = 0.8; // so alike, a function that was taken for gone is still there
+
+const isProbe = (node) => node.callee?.property?.name === "probe" && node.arguments[0]?.value >= 7000;
+const own = (fn) => walk(fn, (node) => !isFunction(node)).map(([node]) => node);
+const words = (node) => wordsOf(node).filter((word) => !/^(probe|7\d\d\d)$/.test(word));
+
+// Words, and failing those the kinds of node, say which of several expressions this is.
+const kinds = (node) => walk(node).map(([inner]) => inner.operator ?? inner.type);
+const alike = (one, other) =>
+  likeness(words(one), words(other)) + likeness([...new Set(kinds(one))], [...new Set(kinds(other))]) / 100;
+const isBest = (was, now, rivals) => rivals.every((rival) => alike(was, rival) <= alike(was, now) + 0.1);
+
+// The words next to a variable's uses.
+function usesOf(fn, name) {
+  const uses = walk(fn).filter(([node, parent]) => node.name === name && !isProbe(parent));
+  return [...new Set(uses.flatMap(([, parent]) => (isFunction(parent) ? [] : words(parent))))];
+}
+
+function addedFault(old, oldProbe, fn, probe) {
+  const [wasParameter, wasLocal] = oldProbe.arguments.slice(1).map((each) => each.name);
+  const [parameter, local] = probe.arguments.slice(1).map((each) => each.name);
+  const [olds, news] = [old, fn].map((each) => each.params.map((p) => (p.left ?? p).name));
+  const fit = (name) => likeness(usesOf(old, wasParameter), usesOf(fn, name));
+  const isInPlace = olds.length === news.length && olds.indexOf(wasParameter) === news.indexOf(parameter);
+  const isNamed = parameter === wasParameter && parameter.length > 3;
+  const slack = isInPlace ? 0.5 : 0;
+  if (!news.includes(parameter) || (!isNamed && news.some((name) => name && fit(name) > fit(parameter) + slack)))
+    return "another parameter";
+  const [was] = old.body.body.flatMap((s) => s.declarations ?? []).filter((d) => d.id.name === wasLocal);
+  const locals = own(fn).filter((node) => node.type === "VariableDeclarator" && node.init);
+  const now = locals.findLast((each) => each.id.name === local && each.end <= probe.start);
+  const isSame = local === wasLocal && local.length > 3;
+  if (!now || !(isSame || isBest(was.init, now.init, locals.map((each) => each.init)))) return "another local";
+  const [before, after] = sides(old, oldProbe);
+  const [nowBefore, nowAfter] = sides(fn, probe);
+  const crossed = before.filter((w) => nowAfter.includes(w)).length + after.filter((w) => nowBefore.includes(w)).length;
+  return crossed > (before.length + after.length) / 4 ? "another place" : null;
+}
+
+// The words that stand only before the probe, and only after it.
+function sides(fn, probe) {
+  const all = walk(fn).filter((pair) => wordOf(...pair));
+  const [before, after] = [(n) => n.end <= probe.start, (n) => n.start >= probe.end].map(
+    (isThere) => new Set(all.filter(([node]) => isThere(node)).map((pair) => wordOf(...pair))),
+  );
+  return [[...before].filter((w) => !after.has(w)), [...after].filter((w) => !before.has(w))];
+}
+
+// A minifier folds several returns into one expression.
+function results(value) {
+  if (value.type === "ConditionalExpression") return [value, ...[value.consequent, value.alternate].flatMap(results)];
+  if (value.type === "SequenceExpression") return [value, ...results(value.expressions.at(-1))];
+  return value.type === "LogicalExpression" ? [value, ...results(value.right)] : [value];
+}
+
+function wrappedFault(old, oldProbe, fn, probe) {
+  const returned = own(fn).flatMap((n) => (n.type === "ReturnStatement" && n.argument ? results(n.argument) : []));
+  if (!returned.includes(probe)) return "no returned value";
+  const rivals = returned.filter((value) => value.end <= probe.start || value.start >= probe.end);
+  return isBest(oldProbe.arguments[1], probe.arguments[1], rivals) ? null : "another returned value";
+}
+
+const landed = new Map(cases.map((each) => [each.id, []]));
+const texts = [];
+for (const file of fs.readdirSync(root, { recursive: true }).filter((name) => /\.[cm]?js$/.test(name))) {
+  const code = fs.readFileSync(path.join(root, file), "utf8");
+  texts.push(...[...code.matchAll(/globalThis\.probe\((7\d\d\d)/g)].map((found) => Number(found[1])));
+  functionsIn(code).forEach((fn, number) => {
+    if (!code.slice(fn.start, fn.end).includes("globalThis.probe(")) return;
+    for (const [probe] of walk(fn).filter(([node]) => isProbe(node)))
+      landed.get(probe.arguments[0].value).push({ file, number, fn, probe, text: code.slice(fn.start, fn.end) });
+  });
+}
+
+function faultOf({ id, shape, after, copies, words: oldWords }) {
+  const old = parsedAlone(after);
+  const [oldProbe] = walk(old).find(([node]) => isProbe(node));
+  const places = landed.get(id);
+  const isAt = (copy) => (place) => place.file === copy.file && place.number === copy.number;
+  if (texts.filter((each) => each === id).length !== places.length) return "it is outside a top-level function";
+  for (const place of places) {
+    const isCopy = copies.some((copy) => isAt(copy)(place)) || likeness(oldWords, words(place.fn)) >= RENAMED;
+    const fault = isCopy ? (shape === "add" ? addedFault : wrappedFault)(old, oldProbe, place.fn, place.probe) : "another function";
+    if (fault) return `it took ${fault} in ${place.file}: ${place.text}`;
+  }
+  const missed = copies.find((copy) => places.filter(isAt(copy)).length !== 1);
+  return missed ? `it is not once in the copy in ${missed.file}` : null;
+}
+
+console.log(JSON.stringify(Object.fromEntries(cases.map((each) => [each.id, faultOf(each)]))));
