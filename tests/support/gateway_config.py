@@ -53,7 +53,9 @@ def two_agent_config(port, model_url, log, has_entries):
     if not has_entries:
         listed = [{"id": name, **agent} for name, agent in agents.items()]
         return merged(config, {"agents": {"list": listed}})
-    entries = {"ownership": "explicit", "entries": agents}
+    del config["discovery"]["wideArea"]
+    defaults = {"systemAgent": {"agentId": "main"}}
+    entries = {"ownership": "explicit", "entries": agents, "defaults": defaults}
     return merged(config, {"agents": entries, "models": {"catalogRefresh": {"enabled": False}}})
 
 
