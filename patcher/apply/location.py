@@ -61,6 +61,15 @@ class Location:
             return [] if self.against else services_running(self.install, self.search)
         return []
 
+    def plugins(self) -> list[Install]:
+        """The packages that it loads. A spare copy, beside the one that is served, loads none."""
+        if self.against or not self.product.has_plugins:
+            return []
+        services = self.services()
+        if self.search.services and not services:
+            return []
+        return self.product.plugins(self.install, services)
+
     def node(self) -> "NodeBinary":
         from patcher.host.node import find_node
         from patcher.service.node_search import discover_node

@@ -1,5 +1,6 @@
 """What the pipeline is asked to do, and to which installs."""
 
+import os
 from collections.abc import Sequence
 
 import msgspec
@@ -9,6 +10,8 @@ from patcher.engine.definition import PatchFile
 from patcher.errors import PatcherError
 from patcher.host.install import Install
 from patcher.service.settings import Caller, RestartSettings
+from patcher.store.lasting import disabled
+from patcher.store.ledger import LEDGER
 
 
 class Target(msgspec.Struct, frozen=True):
@@ -41,6 +44,20 @@ class Request(msgspec.Struct, frozen=True, kw_only=True):
         return self.caller is not Caller.OPERATOR or not self.validate
 
 
-def targets_of(location: Location, patches: Sequence[PatchFile]) -> list[Target]:
-    """The installs that a command works on. The first is the one that was asked for."""
-    return [Target(location.install, patches)]
+def targets_of(
+    location: Location, patches: Sequence[PatchFile], request: Request | None = None
+) -> list[Target]:
+    """The install that was asked for, then its plugins that have a patch or have had one."""
+    install = location.install
+    foreign = [file for file in patches if not file.is_for(install.name)]
+    only_plans = request and request.validate and not (request.rollback or request.restart)
+    if only_plans and not foreign and not disabled(install):
+        return [Target(install, patches)]  # finding the plugins would slow every such run
+    plugins = [
+        Target(plugin, own, loaded_by=install)
+        for plugin in location.plugins()
+        if (own := [file for file in foreign if file.is_for(plugin.name)])
+        or os.path.exists(plugin.root / LEDGER)
+    ]
+    taken = [file for plugin in plugins for file in plugin.patches]
+    return [Target(install, [file for file in patches if file not in taken]), *plugins]

@@ -33,7 +33,7 @@ def run_pipeline(location: Location, patches: Sequence[PatchFile], request: Requ
     with progress() as step, offering_sudo(location):
         step(f"Fetching {location.against}" if location.against else "Finding the install")
         warnings = point_to_project(location.root, patches) if location.root else []
-        result = pipeline.run(targets_of(location, patches), request, location, step)
+        result = pipeline.run(targets_of(location, patches, request), request, location, step)
         result = result.with_main(warnings=[*result.main.warnings, *warnings])
         return tell_hook(result.started())
 

@@ -21,6 +21,7 @@ from patcher.host.ownership import controlling_uid
 from patcher.host.places import folders_to_watch
 from patcher.host.records import Record, encode_record, remove_empty_folders, write_file
 from patcher.host.users import cache_folder
+from patcher.products.table import plugin_host
 from patcher.service.settings import DEFAULT_STAY_UP, DEFAULT_TIMEOUT
 
 
@@ -62,10 +63,16 @@ class HookPlan:
 
 
 def plan_hook(hook: Hook, location: Location, options: HookOptions) -> HookPlan:
+    if host := plugin_host(location.install):
+        raise PatcherError(
+            f"{hook.package} is a plugin of {host}, which moves it at each update.",
+            f"{host}'s own hook follows it there. Install that one, with the plugin's patch:\n"
+            f"  patcher hook install --package {host} --patches PATH",
+        )
     if hook.uid == 0:
         require_root_owned_code(bundled_patches())
     settings, commands = _checked_settings(hook, location, options)
-    job = _script_job(hook, settings, commands) if hook.script else _managed_job(hook)
+    job = _script_job(hook, settings, commands) if hook.script else _managed_job(hook, settings)
     return HookPlan(hook, settings, commands, job)
 
 
@@ -102,17 +109,19 @@ def _checked_settings(
     node = location.node()
     if not node.chosen_by and not hook.script:  # the hook's own search may not reach it
         settings = replace(settings, node=str(node.path))
+    folders = location.product.plugin_folders(location.install, location.services())
+    settings = replace(settings, plugin_folders=tuple(map(str, folders)))
     names = () if commands.restart and not location.unit else location.services()
     return replace(settings, services=tuple(service.name for service in names)), commands
 
 
-def _managed_job(hook: Hook) -> Job:
+def _managed_job(hook: Hook, settings: Settings) -> Job:
     folders = [Path(each) for each in os.environ.get("PATH", os.defpath).split(os.pathsep)]
     safe = [f for f in folders if f.is_absolute() and (hook.uid or not controlling_uid(f))]
     command = [*own_command(isolated=hook.uid == 0), "hook", "run"]
     return Job(
         [*command, "--settings", str(hook.settings_path)],
-        folders_to_watch(hook.place),
+        [*folders_to_watch(hook.place), *map(Path, settings.plugin_folders)],
         os.pathsep.join(map(str, safe)),
     )
 

@@ -78,7 +78,8 @@ class HookRun:
 
     def run(self, progress: Progress) -> HookResult:
         package = self.hook.package
-        upgrades = Upgrades(self.hook.place, package, product_of(package))
+        plugin_folders = tuple(map(Path, self.settings.plugin_folders))
+        upgrades = Upgrades(self.hook.place, package, product_of(package), plugin_folders)
         for number in range(1, _ROUNDS + 1):
             caller = Caller.HOOK if number == 1 else Caller.HOOK_AGAIN
             release, done = self._attempt(upgrades, caller, progress)

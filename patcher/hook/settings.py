@@ -43,6 +43,7 @@ class Settings(Record, frozen=True):
     stay_up: float
     settle_timeout: float
     services: tuple[str, ...] = ()  # found at install, so that their absence is noticed
+    plugin_folders: tuple[str, ...] = ()  # watched too
     # Root's hook reads these, by id, in place of the two sources above.
     copies: dict[str, dict[str, Any]] | None = None
 

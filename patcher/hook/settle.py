@@ -30,12 +30,14 @@ class Upgrades:
     place: Path
     package: str
     product: Product
+    plugin_folders: tuple[Path, ...] = ()
 
     def release(self) -> Release:
         """Differs once an upgrade has begun or ended. Patching leaves it the same."""
         folder = current_folder(self.place)
-        signs = self._leftovers(), bool(self.product.upgrade_under_way(folder))
-        return (os.path.realpath(folder), _stamp(folder / "package.json"), signs)
+        signs = self._leftovers(), bool(self._updater_at_work())
+        stamps = [_stamp(path) for path in (folder / "package.json", *self.plugin_folders)]
+        return (os.path.realpath(folder), stamps, signs)
 
     def wait_until_settled(self, timeout: float) -> Release:
         deadline = time.monotonic() + timeout
@@ -59,7 +61,7 @@ class Upgrades:
                 "If none is running, install the package again, with its scripts. If npm\n"
                 f"refuses, first move away {shlex.quote(leftovers[0])}",
             )
-        if sign := self.product.upgrade_under_way(current_folder(self.place)):
+        if sign := self._updater_at_work():
             return sign, "Let it end. If none is running, install the package again."
         if not (current_folder(self.place) / "package.json").is_file():
             return (
@@ -69,6 +71,9 @@ class Upgrades:
         if pid := _npm_installing(self.package):
             return f"npm (process {pid}) is still installing it", "Let it end, or end it."
         return None
+
+    def _updater_at_work(self) -> str | None:
+        return self.product.upgrade_under_way(current_folder(self.place), self.plugin_folders)
 
     def _leftovers(self) -> list[str]:
         """The old copy, which npm deletes last."""

@@ -13,6 +13,10 @@ from patcher.service.service import DEFAULT_STOP_SECONDS, Launch, Service
 @dataclass(frozen=True)
 class GenericProduct:
     package: str
+    has_plugins = False
+
+    def is_plugin(self, install: Install) -> bool:
+        return False
 
     def configured_unit(self) -> None:
         return None
@@ -34,11 +38,11 @@ class GenericProduct:
     def stop_seconds(self, install: Install) -> float:
         return DEFAULT_STOP_SECONDS
 
-    def upgrade_under_way(self, folder: Path) -> None:
+    def upgrade_under_way(self, folder: Path, plugin_folders: Sequence[Path]) -> None:
         return None
 
-    def related_installs(self, install: Install, services: Sequence[Service]) -> list[Install]:
+    def plugins(self, install: Install, services: Sequence[Service]) -> list[Install]:
         return []
 
-    def related_folders(self, install: Install, services: Sequence[Service]) -> list[Path]:
+    def plugin_folders(self, install: Install, services: Sequence[Service]) -> list[Path]:
         return []

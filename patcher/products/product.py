@@ -12,6 +12,12 @@ from patcher.service.service import Launch, Service, ServiceState
 
 
 class Product(Protocol):
+    @property
+    def has_plugins(self) -> bool: ...
+
+    def is_plugin(self, install: Install) -> bool:
+        """Whether this product keeps and updates that other package."""
+
     def configured_unit(self) -> str | None:
         """The service that the environment names, in the way that the product reads it."""
 
@@ -31,11 +37,11 @@ class Product(Protocol):
     def stop_seconds(self, install: Install) -> float:
         """How long it may take to stop, where no unit says so."""
 
-    def upgrade_under_way(self, folder: Path) -> str | None:
+    def upgrade_under_way(self, folder: Path, plugin_folders: Sequence[Path]) -> str | None:
         """What shows that its own updater is at work now. The folder may be gone or half there."""
 
-    def related_installs(self, install: Install, services: Sequence[Service]) -> list[Install]:
-        """Other packages that the same services load, such as plugins."""
+    def plugins(self, install: Install, services: Sequence[Service]) -> list[Install]:
+        """The other packages that the same services load."""
 
-    def related_folders(self, install: Install, services: Sequence[Service]) -> list[Path]:
-        """Folders whose entries change when a related install is added or upgraded."""
+    def plugin_folders(self, install: Install, services: Sequence[Service]) -> list[Path]:
+        """Folders whose entries change when a plugin is added or upgraded."""

@@ -45,7 +45,8 @@ def test_a_users_hook_is_an_agent(box, host):
     box.op(f"patcher hook install --stay-up 1 {host.patch('greet')}")
     [path] = box.path(AGENTS).glob("patcher.*")
     job = plistlib.loads(path.read_bytes())
-    assert job["WatchPaths"] == ["/home/op/a & b/lib/node_modules"]
+    plugins = ["/home/op/.openclaw/npm/projects", "/home/op/.openclaw/extensions"]
+    assert job["WatchPaths"] == ["/home/op/a & b/lib/node_modules", *plugins]
     assert (job["StartInterval"], job["RunAtLoad"]) == (900, True)
 
     host.install("2030.2.0")

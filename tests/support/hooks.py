@@ -7,7 +7,7 @@ from tests.support.gateway import wait_for
 INSTALL = "patcher hook install --stay-up 1"
 
 
-def hook_runs(box, user=False):
+def hook_runs(box, user=False, seconds=180):
     """Waits until the hook is idle, and returns when its last run began."""
     show = f"systemctl {'--user' * user} show -p ActiveState,ExecMainStartTimestampMonotonic"
     unit = box.op(f"ls {'~/.config/systemd/user' if user else '/etc/systemd/system'}").split()
@@ -17,7 +17,7 @@ def hook_runs(box, user=False):
         shown = box.op(f"{show} {name}")
         return ("=inactive" in shown or "=failed" in shown) and shown
 
-    return wait_for(idle, "the hook to end")
+    return wait_for(idle, "the hook to end", seconds)
 
 
 def open_problems(box):

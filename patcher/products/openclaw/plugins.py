@@ -3,6 +3,7 @@
 import json
 import os
 import sqlite3
+import time
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -17,6 +18,7 @@ from patcher.products.openclaw.service_state import client_environment, home_in
 from patcher.products.openclaw.state import find_state_folder
 from patcher.service.service import Service
 
+_FOLDERS = ("npm/projects", "extensions")
 _FOUND_BY = "a plugin of the gateway"
 
 
@@ -24,10 +26,10 @@ def installed_plugins(install: Install, services: Sequence[Service]) -> list[Ins
     plugins = {}
     for state in _state_folders(install, services):
         for folder in (*_managed(state), *sorted(state.glob("extensions/[!.]*"))):
-            # A link leads to someone's checkout, or to files that the state's owner must not get.
-            if Path(os.path.realpath(folder)).is_relative_to(os.path.realpath(state)):
-                with suppress(PatcherError):
-                    plugin = read_install(folder, _FOUND_BY)
+            # A link out of the state leads to someone's checkout, which is not ours to patch.
+            with suppress(PatcherError, OSError):
+                plugin = read_install(folder, _FOUND_BY)
+                if plugin.root.is_relative_to(os.path.realpath(state)):
                     plugins[plugin.root] = plugin
     return list(plugins.values())
 
@@ -35,7 +37,18 @@ def installed_plugins(install: Install, services: Sequence[Service]) -> list[Ins
 def plugin_folders(install: Install, services: Sequence[Service]) -> list[Path]:
     """An install or an update adds an entry to one of these when it starts."""
     states = _state_folders(install, services)
-    return [state / name for state in states for name in ("npm/projects", "extensions")]
+    return [state / name for state in states for name in _FOLDERS]
+
+
+def is_changing_plugins(folder: Path) -> bool:
+    """For one of `plugin_folders`. The gateway may do it in its own process, under a lease."""
+    query = "SELECT 1 FROM state_leases WHERE scope = 'core:plugin-lifecycle' AND expires_at > ?"
+    state = next(folder.parents[name.count("/")] for name in _FOLDERS if folder.match(name))
+    with suppress(ReadError):
+        now = time.time() * 1000
+        path = state / SHARED_DATABASE
+        return read_database(path, lambda database: any(database.execute(query, [now])))
+    return False
 
 
 def _state_folders(install: Install, services: Sequence[Service]) -> list[Path]:

@@ -1,5 +1,6 @@
 """openclaw, as a Product. Every run imports this file, so each method imports what it needs."""
 
+import re
 from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
@@ -17,6 +18,12 @@ _STOP_SECONDS = 330.0  # a gateway lets its turns end first, and its own unit al
 
 
 class OpenclawProduct:
+    has_plugins = True
+
+    def is_plugin(self, install: Install) -> bool:
+        is_managed = re.search(r"/npm/(projects/[^/]+/)?node_modules/", str(install.root))
+        return bool(is_managed) and (install.root / "openclaw.plugin.json").is_file()
+
     def configured_unit(self) -> str | None:
         return configured_unit()
 
@@ -44,17 +51,17 @@ class OpenclawProduct:
     def stop_seconds(self, install: Install) -> float:
         return _STOP_SECONDS
 
-    def upgrade_under_way(self, folder: Path) -> str | None:
+    def upgrade_under_way(self, folder: Path, plugin_folders: Sequence[Path]) -> str | None:
         from patcher.products.openclaw.upgrades import upgrade_under_way
 
-        return upgrade_under_way(folder)
+        return upgrade_under_way(folder, plugin_folders)
 
-    def related_installs(self, install: Install, services: Sequence[Service]) -> list[Install]:
+    def plugins(self, install: Install, services: Sequence[Service]) -> list[Install]:
         from patcher.products.openclaw.plugins import installed_plugins
 
         return installed_plugins(install, services)
 
-    def related_folders(self, install: Install, services: Sequence[Service]) -> list[Path]:
+    def plugin_folders(self, install: Install, services: Sequence[Service]) -> list[Path]:
         from patcher.products.openclaw.plugins import plugin_folders
 
         return plugin_folders(install, services)

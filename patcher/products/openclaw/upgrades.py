@@ -3,19 +3,21 @@
 import os
 import re
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
 import psutil
+
+from patcher.products.openclaw.plugins import is_changing_plugins
 
 # Beside the package under npm, and beside the whole global project under pnpm and bun.
 _STAGE = re.compile(r"\.openclaw[-.]update-(stage|native)-.*")
 _BACKUP = re.compile(r"\.openclaw\.package-backup-(?P<pid>\d+)-(?P<made_at>\d+)")
 # The tarball holds these, and its install script removes them, if it is allowed to run.
 _PENDING = (".openclaw-lifecycle-pending", "dist/openclaw-install-guard")
-_PLUGIN_FOLDERS = ("projects", "extensions")
 
 # openclaw renames its process to `openclaw-update`, but not at once, and not under Bun.
 _OPENCLAW = re.compile(
@@ -53,11 +55,11 @@ class _Process(NamedTuple):
         return self.started_at < _changed_at(path) + _CLOCK_SLACK_SECONDS
 
 
-def upgrade_under_way(folder: Path) -> str | None:
-    """What shows it, for the package's folder or for one that holds its plugins."""
+def upgrade_under_way(folder: Path, plugin_folders: Sequence[Path] = ()) -> str | None:
+    """What shows it, for the package in this folder or for one of its plugins."""
     processes = list(_other_processes())
-    is_for_plugins = folder.name in _PLUGIN_FOLDERS
-    return next((_plugin_signs if is_for_plugins else _package_signs)(folder, processes), None)
+    of_plugins = (_plugin_signs(each, processes) for each in plugin_folders)
+    return next(chain(_package_signs(folder, processes), *of_plugins), None)
 
 
 def _package_signs(folder: Path, processes: list[_Process]) -> Iterator[str]:
@@ -85,11 +87,15 @@ def _package_signs(folder: Path, processes: list[_Process]) -> Iterator[str]:
 
 
 def _plugin_signs(folder: Path, processes: list[_Process]) -> Iterator[str]:
-    owner = next(path.stat().st_uid for path in (folder, *folder.parents) if os.path.exists(path))
+    if not os.path.isdir(folder):
+        return
     for process in processes:
+        is_owners = process.uid in (0, folder.stat().st_uid)
         for command in ("plugins", "update"):
-            if process.uid in (0, owner) and process.is_openclaw(command):
+            if is_owners and process.is_openclaw(command) and process.could_have_made(folder):
                 yield f"`openclaw {command}` (process {process.pid}) is still at work"
+    if is_changing_plugins(folder):
+        yield f"openclaw is changing the plugins in {folder}"
 
 
 def _entries_around(folder: Path) -> Iterator[Path]:

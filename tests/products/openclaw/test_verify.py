@@ -80,6 +80,21 @@ def test_a_drifted_patch_fails_the_first_check_with_exit_1(verify, package, tmp_
     assert (check["result"], "gone: drifted" in check["evidence"]) == ("failed", True)
 
 
+def test_a_patchs_own_check_runs_on_the_installed_files(verify, package, tmp_path):
+    module = save(package / "dist/sum.js", "function sum() { return 1 + other; }\nvar other = 1;\n")
+    save(package / "dist/data.json", "3")
+    code = 'assert.equal(sum(), (await import("node:fs")).readFileSync(data) * 1)'
+    code = f'const data = new URL("dist/data.json", import.meta.url); {code}'
+    patch = (
+        'summary = "s"\npackage = "openclaw"\n[[edit]]\nfind = "1 + other"\nreplace = "2 + other"\n'
+        f"[[check]]\nimports = ['sum']\ncode = '{code}'\n"
+    )
+    patcher("--apply", "--root", package, "--patches", save(tmp_path / "three.toml", patch))
+    assert verify()["checks"]["evidence"] == ["three: passed in dist/sum.js"]
+    save(module.with_name("data.json"), "4")
+    assert verify()["checks"]["result"] == "failed"
+
+
 def test_a_gateway_that_is_down_fails_and_leaves_the_runtimes_unjudged(verify, home):
     home.add("a", endedAt=home.now - 1)
     checks = verify()
@@ -175,7 +190,7 @@ def test_the_probe_wants_a_real_reply_once(
     )
     monkeypatch.setattr(os, "environ", home.env)
     install = read_install(package)
-    openclaw = Openclaw(install, find_node(None))
+    openclaw = Openclaw(install, find_node(None), lambda: find_node(None))
     finding = check_probe(openclaw, find_gateway(install, None, home.state), "cli")
     assert finding.result == result
     assert words in finding.evidence[-1]

@@ -9,7 +9,7 @@ import pyzstd
 
 from patcher.products.openclaw.database import columns, read_database, require
 from patcher.products.openclaw.records import ReadError, parsed
-from patcher.products.openclaw.runs.formats import last_reply_on_branch
+from patcher.products.openclaw.runs.formats import last_reply_on_branch, reply_in
 from patcher.products.openclaw.runs.run import Run, Transcript, UnreadFile, files_beside
 
 _RUNS_AT_ONCE = 900  # a long read would hold up the gateway's checkpoints
@@ -34,6 +34,18 @@ def stored_transcripts(
 def stored_reply(store: Path, run: Run) -> str | None:
     """Raises ReadError."""
     return read_database(store, lambda database: _Reader(database, store, [run]).find(run)[1])
+
+
+def every_reply(store: Path) -> list[str]:
+    """Of all sessions, on any branch. Raises ReadError."""
+
+    def read(database: sqlite3.Connection) -> list[str]:
+        reader = _Reader(database, store, [])
+        sessions = database.execute("SELECT DISTINCT session_id FROM transcript_events")
+        events = (event for (each,) in sessions for event in reader.history(each))
+        return [reply_in(parsed(event) or {}) for event in events]
+
+    return read_database(store, read)
 
 
 def _transcripts(store: Path, runs: Sequence[Run], problems: list[UnreadFile]) -> list[Transcript]:
@@ -75,13 +87,13 @@ class _Reader:
     def find(self, run: Run) -> tuple[Transcript, str | None]:
         """In the session's history, or else in what its key held before a reset or a delete."""
         current, key = run.session.session_id, run.session_key
-        if reply := last_reply_on_branch(self._history(current)):
+        if reply := last_reply_on_branch(self.history(current)):
             return Transcript("found", "sqlite", self._store), reply
-        earlier = [self._history(each) for each in self._windows[key] if each != current]
+        earlier = [self.history(each) for each in self._windows[key] if each != current]
         for events in (*earlier, *map(self._archived, self._archives[key])):
             if reply := last_reply_on_branch(events):
                 return Transcript("found", "sqlite-archive", self._store), reply
-        if next(self._history(current), None):
+        if next(self.history(current), None):
             return Transcript("empty", "sqlite", self._store), None
         return Transcript("missing"), None
 
@@ -99,7 +111,7 @@ class _Reader:
                 found[key].append(value)
         return found
 
-    def _history(self, session_id: object) -> Iterator[bytes]:
+    def history(self, session_id: object) -> Iterator[bytes]:
         """Its events, newest first."""
         for plain, packed in self._database.execute(self._events, {"id": session_id}):
             if plain is None and packed is None:

@@ -42,7 +42,7 @@ def last_reply_on_branch(newest_first: Iterable[bytes]) -> str | None:
         is_leaf = event.get("type") == "leaf"
         is_aside = event.get("appendMode") == "side" and not is_leaf
         if event.get("id") == wanted if wanted else not is_aside:
-            if (reply := _reply_in(event)).strip():
+            if (reply := reply_in(event)).strip():
                 return reply
             wanted = event.get("targetId" if is_leaf else "parentId")
             if is_leaf and not wanted:
@@ -63,10 +63,10 @@ def text_of(content: object) -> str:
 
 
 def _openclaw_replies(path: Path) -> Iterator[str]:
-    return map(_reply_in, records(path, b"assistant"))
+    return map(reply_in, records(path, b"assistant"))
 
 
-def _reply_in(event: Record) -> str:
+def reply_in(event: Record) -> str:
     match event:
         case {"type": "message", "message": {"role": "assistant", "content": content}}:
             return text_of(content)

@@ -1,6 +1,7 @@
 """The checks, in order. One that cannot be made fails, and the others go on."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -17,6 +18,7 @@ from patcher.products.openclaw.verify.self_test import check_self_test
 
 _TITLES = {
     "patches": "The patches are in place",
+    "checks": "The patches' own checks pass",
     "gateway": "The gateway runs this code",
     "self-test": "A CLI's reply reaches the transcript",
     "probe": "A live subagent's reply reaches its history",
@@ -35,13 +37,17 @@ class Checked(Struct, frozen=True):
 def checklist(
     openclaw: Openclaw,
     gateway: Gateway,
+    roots: Sequence[Path],
     patches: Finding,
+    behaviour: Callable[[], Finding | None],
     agent: str | None,
     step: Callable[[str], None],
 ) -> Iterator[Checked]:
-    checks: dict[str, Callable[[], Finding]] = {
+    """`roots` are those of openclaw and of its patched plugins."""
+    checks: dict[str, Callable[[], Finding | None]] = {
         "patches": lambda: patches,
-        "gateway": lambda: check_gateway(openclaw, gateway),
+        "checks": behaviour,
+        "gateway": lambda: check_gateway(openclaw, gateway, roots),
         "self-test": lambda: check_self_test(openclaw, openclaw.user_for(gateway)),
         "probe": lambda: check_probe(openclaw, gateway, agent) if agent else _NOT_ASKED,
         "runtimes": lambda: check_runtimes(gateway.state),
@@ -49,12 +55,12 @@ def checklist(
     }
     for name, check in checks.items():
         step(f"Checking: {_TITLES[name]}")
-        finding = _made(check)
-        evidence = tuple(map(gateway.state.redacted, finding.evidence))
-        yield Checked(name, _TITLES[name], replace(finding, evidence=evidence))
+        if finding := _made(check):
+            evidence = tuple(map(gateway.state.redacted, finding.evidence))
+            yield Checked(name, _TITLES[name], replace(finding, evidence=evidence))
 
 
-def _made(check: Callable[[], Finding]) -> Finding:
+def _made(check: Callable[[], Finding | None]) -> Finding | None:
     try:
         return check()
     except PatcherError as error:

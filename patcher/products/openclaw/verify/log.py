@@ -1,4 +1,4 @@
-"""Check 6: what the patches have written to today's log."""
+"""What the patches have written to today's log."""
 
 import os
 from collections import deque

@@ -1,4 +1,4 @@
-"""Check 4: one real subagent turn on the live gateway. It costs a model call."""
+"""One real subagent turn on the live gateway. It costs a model call."""
 
 import json
 import re

@@ -1,18 +1,16 @@
 """The installed `openclaw` command."""
 
 import os
-from collections.abc import Mapping
-from contextlib import suppress
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-
-import psutil
 
 from patcher.errors import PatcherError
 from patcher.host.install import Install
 from patcher.host.node import NodeBinary, find_node
 from patcher.host.ownership import controlling_uid
 from patcher.host.programs import ProgramResult, run_program
+from patcher.products.openclaw.health import gateway_runtime
 from patcher.products.openclaw.service import PACKAGE
 from patcher.products.openclaw.verify.gateway import Gateway
 from patcher.service.node_search import discover_node
@@ -23,7 +21,8 @@ _PATIENCE_SECONDS = 300  # a cold plugin cache alone can take 100
 @dataclass(frozen=True)
 class Openclaw:
     install: Install
-    node: NodeBinary
+    runtime: NodeBinary  # which may be Bun
+    node: Callable[[], NodeBinary]
 
     @property
     def entry(self) -> Path:
@@ -31,12 +30,12 @@ class Openclaw:
 
     def user_for(self, gateway: Gateway) -> int:
         """The gateway's user. Root never runs code that someone else can edit."""
-        return gateway.uid or controlling_uid(self.entry) or self.node.uid
+        return gateway.uid or controlling_uid(self.entry) or self.runtime.uid
 
     def run(self, arguments: list[str], uid: int, env: Mapping[str, str]) -> ProgramResult:
-        path = os.pathsep.join([str(self.node.path.parent), env.get("PATH") or os.defpath])
+        path = os.pathsep.join([str(self.runtime.path.parent), env.get("PATH") or os.defpath])
         return run_program(
-            [self.node.path, self.entry, *arguments],
+            [self.runtime.path, self.entry, *arguments],
             uid=uid,
             environment={**env, "PATH": path},
             timeout=_PATIENCE_SECONDS,
@@ -57,20 +56,14 @@ def find_openclaw(install: Install, gateway: Gateway, given_node: Path | None) -
             f"`patcher verify` knows only {PACKAGE}, and {install.root} is {install.name}.",
             "`patcher status` shows the state of its patches.",
         )
-    if node := given_node or _node_of_process(gateway):
-        return Openclaw(install, find_node(node))
     services = [gateway.service] if gateway.service else []
-    return Openclaw(install, discover_node(install, services))
-
-
-def _node_of_process(gateway: Gateway) -> Path | None:
-    if gateway.process.pid:
-        with suppress(psutil.Error):
-            process = psutil.Process(gateway.process.pid)
-            program = Path(process.exe())
-            if process.uids().real == gateway.uid and program.name == "node" and program.exists():
-                return program
-    return None
+    launch = gateway.service.launch if gateway.service else None
+    running = None if given_node else gateway_runtime(launch, gateway.process.pid, gateway.uid)
+    runtime = running and NodeBinary(running, "the gateway's", gateway.uid)
+    if runtime and runtime.path.name.startswith("bun"):
+        return Openclaw(install, runtime, lambda: discover_node(install, services))
+    node = find_node(given_node) if given_node else runtime or discover_node(install, services)
+    return Openclaw(install, node, lambda: node)
 
 
 def complaint(outcome: ProgramResult) -> list[str]:

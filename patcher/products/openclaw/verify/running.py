@@ -1,6 +1,7 @@
-"""Check 2: the gateway is up, and has loaded the files as they are now."""
+"""The gateway is up, and has loaded the files as they are now."""
 
-import os
+from collections.abc import Sequence
+from contextlib import closing
 from pathlib import Path
 
 from patcher.bundle.listing import SCRIPTS
@@ -8,11 +9,12 @@ from patcher.products.openclaw.tools import NoAnswer, Refused, invoke
 from patcher.products.openclaw.verify.finding import Finding, clock, failed, passed, sentence
 from patcher.products.openclaw.verify.gateway import Gateway
 from patcher.products.openclaw.verify.program import Openclaw
+from patcher.store.folder import Folder
 
 _UNPROVEN_COPY = "Nothing shows that it was started from this install: --probe AGENT tests it."
 
 
-def check_gateway(openclaw: Openclaw, gateway: Gateway) -> Finding:
+def check_gateway(openclaw: Openclaw, gateway: Gateway, roots: Sequence[Path]) -> Finding:
     if error := gateway.service_error:
         return failed(error.message, next_step=error.hint)
     service, process = gateway.service, gateway.process
@@ -38,7 +40,7 @@ def check_gateway(openclaw: Openclaw, gateway: Gateway) -> Finding:
             "Its process cannot be seen from here, so it may still run the old code.",
             next_step="Run this as the gateway's user or as root, where the gateway runs.",
         )
-    changed_at, newest = _last_change(openclaw.install.root)
+    changed_at, newest = max(_last_change(root, root == roots[0]) for root in roots)
     times = (
         f"Process {process.pid} started at {clock(process.started_at)}.",
         f"The code last changed at {clock(changed_at)} ({newest}).",
@@ -61,12 +63,16 @@ def _silence(openclaw: Openclaw, gateway: Gateway) -> str | None:
     return None
 
 
-def _last_change(root: Path) -> tuple[float, str]:
+def _last_change(root: Path, is_main: bool) -> tuple[float, str]:
     """Of any script: a rollback or an update leaves a process just as stale as a patch does."""
-    # Some package managers keep the tarball's times, but the inode is new.
-    newest = ((root / "package.json").stat().st_ctime, "package.json")
-    for folder, subfolders, names in os.walk(root):
-        subfolders[:] = [name for name in subfolders if name not in ("node_modules", ".patcher")]
-        for path in (Path(folder, name) for name in names if name.endswith(SCRIPTS)):
-            newest = max(newest, (path.lstat().st_mtime, str(path.relative_to(root))))
-    return newest
+    skipped = ("node_modules", ".patcher")
+    with closing(Folder(root)) as folder:
+        scripts = folder.files(
+            "",
+            enter=lambda path: path.rpartition("/")[2] not in skipped,
+            keep=lambda name: name.endswith(SCRIPTS),
+        )
+        # Some package managers keep the tarball's times, but the inode is new.
+        installed = (folder.stat("package.json").st_ctime, "package.json")
+    moment, name = max([installed, *((each.st_mtime, path) for path, each in scripts.items())])
+    return moment, name if is_main else str(root / name)

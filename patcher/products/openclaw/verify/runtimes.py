@@ -1,4 +1,4 @@
-"""Check 5: the gateway lists no run with a negative runtime."""
+"""The gateway lists no run with a negative runtime."""
 
 from patcher.errors import PatcherError
 from patcher.products.openclaw.runs.survey import survey
