@@ -12,7 +12,7 @@ from patcher.syntax.module import Module
 def touched_links(bundle: Bundle, module: Module, stretches: Sequence[Stretch]) -> Iterator[Link]:
     sides = (
         b"\n".join(module.code[stretch.start : stretch.end] for stretch in stretches),
-        b"\n".join(stretch.tree.code for stretch in stretches),
+        b"\n".join(stretch.code for stretch in stretches),
     )
     old, new = (Links(Module(module.path, code)) for code in sides)
     for specifier in sorted(set(new.specifiers) - set(old.specifiers) if new.statements else ()):

@@ -31,7 +31,10 @@ def check_names(
     is_esm: bool,
     is_fragment: bool = False,
 ) -> list[Stretch]:
-    """Raises Drift. A fragment may use names that it does not define."""
+    """Raises Drift, or gives the stretches with imports or exports.
+
+    A fragment may use names that it does not define.
+    """
     given = GLOBALS if is_esm else GLOBALS | COMMONJS_GLOBALS
     # It must hold alone too, since the other patches can be rolled back.
     alone = _FileNames(module, ours, given)
@@ -42,7 +45,7 @@ def check_names(
                 _FileNames(module, ours, given, theirs, alone.removed).check(is_fragment)
             except Drift as error:
                 raise Drift(f"with {patch}, {error}") from None
-    return [each.stretch for each in alone.parts]
+    return [each.stretch for each in alone.parts if each.has_links]
 
 
 def _is_related(alone: "_FileNames", theirs: Iterable[Splice]) -> bool:

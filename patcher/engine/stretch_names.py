@@ -21,6 +21,8 @@ from patcher.syntax.scope import (
 )
 from patcher.syntax.tree import FUNCTIONS, Node, parse
 
+_LINKS = ("import_statement", "export_statement")
+
 
 class Use(NamedTuple):
     """A name in a splice's text that the stretch does not declare."""
@@ -53,6 +55,10 @@ class StretchNames:
         self._given = given
         self._known: dict[str, bool] = {}
         tree = parse(stretch.code)
+        replaced = (module.code[each.splice.start : each.splice.end] for each in stretch.placed)
+        self.has_links = any(top.kind in _LINKS for top in tree.parts) or any(
+            b"import" in text or b"export" in text for text in replaced
+        )
         for placed in stretch.placed:
             self._check_replaced(placed.splice, tree)
         for placed in stretch.placed:

@@ -32,11 +32,6 @@ class Stretch:
     def code(self) -> bytes:
         return spliced(self._file, (each.splice for each in self.placed), self.start, self.end)
 
-    @property
-    def tree(self) -> "Stretch":
-        """For `interface`, until it reads `code`."""
-        return self
-
     def old_offset(self, offset: int) -> int | None:
         """Where this byte of the new code is in the file. None for a splice's text."""
         if not (index := bisect_right(self.placed, offset, key=attrgetter("start"))):
