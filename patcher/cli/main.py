@@ -57,6 +57,7 @@ def main() -> NoReturn:
     prepare_streams()
     if instruction := os.environ.get(VARIABLE):
         sys.exit(answer_shell(typer.main.get_command(app), instruction))
+    gc.freeze()  # or each collection walks all that was imported
     code = run(sys.argv[1:])
     write("")  # what typer could not print must not fail again on the way out
     gc.freeze()  # or Python walks every object on its way out

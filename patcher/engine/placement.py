@@ -86,8 +86,8 @@ def fit(
         file = _FileFit({edit.number: edit for edit in edits}, bundle, path, importer, readable)
         splices[path] = file.splices(by_path[path])
         places += file.places
-        if importer and splices[path]:
-            file.check(splices[path], others.get(path, {}), importer)
+        if splices[path]:
+            file.check(splices[path], others.get(path, {}))
     linking = importer.splices if importer else {}
     merged = {
         path: tuple(sorted({*splices.get(path, ()), *linking.get(path, ())}))
@@ -185,11 +185,13 @@ class _FileFit:
             names |= self._importer.names(imports, action.code, self._module, place)
         return names
 
-    def check(self, splices: list[Splice], others: Edits, importer: Importer) -> None:
-        module = self._module
-        ours = [*splices, *importer.splices_in(module.path)]
+    def check(self, splices: list[Splice], others: Edits) -> None:
+        module, importer = self._module, self._importer
+        ours = [*splices, *(importer.splices_in(module.path) if importer else ())]
+        is_esm = self._bundle.is_esm(module.path)
         try:
-            stretches = check_names(module, ours, others, self._bundle.is_esm(module.path))
+            stretches = check_names(module, ours, others, is_esm, is_fragment=not importer)
         except Drift as error:
             raise Drift(f"edit {' or '.join(map(str, sorted(self._numbers)))}: {error}") from None
-        importer.links.update(touched_links(self._bundle, module, stretches))
+        if importer:
+            importer.links.update(touched_links(self._bundle, module, stretches))

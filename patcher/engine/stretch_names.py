@@ -7,8 +7,10 @@ from typing import NamedTuple
 from patcher.engine.drift import Drift
 from patcher.engine.stretches import Placed, Stretch
 from patcher.splices import Splice
-from patcher.syntax.minified import is_mangled
+from patcher.syntax.evaluation import is_value
+from patcher.syntax.minified import is_minified
 from patcher.syntax.module import Module
+from patcher.syntax.precedence import cannot_start_statement
 from patcher.syntax.scope import (
     Binding,
     is_assigned,
@@ -19,8 +21,10 @@ from patcher.syntax.scope import (
     resolve_nearby,
     resolve_with_scope,
 )
+from patcher.syntax.snippet import Form, read
 from patcher.syntax.tree import FUNCTIONS, Node, parse
 
+_LINK_WORD = re.compile(rb"\b(?:im|ex)port\b(?![.(])")
 _LINKS = ("import_statement", "export_statement")
 
 
@@ -53,16 +57,29 @@ class StretchNames:
         self.dropped: dict[str, str] = {}
         self._module = module
         self._given = given
-        self._known: dict[str, bool] = {}
+        self._free_before: dict[Placed, set[str]] = {}
+        self._free_nearby: dict[str, bool] = {}
         tree = parse(stretch.code)
-        replaced = (module.code[each.splice.start : each.splice.end] for each in stretch.placed)
-        self.has_links = any(top.kind in _LINKS for top in tree.parts) or any(
-            b"import" in text or b"export" in text for text in replaced
-        )
+        self.has_links = any(self._touches_link(placed, tree) for placed in stretch.placed)
         for placed in stretch.placed:
-            self._check_replaced(placed.splice, tree)
+            if not self._old_value(placed, tree):
+                self._check_replaced(placed.splice, tree)
         for placed in stretch.placed:
             self._check_text(placed, tree, watched.get(placed.splice))
+
+    def _touches_link(self, placed: Placed, tree: Node) -> bool:
+        old = self._module.code[placed.splice.start : placed.splice.end]
+        tops = (top for top in tree.children if top.start <= placed.end and placed.start <= top.end)
+        return bool(_LINK_WORD.search(old)) or any(top.kind in _LINKS for top in tops)
+
+    def _old_value(self, placed: Placed, tree: Node) -> Node | None:
+        """What one value replaces declares nothing, and can be read without its statement."""
+        splice, new = placed.splice, _around(tree, placed.start, placed.end)
+        if splice.start == splice.end or new.start != placed.start or not is_value(new):
+            return None
+        old = self._module.code[splice.start : splice.end]
+        nodes = None if cannot_start_statement(old) else read(old, Form.EXPRESSION)
+        return nodes[0] if nodes else None
 
     def _check_text(self, placed: Placed, tree: Node, watched: Collection[str] | None) -> None:
         for use in references(_around(tree, placed.start, placed.end), placed.start, placed.end):
@@ -73,30 +90,37 @@ class StretchNames:
             elif watched is None or name in watched:
                 self.used.add(name)
                 if found is None:
-                    self._note_free(use, placed.splice)
+                    self._note_free(use, placed, tree)
                 elif (fault := _fault(use, found[0])) and not self._had(fault, name, placed.splice):
                     raise Drift(f"at {self._module.place(placed.splice.start)}, `{name}` {fault}")
 
-    def _note_free(self, use: Node, splice: Splice) -> None:
+    def _note_free(self, use: Node, placed: Placed, tree: Node) -> None:
         name, around = use.name, {outer.kind for outer in use.lineage()}
         if name == "arguments" and around & (FUNCTIONS - {"arrow_function"}):
             return
-        if name not in self._known:
-            # To search a minified file for a short name is to parse most of it.
-            olds = self._old_mentions(name) if is_mangled(use) else ()
-            self._known[name] = any(
-                old.parent and not old.parent.has("typeof") and not resolve_nearby(name, old)
-                for old in olds
-            )
-        is_carried = self._known[name] or any(
-            old.name == name and not resolve_nearby(name, old) for old in self._replaced(splice)
-        )
+        is_known = name in self._given or self._was_free(name, placed, tree)
+        # To search a minified file for a declaration is to parse much of it.
+        is_known = is_known or (is_minified(use) and self._is_free_nearby(name, tree))
         at_load = not around & (FUNCTIONS | {"field_definition"})
-        self.free.append(Use(name, use.start, splice.start, is_assigned(use), at_load, is_carried))
+        origin = placed.splice.start
+        self.free.append(Use(name, use.start, origin, is_assigned(use), at_load, is_known))
 
-    def _old_mentions(self, name: str) -> Iterator[Node]:
-        module = self._module
-        return mentions(name, module.code, self.stretch.start, self.stretch.end, module.tree_at)
+    def _was_free(self, name: str, placed: Placed, tree: Node) -> bool:
+        if placed not in self._free_before:
+            value = self._old_value(placed, tree)
+            olds = references(value) if value else self._replaced(placed.splice)
+            self._free_before[placed] = {o.name for o in olds if not resolve_nearby(o.name, o)}
+        return name in self._free_before[placed]
+
+    def _is_free_nearby(self, name: str, tree: Node) -> bool:
+        if name not in self._free_nearby:
+            self._free_nearby[name] = any(
+                self.stretch.old_offset(old.start) is not None
+                and not (old.parent and old.parent.has("typeof"))
+                and not resolve_nearby(name, old)
+                for old in _mentions_in(tree, name)
+            )
+        return self._free_nearby[name]
 
     def _replaced(self, splice: Splice) -> Iterator[Node]:
         if splice.start < splice.end:

@@ -1,7 +1,9 @@
 """Whether the code around a match already is what an action would make of it."""
 
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from itertools import islice
+from typing import NamedTuple
 
 from patcher.syntax.code import Code
 from patcher.syntax.matcher import Captures, Spelling, match, match_run
@@ -13,6 +15,13 @@ from patcher.syntax.tree import DECLARATIONS, Node
 
 _OTHERS = Shape(RUN, b"OTHER SIBLINGS")
 _ADDED = DECLARATIONS | {"statement_block", "parenthesized_expression", "expression_statement"}
+
+
+class _Output(NamedTuple):
+    form: Form
+    shapes: list[Shape]
+    repeated: frozenset[str]
+    depth: int
 
 
 def inserted(
@@ -47,24 +56,26 @@ def is_written_as(node: Node, written: list[Node]) -> bool:
 
 def is_replacement(node: Node, captures: Captures, code: Code, find: Sequence[Pattern]) -> bool:
     """Whether this match is part of the code's output, as `a - b` is of `Math.max(0, a - b)`."""
-    outputs = [
-        (form, [*map(shape_of, nodes)], repeated_names(nodes))
-        for form, nodes in code.forms.items()
-        if nodes
-    ]
-    # `f($B, $A)` matches whatever `f($A, $B)` does, so finding it shows nothing.
-    for _, shapes, repeated in outputs:
-        originals = (original for pattern in find for original in pattern.nodes)
-        if any(match_run(shapes, [original], {}, repeated) is not None for original in originals):
-            return False
-    for form, shapes, repeated in outputs:
-        depth = max(depth for shape in shapes for _, depth in shape.leaves())
+    for form, shapes, repeated, depth in _outputs(code, tuple(find)):
         for outer in islice(node.lineage(), depth + 3):
             for run in _runs_through(outer, form, len(shapes)):
                 found = match_run(shapes, run, {}, repeated)
                 if found is not None and _is_made_by_code(node, captures, found, find):
                     return True
     return False
+
+
+@lru_cache(maxsize=64)
+def _outputs(code: Code, find: tuple[Pattern, ...]) -> list[_Output]:
+    outputs = []
+    for form, nodes in code.forms.items():
+        shapes, repeated = [*map(shape_of, nodes)], repeated_names(nodes)
+        originals = (original for pattern in find for original in pattern.nodes)
+        if any(match_run(shapes, [original], {}, repeated) is not None for original in originals):
+            return []  # `f($B, $A)` matches whatever `f($A, $B)` does, so finding it shows nothing
+        if depths := [depth for shape in shapes for _, depth in shape.leaves()]:
+            outputs.append(_Output(form, shapes, repeated, max(depths)))
+    return outputs
 
 
 def _runs_through(node: Node, form: Form, length: int) -> Iterator[list[Node]]:

@@ -1,8 +1,10 @@
 """The nodes that are worth trying a pattern on: those just above one of its words."""
 
+import re
 from collections.abc import Iterator
 from itertools import islice
 
+from patcher.syntax.globals import GLOBALS
 from patcher.syntax.matcher import Spelling
 from patcher.syntax.module import Module, Unreadable
 from patcher.syntax.pattern import Pattern
@@ -23,7 +25,7 @@ def candidates(
         yield from copy.walk()
         return
     seen, root = set[Node](), None
-    for hit in hits(module, words, copy, needles):
+    for hit in hits(module, words, copy, needles, _member_of_global(pattern, words)):
         *_, top = hit.lineage() if not copy else [copy]
         seen, root = seen if top is root else set(), top
         # A string's text and a parameter's parentheses are levels that a shape may lack.
@@ -34,19 +36,38 @@ def candidates(
                 yield node
 
 
+def _member_of_global(pattern: Pattern, words: list[bytes]) -> re.Pattern[bytes] | None:
+    """Finds `JSON.parse` however it is written, which saves parsing each `JSON.stringify`."""
+    for node in pattern.nodes[0].walk():
+        name, key = node.get("object"), node.get("property")
+        if name and key and name.name in GLOBALS and {name.text, key.text} <= set(words):
+            rest = rb"(?:\$\d+)?[\s)?.]*(?:[\[/]|%s)" % re.escape(key.text)
+            return re.compile(name.text + rest)
+    return None
+
+
 def hits(
-    module: Module, words: list[bytes], copy: Node | None, needles: list[bytes] | None = None
+    module: Module,
+    words: list[bytes],
+    copy: Node | None,
+    needles: list[bytes] | None = None,
+    lead: re.Pattern[bytes] | None = None,
 ) -> Iterator[Node]:
     """The node at each use of the rarest word, or of any needle, where all the words are near."""
     start, end = (copy.start, copy.end) if copy else (0, len(module.code))
     if not holds_all(module.code, words, start, end):
         return
     sample_end = end if len(words) > 1 and needles is None else min(end, start + _SAMPLE_BYTES)
-    for needle in needles or [
-        min(words[:4], key=lambda w: module.code.count(w, start, sample_end))
-    ]:
+    if lead:
+        searches: list[Iterator[int]] = [
+            (m.start() for m in lead.finditer(module.code, start, end))
+        ]
+    else:
+        chosen = needles or [min(words[:4], key=lambda w: module.code.count(w, start, sample_end))]
+        searches = [module.occurrences(word, start, end - 1 + len(word[:1])) for word in chosen]
+    for offsets in searches:
         piece, tree = (0, 0), None
-        for offset in module.occurrences(needle, start, end - 1 + len(needle[:1])):
+        for offset in offsets:
             if offset >= piece[1]:
                 piece = (start, end) if copy else module.piece_at(offset)
                 is_likely = holds_all(module.code, words, *piece)

@@ -11,7 +11,7 @@ from patcher.syntax.outline import MAX_NESTING, TooDeep, cuts
 from patcher.syntax.tree import Node, parse
 
 MAX_PIECE_BYTES = 64 * 2**20
-_KEPT_TREE_BYTES = 2**20  # a tree takes about 40 times its source
+_KEPT_TREE_BYTES = 2**17  # a tree takes up to 100 times its source
 
 _REGION = re.compile(rb"//#(?:region[ \t]+([^\r\n]*)|endregion)")
 _PATH_COMMENT = re.compile(
@@ -104,8 +104,9 @@ class Module:
         return self._spellings[name]
 
     def line(self, offset: int) -> int:
-        start, line = self._last_line if offset >= self._last_line[0] else (0, 1)
-        self._last_line = (offset, line + self.code.count(b"\n", start, offset))
+        start, line = self._last_line
+        ahead, back = self.code.count(b"\n", start, offset), self.code.count(b"\n", offset, start)
+        self._last_line = (offset, line + ahead - back)
         return self._last_line[1]
 
     def place(self, offset: int) -> str:

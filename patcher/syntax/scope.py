@@ -3,7 +3,6 @@
 import re
 from array import array
 from collections.abc import Iterator
-from functools import lru_cache
 from itertools import chain, pairwise
 from typing import NamedTuple
 
@@ -146,12 +145,13 @@ def _is_whole_body(scope: Node) -> bool:
     return scope.parent is None or scope.parent.kind in FUNCTIONS | {"class_static_block"}
 
 
-@lru_cache(maxsize=4)
 def _table(block: Node) -> dict[bytes, list[Binding]]:
     """A bundle that is one closure has thousands of statements, and as many lookups."""
-    table: dict[bytes, list[Binding]] = {}
-    for binding in declared_in(block):
-        table.setdefault(binding.node.text, []).append(binding)
+    table: dict[bytes, list[Binding]] | None = getattr(block, "memo", None)
+    if table is None:
+        table = block.memo = {}
+        for binding in declared_in(block):
+            table.setdefault(binding.node.text, []).append(binding)
     return table
 
 

@@ -4,9 +4,12 @@ import re
 from bisect import bisect_right
 from collections.abc import Callable, Iterator
 from operator import attrgetter
+from typing import Any
 
 import tree_sitter
 import tree_sitter_javascript
+
+from patcher.syntax.garbage import make_room
 
 _LANGUAGE = tree_sitter.Language(tree_sitter_javascript.language())
 _UNCOUNTED = frozenset(["comment", "html_comment", "hash_bang_line", ";", ","])
@@ -29,7 +32,19 @@ DECLARATIONS = frozenset(["lexical_declaration", "variable_declaration"])
 
 
 class Node:
-    __slots__ = ("_children", "_raw", "_shift", "code", "end", "field", "kind", "parent", "start")
+    __slots__ = (
+        "_children",
+        "_raw",
+        "_shift",
+        "code",
+        "end",
+        "field",
+        "kind",
+        "memo",
+        "parent",
+        "start",
+    )
+    memo: Any  # what `scope` has worked out, which must go when the tree goes
 
     def __init__(
         self, raw: tree_sitter.Node, code: bytes, shift: int, parent: "Node | None", field: str
@@ -154,6 +169,7 @@ def _last_token(raw: tree_sitter.Node) -> tree_sitter.Node:
 def parse(code: bytes, start: int = 0, end: int | None = None) -> Program:
     """The tree of `code[start:end]`."""
     piece = code[start:end].replace(b"\0", b"\1")  # the grammar reads NUL as the end
+    make_room(len(piece))
     piece = _AWAIT.sub(b"void ", piece)
     parser = tree_sitter.Parser(_LANGUAGE)
     root = parser.parse(piece).root_node

@@ -126,3 +126,16 @@ def test_the_self_check_catches_a_fault_in_patcher(monkeypatch, guard, code, edi
 def test_a_captured_statement_keeps_one_semicolon():
     edit = {"find": "f();", "replace": "if (x) $MATCH"}
     assert rewritten("if (a) b(); else f();", edit) == "if (a) b(); else { if (x) f(); }"
+
+
+def test_a_fragment_gets_the_checks_of_a_real_file_but_may_use_any_name():
+    edit = {"find": "g($T)", "before": "$T = missing;"}
+    assert rewritten("let t; g(t)", edit) == "let t; t = missing; g(t)"
+    with pytest.raises(Drift, match="constant"):
+        rewritten("const t = 1; g(t)", edit)
+
+
+@pytest.mark.parametrize("written", ["JSON . parse", "JSON/* c */.parse", "JSON\n.parse"])
+def test_a_member_of_a_global_is_found_in_any_layout(written):
+    edit = {"find": "JSON.parse($X)", "replace": "$X"}
+    assert rewritten(f"JSON.stringify({written}(a))", edit) == "JSON.stringify(a)"
