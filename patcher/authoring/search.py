@@ -27,7 +27,7 @@ _WORD_START = re.compile(rb"[\w$]*\Z")
 _WORD_END = re.compile(rb"[\w$]*")
 
 
-class Hit(msgspec.Struct, frozen=True):
+class FoundCode(msgspec.Struct, frozen=True):
     file: str
     line: int
     function: str | None
@@ -37,7 +37,7 @@ class Hit(msgspec.Struct, frozen=True):
     context: str  # the match in its line
 
 
-def search(selector: Selector, bundle: Bundle) -> list[Hit]:
+def search(selector: Selector, bundle: Bundle) -> list[FoundCode]:
     """What matches in any spelling. A lone word or string that has no match may be part of one."""
     hits = list(_matches(selector, bundle))
     lone = selector.find[0].nodes[0] if selector.find else None
@@ -54,13 +54,13 @@ def _modules(needles: list[bytes], bundle: Bundle) -> Iterator[Module]:
         bundle.release(path)
 
 
-def _matches(selector: Selector, bundle: Bundle) -> Iterator[Hit]:
+def _matches(selector: Selector, bundle: Bundle) -> Iterator[FoundCode]:
     for module in _modules(selector.needles_for(Spelling.ANY), bundle):
         for match in selector.matches(module, Spelling.ANY):
             yield _hit(module, match, (match.text or match.node).start)
 
 
-def _once_unfolded(selector: Selector, bundle: Bundle) -> Iterator[Hit]:
+def _once_unfolded(selector: Selector, bundle: Bundle) -> Iterator[FoundCode]:
     edit = Edit(0, selector, Action("replace", Code("$MATCH")), (), EditTable())
     words = [word for pattern in selector.find for word in pattern.firm_words(False)[:1]]
     for module in _modules(selector.needles if selector.picks_definitions else words, bundle):
@@ -73,7 +73,7 @@ def _once_unfolded(selector: Selector, bundle: Bundle) -> Iterator[Hit]:
                 yield _hit(module, target.match, view.offset(target.match.node.start))
 
 
-def _definitions(part: str, bundle: Bundle) -> Iterator[Hit]:
+def _definitions(part: str, bundle: Bundle) -> Iterator[FoundCode]:
     """Those whose name holds this: `HANDSHAKE_TIMEOUT`, or `handshakeTimeout` with a capital."""
     spellings = sorted({part.encode(), (part[0].upper() + part[1:]).encode()})
     for module in _modules(spellings, bundle) if len(part) >= _SHORTEST_PART else ():
@@ -91,7 +91,7 @@ def _word_at(code: bytes, at: int) -> str:
     return (head[0] + tail[0]).decode()
 
 
-def _hit(module: Module, match: Match, offset: int) -> Hit:
+def _hit(module: Module, match: Match, offset: int) -> FoundCode:
     captures = {
         name: excerpt(nodes[0], 80, through=nodes[-1]) if nodes else ""
         for name, nodes in match.captures.items()
@@ -103,7 +103,7 @@ def _hit(module: Module, match: Match, offset: int) -> Hit:
     after = b"" if text.endswith("…") else code[at.end : at.end + _AROUND].partition(b"\n")[0]
     context = _plain(before) + text + _plain(after.rstrip())
     place = module.path, module.line(offset)
-    return Hit(*place, _function(match), module.region(offset), text, captures, context)
+    return FoundCode(*place, _function(match), module.region(offset), text, captures, context)
 
 
 def _plain(code: bytes) -> str:

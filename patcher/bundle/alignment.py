@@ -6,7 +6,7 @@ from difflib import SequenceMatcher
 from functools import cached_property
 
 from patcher.syntax.definitions import name_of, value_of
-from patcher.syntax.flow import Flow, Gap, Stretch, Ways
+from patcher.syntax.flow import Flow, Gap, StepRun, Ways
 from patcher.syntax.globals import GLOBALS
 from patcher.syntax.minified import is_mangled, stem
 from patcher.syntax.scope import declared_in
@@ -121,10 +121,10 @@ class _Functions:
     def ways(self, ours: Ways) -> Ways:
         return frozenset((self.steps.get(step, -1), outcome) for step, outcome in ours)
 
-    def stretches(self, ours: Stretch) -> Iterator[Stretch]:
+    def runs(self, ours: StepRun) -> Iterator[StepRun]:
         steps = {self.steps.get(step, -1) for step in ours.steps}
         wanted = (ours.role, self.ways(ours.ways_in), tuple(map(self.ways, ours.ways_out)))
-        for theirs in self.flows[1].stretches:
+        for theirs in self.flows[1].runs:
             is_placed = (theirs.role, theirs.ways_in, theirs.ways_out) == wanted and theirs.ways_in
             # A result is all that is left to do, so its steps need not be the same.
             if is_placed and (ours.role == "result" or steps == set(theirs.steps)):
@@ -234,10 +234,10 @@ class Alignment:
             terms = [pair[0]]
             if self.sides[0].tokens(pair[0]) != self.sides[1].tokens(pair[1]):
                 return False
-        elif stretched := next(self._stretches(node), None):
-            found, stretch = stretched
-            terms = [found.flows[0].steps[step] for step in stretch.steps]
-            if not all(found.has_step(step) for step in stretch.steps):
+        elif placed := next(self._runs(node), None):
+            found, run = placed
+            terms = [found.flows[0].steps[step] for step in run.steps]
+            if not all(found.has_step(step) for step in run.steps):
                 return False
         else:
             return False
@@ -245,11 +245,11 @@ class Alignment:
         names = (inner.node for term in terms for inner in term.walk() if inner.kind == NAME)
         return all(self._meaning(0, name) in self._meanings for name in names if name)
 
-    def _stretches(self, node: Node) -> Iterator[tuple[_Functions, Stretch]]:
+    def _runs(self, node: Node) -> Iterator[tuple[_Functions, StepRun]]:
         node = unparenthesized(node)
         if node.kind not in FUNCTIONS and (found := self._around(node)):
-            stretches = reversed(found.flows[0].stretches)
-            yield from ((found, stretch) for stretch in stretches if stretch.node is node)
+            runs = reversed(found.flows[0].runs)
+            yield from ((found, run) for run in runs if run.node is node)
 
     def _around(self, node: Node) -> _Functions | None:
         outer = (outer for outer in node.lineage() if outer is not node and outer.kind in FUNCTIONS)
@@ -259,8 +259,8 @@ class Alignment:
         """The code of the other copy that does what `node` does."""
         if node is self.sides[0].definition:
             return self.sides[1].definition
-        for found, ours in self._stretches(node):
-            for theirs in reversed(list(found.stretches(ours))):
+        for found, ours in self._runs(node):
+            for theirs in reversed(list(found.runs(ours))):
                 if self._can_stand_for(found, ours, theirs):
                     return theirs.node
             if ours.role in ("result", "statement"):
@@ -271,7 +271,7 @@ class Alignment:
             return theirs_term.node if _is_alike(*tokens, _ALIKE) else None
         return None
 
-    def _can_stand_for(self, found: _Functions, ours: Stretch, theirs: Stretch) -> bool:
+    def _can_stand_for(self, found: _Functions, ours: StepRun, theirs: StepRun) -> bool:
         if ours.role == "statement":
             kinds = {
                 "declaration" if "declaration" in s.node.kind else s.node.kind
@@ -285,7 +285,7 @@ class Alignment:
             return bool(is_paired and ours.steps) or _is_alike(*tokens, _ALIKE)
         return _is_alike(*tokens, _ALIKE)
 
-    def _is_same_jump(self, ours: Stretch, theirs: Stretch) -> bool:
+    def _is_same_jump(self, ours: StepRun, theirs: StepRun) -> bool:
         one, other = (
             side.tokens(term_of(s.node)) for side, s in zip(self.sides, (ours, theirs), strict=True)
         )

@@ -15,7 +15,7 @@ from patcher.engine.definition import SelectorTable
 from patcher.errors import Exit, PatcherError
 
 if TYPE_CHECKING:
-    from patcher.authoring.search import Hit
+    from patcher.authoring.search import FoundCode
 
 
 def find(
@@ -92,8 +92,8 @@ def find(
     return report.finish(as_json, lambda: _print(hits) if hits else say(miss or ""))
 
 
-def _print(hits: list["Hit"]) -> None:
-    folded: dict[tuple[str | None, ...], list[Hit]] = {}
+def _print(hits: list["FoundCode"]) -> None:
+    folded: dict[tuple[str | None, ...], list[FoundCode]] = {}
     for hit in hits:
         folded.setdefault((hit.function, hit.source, hit.context), []).append(hit)
     for copies in folded.values():

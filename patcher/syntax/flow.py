@@ -33,7 +33,7 @@ class Gap(NamedTuple):
     context: int  # the step that opens the loop, `switch` or `try` around it
 
 
-class Stretch(NamedTuple):
+class StepRun(NamedTuple):
     """A statement or an expression that is made of whole steps."""
 
     role: str  # "statement", "test", "value" or "result"
@@ -56,7 +56,7 @@ class Flow:
         self.steps: list[Term] = []
         self.next: dict[Way, int | bytes] = {}  # a step, or what the function then returns
         self.gaps: list[Gap] = []
-        self.stretches: list[Stretch] = []
+        self.runs: list[StepRun] = []
         self.hoisted: list[Node] = []
         self._values: dict[Way, bytes] = {}
         self._jumps: list[_Jumps] = []
@@ -83,7 +83,7 @@ class Flow:
     def _note(self, role: str, term: Term, ways: Ways, first: int, *out: Ways) -> None:
         if term.node:
             steps = range(first, len(self.steps))
-            self.stretches.append(Stretch(role, term.node, term, ways, steps, out))
+            self.runs.append(StepRun(role, term.node, term, ways, steps, out))
 
     def _test(self, term: Term, ways: Ways) -> tuple[Ways, Ways]:
         first = len(self.steps)
@@ -186,7 +186,7 @@ class Flow:
         if is_listed:
             self.gaps.append(Gap(node, True, out, self._context))
         steps = range(first, len(self.steps))
-        self.stretches.append(Stretch("statement", node, None, ways, steps, (out,)))
+        self.runs.append(StepRun("statement", node, None, ways, steps, (out,)))
         return out
 
     def _run(self, node: Node, ways: Ways, labels: tuple[bytes, ...]) -> Ways:
