@@ -13,6 +13,7 @@ from typing import NoReturn
 import typer
 
 from patcher.cli.apply import apply
+from patcher.cli.backport import backport
 from patcher.cli.completion import VARIABLE, answer_shell, completion
 from patcher.cli.diff import diff
 from patcher.cli.disable import disable, enable
@@ -42,6 +43,7 @@ app.add_typer(hook, name="hook")
 app.command()(verify)
 app.command()(runs)
 app.command()(find)
+app.command()(backport)
 app.command()(new)
 app.command("import")(import_diffs)
 app.command()(test)

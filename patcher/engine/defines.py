@@ -61,7 +61,7 @@ def runs_on_load(node: Node) -> bool:
 
 
 @dataclass
-class Placed:
+class Addition:
     define: Define
     names: dict[str, str] = field(default_factory=dict)  # what the file calls each of its names
 
@@ -70,7 +70,7 @@ class Additions:
     """The definitions that one file gains. Each goes as early as what it reads allows."""
 
     def __init__(self, links: Links, is_esm: bool) -> None:
-        self.placed: dict[str, Placed] = {}  # by its name in the file
+        self.placed: dict[str, Addition] = {}  # by its name in the file
         self._module: Module = links.module
         self._links = links
         self._is_esm = is_esm

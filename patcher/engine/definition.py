@@ -149,6 +149,7 @@ class Definition(_Table, frozen=True, kw_only=True):
     edit: tuple[EditTable, ...] = ()
     define: tuple[DefineTable, ...] = ()
     file: tuple[FileTable, ...] = ()
+    fixed_in: _Text | None = None
     fixed_upstream: tuple[SelectorTable, ...] = ()
     check: tuple[CheckTable, ...] = ()
     test: tuple[TestTable, ...] = ()

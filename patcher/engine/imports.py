@@ -11,7 +11,7 @@ from typing import NamedTuple
 from patcher.bundle.copies import unit_around
 from patcher.bundle.resolver import starters
 from patcher.bundle.scripts import Bundle
-from patcher.engine.defines import Additions, Define, Placed, runs_on_load
+from patcher.engine.defines import Addition, Additions, Define, runs_on_load
 from patcher.engine.definition import DefineTable, ImportTable
 from patcher.engine.drift import Drift
 from patcher.engine.origins import Origin, Origins, is_command
@@ -152,7 +152,7 @@ class Importer:
                 return f"{known}.value"
         holder = self._free_name(f"{name}$started", site)
         define = Define(DefineTable(name="$started", code=code))
-        added.placed[holder] = Placed(define, {**names, "$started": holder})
+        added.placed[holder] = Addition(define, {**names, "$started": holder})
         return f"{holder}.value"
 
     def _added(self, module: Module) -> Additions:
@@ -167,7 +167,7 @@ class Importer:
             local = self._free_name(
                 name, site if home is site.module else _Site(home, site.place, True)
             )
-            placed = added.placed[local] = Placed(define, {name: local})
+            placed = added.placed[local] = Addition(define, {name: local})
             self._homes[define.table.source].add(home.path)
             placed.names |= self._names(define.imports, define.code, _Site(home, site.place, True))
             for assigned in sorted(define.assigned - GLOBALS):

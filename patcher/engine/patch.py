@@ -84,6 +84,7 @@ def compile_file(file: PatchFile) -> Patch:
 
 def compile_patch(name: str, definition: Definition, origin: str) -> Patch:
     _check_range(definition.versions, origin)
+    _check_range(definition.fixed_in, origin, "fixed_in")
     edits = (_edit(n, table, f"{origin}: edit {n}") for n, table in enumerate(definition.edit, 1))
     evidence = (
         compile_selector(table, f"{origin}: fixed_upstream {n}")
@@ -177,7 +178,7 @@ def _check_captures(code: Code, selector: Selector, where: str) -> None:
             raise BadPatch(where, f"${name} is unbound: not every `find` captures it", hint)
 
 
-def _check_range(versions: str | None, where: str) -> None:
+def _check_range(versions: str | None, where: str, key: str = "versions") -> None:
     if versions is not None and not is_range(versions):
         hint = 'Write a range as npm does: ">=1.2.0 <2.0.0 || 3.x".'
-        raise BadPatch(where, f"`versions` is not a version range: {versions}", hint)
+        raise BadPatch(where, f"`{key}` is not a version range: {versions}", hint)

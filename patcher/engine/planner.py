@@ -18,6 +18,7 @@ from patcher.engine.patch import Patch, compile_file
 from patcher.engine.patch_fit import PatchFit, fit_patch
 from patcher.engine.placement import upstream_evidence
 from patcher.engine.plan import Outcome, Plan, State
+from patcher.engine.versions import in_range
 from patcher.errors import Exit, PatcherError
 from patcher.host.install import Install
 from patcher.store.ledger import Edits, hand_edit_name
@@ -182,6 +183,12 @@ class Planner:
         ours = self._frozen() & self.in_force(patch.id).keys()
         if evidence := upstream_evidence(patch, self.bundle, ours):
             return State.FIXED_UPSTREAM, f"this release has {evidence}, so the patch can go"
+        fixed_in, install = patch.definition.fixed_in, self.install
+        if fixed_in and in_range(install.version, fixed_in, install.name):
+            with suppress(Drift):
+                if self._fit(patch).splices:  # the code is as it was before the fix
+                    return None
+            return State.FIXED_UPSTREAM, f"upstream has the fix in {fixed_in}, so the patch can go"
         return None
 
     def _fit(self, patch: Patch) -> PatchFit:

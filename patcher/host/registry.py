@@ -44,6 +44,14 @@ def fetch_release(package: str, wanted: str) -> Install:
     return read_install(folder, "--against")
 
 
+def published_commit(package: str, version: str) -> str | None:
+    """The commit that npm recorded when this release was published, if npm can be asked."""
+    with suppress(PatcherError):
+        if _PACKAGE.fullmatch(package) and _VERSION.fullmatch(version):
+            return _npm("view", f"{package}@{version}", "gitHead").strip() or None
+    return None
+
+
 def _tagged(package: str, tag: str) -> str:
     version = _npm("view", f"{package}@{tag}", "version").strip()
     if not _VERSION.fullmatch(version):

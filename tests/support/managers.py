@@ -5,7 +5,6 @@ import hashlib
 import io
 import json
 import os
-import shutil
 import subprocess
 import sys
 import tarfile
@@ -15,7 +14,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from urllib.parse import unquote
 
-from tests.support.releases import MACHINE_ENV, cached
+from tests.support.releases import MACHINE_ENV, node_tools
 
 # The package on npm that holds each tool, and its command. npm is the machine's.
 TOOLS = {
@@ -30,14 +29,7 @@ TOOLS = {
 
 def tool_folder(name):
     """The folder that holds a real tool's command."""
-    with cached(name) as folder:
-        if not folder.exists():
-            partial = folder.with_suffix(".partial")
-            shutil.rmtree(partial, ignore_errors=True)
-            install = ["npm", "install", "--silent", "--prefix", partial, TOOLS[name][0]]
-            subprocess.run(install, env=MACHINE_ENV, check=True, capture_output=True)
-            partial.rename(folder)
-        return folder / "node_modules" / ".bin"
+    return node_tools(name, TOOLS[name][0]) / ".bin"
 
 
 class Registry:

@@ -40,3 +40,15 @@ def unpack(version, folder, package="openclaw"):
     untar = ["tar", "xzf", tarball(version, package), "--strip-components=1", "--no-same-owner"]
     subprocess.run(untar, cwd=folder, check=True)
     return folder
+
+
+def node_tools(name, *packages):
+    """The node_modules folder of these packages."""
+    with cached(name) as folder:
+        if not folder.exists():
+            partial = folder.with_suffix(".partial")
+            shutil.rmtree(partial, ignore_errors=True)
+            install = ["npm", "install", "--silent", "--prefix", partial, *packages]
+            subprocess.run(install, env=MACHINE_ENV, check=True, capture_output=True)
+            partial.rename(folder)
+        return folder / "node_modules"

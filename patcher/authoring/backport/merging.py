@@ -1,0 +1,124 @@
+"""Merging changes into the release's source, and finding the earlier commits that they need."""
+
+import glob
+import os
+import re
+import tempfile
+from collections.abc import Callable, Collection, Sequence
+from pathlib import Path
+
+from patcher.authoring.backport.changes import Change, of_commit
+from patcher.errors import PatcherError
+from patcher.host.git import Repository
+
+_MOST_EARLIER = 60  # past this many commits to a file, an upgrade is the better way
+_ROUNDS = 8
+
+
+class Conflict(Exception):
+    def __init__(self, change: Change, paths: list[str]) -> None:
+        self.change = change
+        self.paths = paths
+
+
+class Merger:
+    def __init__(self, repository: Repository, base: str, is_wanted: Callable[[str], bool]) -> None:
+        self._repository = repository
+        self._base = base
+        self._is_wanted = is_wanted
+
+    def paths_of(self, change: Change) -> list[str]:
+        done = self._repository.run("apply", "--numstat", "-z", stdin=change.diff)
+        if change.diff.strip() and not done.ok:
+            hint = "Give the output of `git diff` or `git format-patch`."
+            raise PatcherError(f"{change.name} is not a diff: {done.gist}.", hint)
+        rows = (os.fsdecode(row).split("\t", 2)[-1] for row in done.stdout.split(b"\0"))
+        return list(dict.fromkeys(filter(None, rows)))
+
+    def merge(self, changes: Sequence[Change], only: Collection[str] | None = None) -> str:
+        """The tree of the release with these changes. Raises Conflict."""
+        repository = self._repository
+        with tempfile.TemporaryDirectory(prefix="patcher-merge-") as scratch:
+            index = Path(scratch, "index")
+            repository.read("read-tree", self._base, index=index)
+            for change in changes:
+                paths = [p for p in self.paths_of(change) if only is None or p in only]
+                paths = [path for path in paths if self._is_wanted(path)]
+                if failed := [path for path in paths if not self._apply(change, path, index)]:
+                    raise Conflict(change, failed)
+            return repository.read("write-tree", index=index).decode().strip()
+
+    def _apply(self, change: Change, path: str, index: Path) -> bool:
+        def succeeds(*options: str) -> bool:
+            common = ("--cached", "--whitespace=nowarn", f"--include={glob.escape(path)}")
+            return self._repository.run(
+                "apply", *common, *options, stdin=change.diff, index=index
+            ).ok
+
+        if succeeds("--3way"):
+            return True
+        # A diff that names no blobs cannot be merged, and one that is there already fails.
+        has_conflict = self._repository.read("ls-files", "--unmerged", "--", path, index=index)
+        return not has_conflict and succeeds("--reverse", "--check")
+
+    def with_earlier(self, changes: Sequence[Change]) -> list[Change] | None:
+        """These changes, after the fewest earlier commits that let them merge."""
+        chosen = list(changes)
+        for _ in range(_ROUNDS):
+            try:
+                self.merge(chosen)
+                return chosen
+            except Conflict as conflict:
+                if not (needed := self._needed_for(conflict, chosen)):
+                    return None
+                chosen = self.in_order(needed, chosen)
+        return None
+
+    def _needed_for(self, conflict: Conflict, chosen: list[Change]) -> list[Change]:
+        upto = chosen[: chosen.index(conflict.change) + 1]
+        known = {change.commit for change in chosen}
+        commits = [c for c in self._history(conflict.change, conflict.paths) if c not in known]
+        needed = [of_commit(self._repository, commit) for commit in commits[:_MOST_EARLIER]]
+
+        def merges(earlier: list[Change]) -> bool:
+            try:
+                return bool(self.merge(self.in_order(earlier, upto), conflict.paths))
+            except Conflict:
+                return False
+
+        if enough := next(([change] for change in needed if merges([change])), None):
+            return enough
+        # A file was not written against any known commit, so the latest may be too late for it.
+        while needed and not merges(needed):
+            needed.pop()
+        for change in reversed(needed.copy()):
+            if merges(fewer := [other for other in needed if other is not change]):
+                needed = fewer
+        return needed
+
+    def _history(self, change: Change, paths: Sequence[str], *options: str) -> list[str]:
+        """The commits to these files between the release and the change, oldest first."""
+        span = f"{self._base}..{change.parent or self._repository.commit('HEAD') or self._base}"
+        order = ("--reverse", "--topo-order", "--no-merges", "--format=%H")
+        literal = (f":(literal){path}" for path in paths)
+        return self._repository.lines("log", *order, *options, span, "--", *literal)
+
+    def introducing(self, word: str, paths: Sequence[str], change: Change) -> list[Change]:
+        """The first commit after the release to add this word to one of these files."""
+        whole_word = rf"-G(^|[^[:alnum:]_$]){re.escape(word)}([^[:alnum:]_$]|$)"
+        commits = self._history(change, paths, whole_word)
+        return [of_commit(self._repository, commit) for commit in commits[:1]]
+
+    def in_order(self, earlier: Sequence[Change], changes: Sequence[Change]) -> list[Change]:
+        """Each earlier commit goes before the first change that was written on top of it."""
+        ordered = list(changes)
+        for new in earlier:
+            later = (at for at, change in enumerate(ordered) if self._precedes(new, change))
+            if all(new.commit != change.commit for change in ordered):
+                ordered.insert(next(later, 0), new)
+        return ordered
+
+    def _precedes(self, one: Change, other: Change) -> bool:
+        if one.commit is None or other.commit is None:
+            return True
+        return self._repository.is_ancestor(one.commit, other.commit)

@@ -1,0 +1,80 @@
+"""The parts of a change: which are carried, which are passed over, and which stop it."""
+
+import re
+from collections.abc import Sequence
+from fnmatch import fnmatchcase
+from typing import NamedTuple
+
+from patcher.authoring.backport.upstream import as_object
+
+SOURCE_ENDINGS = (".ts", ".tsx", ".mts", ".cts", ".js", ".jsx", ".mjs", ".cjs")
+
+_PASSED_OVER = {
+    "tests": (
+        r"(^|/)(__)?(tests?|e2e|mocks|snapshots|fixtures|test-(helpers|utils|fixtures))(__)?/"
+        r"|[./-](test|spec|e2e|bench|test-d|test-(helpers?|utils?|harness|support|mocks))\.\w+$"
+        r"|\.snap$|^playground/|(^|/)(vitest|jest|playwright)\.[^/]*$"
+    ),
+    "docs": (
+        r"^((packages/)[^/]+/)?(docs?|examples?|www|\.changeset|changelog)/|^[^/]*\.mdx?$"
+        r"|(^|/)(README|CHANGELOG|LICENSE|CONTRIBUTING|AGENTS)(\.(md|mdx|txt))?$"
+    ),
+    "types": r"\.d\.[cm]?ts$",
+    "the repository's own tools": (
+        r"^\.(github|vscode|husky)/|(^|/)(\.(git|prettier|eslint|oxlint|oxfmt|secrets)[^/]*"
+        r"|eslint\.config\.\w+|pnpm-lock\.yaml|package-lock\.json|yarn\.lock|bun\.lockb?)$"
+    ),
+}
+_DEPENDENCY_KEYS = ("dependencies", "optionalDependencies", "peerDependencies")
+_KEYS_FOR_DEVELOPERS = {"version", "scripts", "description", "keywords", "packageManager"}
+
+
+class Part(NamedTuple):
+    name: str  # FILE, or FILE:DECLARATION
+    reason: str = ""
+
+
+class CannotCarry(Exception):
+    """Says why, as the end of a sentence about the part."""
+
+
+class Parts:
+    def __init__(self, leave_out: Sequence[str]) -> None:
+        self.carried: list[Part] = []
+        self.passed_over: list[Part] = []
+        self.left_out: list[Part] = []
+        self.blocking: list[Part] = []
+        self._globs = leave_out
+
+    def is_left_out(self, name: str) -> bool:
+        """Records it too, if so."""
+        found = any(is_named_by(name, glob) for glob in self._globs)
+        if found and Part(name) not in self.left_out:
+            self.left_out.append(Part(name))
+        return found
+
+    def block(self, name: str, reason: object) -> None:
+        if not self.is_left_out(name) and Part(name, str(reason)) not in self.blocking:
+            self.blocking.append(Part(name, str(reason)))
+
+
+def is_named_by(name: str, glob: str) -> bool:
+    return name == glob or fnmatchcase(name, glob) or name.startswith(f"{glob.rstrip('/')}/")
+
+
+def why_passed_over(path: str) -> str | None:
+    return next((kind for kind, paths in _PASSED_OVER.items() if re.search(paths, path)), None)
+
+
+def manifest_change(old: bytes | None, new: bytes | None) -> str | None:
+    """What a change of package.json does to an install, if anything."""
+    before, after = as_object(old), as_object(new)
+    # A build can bundle a devDependency, so a new version of one counts.
+    for key in (*_DEPENDENCY_KEYS, "devDependencies"):
+        had, has = before.get(key, {}), after.get(key, {})
+        names = [name for name in has if had.get(name) != has[name]]
+        if names := [name for name in names if key in _DEPENDENCY_KEYS or name in had]:
+            return f"it needs the dependency {', '.join(f'{n}@{has[n]}' for n in names)}"
+    keys = {key for key in {*before, *after} if before.get(key) != after.get(key)}
+    keys -= {*_KEYS_FOR_DEVELOPERS, *_DEPENDENCY_KEYS, "devDependencies"}
+    return f"it changes {', '.join(f'`{key}`' for key in sorted(keys))}" if keys else None

@@ -1,0 +1,31 @@
+"""Code as a pattern with holes in given places."""
+
+from collections.abc import Collection, Iterable, Mapping
+
+from patcher.authoring.sketch import Hole, Sketch, anonymous
+from patcher.authoring.unstable import is_mangled, lasting_name
+from patcher.syntax.scope import REFERENCES
+from patcher.syntax.tree import Node
+
+
+def pattern_of(node: Node, holes: Mapping[Node, str], blocks: Collection[str] = ()) -> str:
+    """`holes` has what stands for some of its nodes. Inner `blocks` may hold anything."""
+
+    def is_open(part: Node) -> bool:
+        return part is not node and part.kind in blocks
+
+    def spelling(name: Node) -> str | None:
+        return holes.get(name) or (None if is_mangled(name) else lasting_name(name))
+
+    def filling(hole: Hole) -> str:
+        return (hole.run_from is None and holes.get(hole.node)) or anonymous(hole)
+
+    reached = node.walk(lambda part: part not in holes and not is_open(part))
+    shown = frozenset(part for part in reached if part not in holes or part.kind in REFERENCES)
+    closed = frozenset(part for part in shown if not is_open(part))
+    return Sketch(node, shown, closed).text(spelling, filling)
+
+
+def one_or_all(values: Iterable[str]) -> str | list[str]:
+    distinct = list(dict.fromkeys(values))
+    return distinct if len(distinct) > 1 else distinct[0]
