@@ -5,6 +5,7 @@ The parser is imported only where it is needed, so that a run with nothing to do
 
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import closing, contextmanager
+from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
 from msgspec.structs import replace
@@ -113,13 +114,14 @@ class Workspace:
 
         from patcher.engine.node_checks import SyntaxChecks
         from patcher.engine.planner import Planner
-        from patcher.engine.validation import validated_plan
+        from patcher.engine.validation import begin_check, validated_plan
 
         planner = Planner(self.install, self.store, listing)
-        planner.add(files, self.progress)
         if find_node is None:
+            planner.add(files, self.progress)
             return planner.plan()
         with SyntaxChecks(find_node) as syntax:
+            planner.add(files, self.progress, partial(begin_check, planner, syntax))
             return validated_plan(planner, syntax, self.progress, run_checks)
 
     def bundle(self) -> "Bundle":

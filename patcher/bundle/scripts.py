@@ -1,18 +1,28 @@
 """The package's scripts as a plan sees them: which hold a word, and how they import each other."""
 
 import posixpath
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from itertools import starmap
 from stat import S_ISLNK
-from typing import Any
+from typing import Any, TypeVar
 
 import msgspec
 
 from patcher.bundle.listing import SCRIPTS, Listing, is_selected, linked_files
+from patcher.host.capacity import cores, free_memory
+from patcher.host.workers import in_workers
 from patcher.store.store import Store
+from patcher.store.transaction import changed_meanwhile
 from patcher.syntax.links import Links, resolved
 from patcher.syntax.module import Module, Unreadable
 
 MAX_FILE_BYTES = 256 * 2**20
+_WORTH_A_WORKER = 2 * 2**20  # bytes of code
+_WORKER_BYTES = 100 * 2**20  # and six times its largest file
+
+_T = TypeVar("_T")
+_Seen = dict[str, tuple[int, list[int] | None]]  # for each path, its hash and its cuts
 
 
 class Bundle:
@@ -23,6 +33,7 @@ class Bundle:
         self._holders: dict[bytes, list[str]] = {}
         self._links: dict[str, Links] = {}
         self._graphs: dict[str, frozenset[str]] = {}
+        self._seen: _Seen = {}  # by workers
 
     @classmethod
     def of(cls, files: Mapping[str, bytes]) -> "Bundle":
@@ -34,17 +45,65 @@ class Bundle:
             return self._links[path].module.code
         if self.sizes[path] > MAX_FILE_BYTES:
             raise Unreadable(f"{path} is over {MAX_FILE_BYTES >> 20} MB")
-        return self._read(path)
+        code = self._read(path)
+        if path in self._seen:
+            self._check_unchanged(path, hash(code))
+        return code
+
+    def _check_unchanged(self, path: str, now: int) -> None:
+        if self._seen[path][0] != now:
+            raise changed_meanwhile(path)
+
+    @contextmanager
+    def each(
+        self, function: Callable[[str], _T], paths: Collection[str]
+    ) -> Iterator[Iterator[tuple[str, _T]]]:
+        """Each path with its result, in any order. A large job is shared among processes."""
+        ordered = sorted(paths, key=lambda path: (-self.sizes[path], path))
+        count, told = self._workers_for(ordered), set(self._links)
+
+        def work(path: str) -> tuple[_T, _Seen]:
+            result, fresh = function(path), self._links.keys() - told if count > 1 else ()
+            seen = {p: (hash(self.read(p)), vars(self.module(p)).get("cuts")) for p in fresh}
+            told.update(fresh)
+            if path in fresh:
+                self.release(path)
+            return result, seen
+
+        def learnt(path: str, answer: tuple[_T, _Seen]) -> tuple[str, _T]:
+            for other, (now, cuts) in answer[1].items():
+                self._seen.setdefault(other, (now, cuts))
+                self._check_unchanged(other, now)
+                if other in self._links:
+                    self._check_unchanged(other, hash(self.read(other)))
+            return path, answer[0]
+
+        with in_workers(work, ordered, count) as answers:
+            yield starmap(learnt, answers)
+
+    def _workers_for(self, largest_first: Sequence[str]) -> int:
+        sizes = [self.sizes[path] for path in largest_first]
+        if (wanted := min(1 + sum(sizes[1:]) // _WORTH_A_WORKER, len(sizes))) < 2:
+            return 1
+        return max(min(wanted, cores(), free_memory() // (_WORKER_BYTES + 6 * sizes[0])), 1)
 
     def index(self, needles: Iterable[bytes]) -> None:
         """Looks for all of these in one pass over the files."""
         found: dict[bytes, list[str]] = {n: [] for n in needles if n not in self._holders}
-        for path in self.scripts if found else ():
+
+        def held(paths: list[str]) -> list[tuple[bytes, str]]:
             # A file that is too large is listed, so that whatever selects it is refused.
-            code = self.read(path) if self.sizes[path] <= MAX_FILE_BYTES else None
-            for needle, holders in found.items():
-                if code is None or needle in code:
-                    holders.append(path)
+            codes = (self.read(p) if self.sizes[p] <= MAX_FILE_BYTES else None for p in paths)
+            files = zip(paths, codes, strict=True)
+            return [(n, path) for path, code in files for n in found if code is None or n in code]
+
+        if found:
+            ordered = sorted(self.scripts, key=self.sizes.__getitem__, reverse=True)
+            count = self._workers_for(ordered) if sum(self.sizes.values()) > 2**24 else 1
+            shares = [ordered[number::count] for number in range(count)]
+            with in_workers(held, shares, count) as answers:
+                for needle, path in (pair for _, pairs in answers for pair in pairs):
+                    found[needle].append(path)
         self._holders |= found
 
     def holding(self, needles: Collection[bytes], globs: Iterable[str] | None = None) -> list[str]:
@@ -54,7 +113,9 @@ class Bundle:
 
     def links(self, path: str) -> Links:
         if path not in self._links:
-            self._links[path] = Links(Module(path, self.read(path)))
+            self._links[path] = Links(module := Module(path, self.read(path)))
+            if path in self._seen and (cuts := self._seen[path][1]):
+                module.cuts = cuts
         return self._links[path]
 
     def module(self, path: str) -> Module:

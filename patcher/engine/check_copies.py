@@ -44,7 +44,7 @@ class Probe(NamedTuple):
         return f"\n;globalThis.__patcherProbes[{number}] ??= () => ({value});"
 
 
-class Copy(NamedTuple):
+class Subject(NamedTuple):
     names: list[str]
     probes: list[Probe]  # one for each name
     obstacle: str = ""  # why the check cannot run on it
@@ -65,30 +65,32 @@ class Copy(NamedTuple):
         return {module.path: spliced(module.code, own) for module, own in splices.items()}
 
 
-def copies_for(check: CheckTable, patch: Definition, bundle: Bundle, before: Bundle) -> list[Copy]:
+def copies_for(
+    check: CheckTable, patch: Definition, bundle: Bundle, before: Bundle
+) -> list[Subject]:
     """Each definition of each import is in one at least. `before` lacks the patch. Raises Drift."""
     tables = [ImportTable(name=i) if isinstance(i, str) else i for i in check.imports]
     found = {t.name: _probes(t, patch, bundle, before) for t in tables if not t.specifier}
-    copies: list[Copy] = []
+    copies: list[Subject] = []
     # What the patch changes comes first. Any one copy will do for a helper beside it.
     changed = [name for name in found if any(probe.is_changed for probe in found[name])]
     for name in changed or found:
         for probe in found[name]:
             if not any(probe in copy.probes for copy in copies):
                 copies.append(_copy_around(name, probe, found, bundle))
-    return copies or [Copy([], [])]
+    return copies or [Subject([], [])]
 
 
-def _copy_around(name: str, probe: Probe, found: dict[str, list[Probe]], bundle: Bundle) -> Copy:
+def _copy_around(name: str, probe: Probe, found: dict[str, list[Probe]], bundle: Bundle) -> Subject:
     if _is_program(bundle, probe.path):
-        return Copy([name], [probe], "loading it would start the program")
+        return Subject([name], [probe], "loading it would start the program")
     probes = []
     for other, candidates in found.items():
         nearest = [probe] if other == name else _nearest(candidates, probe.path, bundle)
         if len(nearest) != 1:
-            return Copy([name], [probe], f"it has no one `{other}` to go with it")
+            return Subject([name], [probe], f"it has no one `{other}` to go with it")
         probes += nearest
-    return Copy(list(found), probes)
+    return Subject(list(found), probes)
 
 
 def _nearest(candidates: list[Probe], path: str, bundle: Bundle) -> list[Probe]:

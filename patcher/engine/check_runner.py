@@ -27,7 +27,7 @@ _ALLOWED = (
 )
 
 
-class Verdict(msgspec.Struct, frozen=True):
+class Attempt(msgspec.Struct, frozen=True):
     stage: Literal["load", "check", "passed"]  # how far it came
     error: str = ""
 
@@ -66,7 +66,7 @@ class CheckRunner:
 
     def run(
         self, check: CheckTable, files: Files, load: Sequence[str], own: Sequence[str]
-    ) -> Verdict:
+    ) -> Attempt:
         """With `files` in place, loads those in `load`. Their probes give the names in `own`."""
         copy, mark, home = self._copy, secrets.token_hex(), self._copy.new_home()
         request = {"files": [str(copy.root / path) for path in load], "probes": own, "mark": mark}
@@ -84,13 +84,13 @@ class CheckRunner:
             )
         _, said, last = done.stdout.rpartition(mark.encode())
         if not said:
-            return Verdict("check", done.gist)
-        verdict = json.loads(last.partition(b"\n")[0])
-        line, _, error = verdict["error"].replace(f"{copy.root}/", "").partition(" ")
+            return Attempt("check", done.gist)
+        attempt = json.loads(last.partition(b"\n")[0])
+        line, _, error = attempt["error"].replace(f"{copy.root}/", "").partition(" ")
         error = error.replace(str(copy.top / "copy"), "").encode(errors="replace").decode().strip()
         if source := str(check.code).split("\n")[int(line) - 1 : int(line)] if line else None:
             error = f"{source[0].strip()}\n{error}"
-        return Verdict(verdict["stage"], error)
+        return Attempt(attempt["stage"], error)
 
 
 def _module(check: CheckTable, own: Sequence[str]) -> bytes:

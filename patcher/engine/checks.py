@@ -9,8 +9,8 @@ from msgspec.structs import replace
 
 from patcher.bundle.listing import is_nested, list_files
 from patcher.bundle.scripts import Bundle
-from patcher.engine.check_copies import Copy, copies_for
-from patcher.engine.check_runner import CheckRunner, Verdict, user_for
+from patcher.engine.check_copies import Subject, copies_for
+from patcher.engine.check_runner import Attempt, CheckRunner, user_for
 from patcher.engine.definition import CheckTable, Definition
 from patcher.engine.drift import Drift
 from patcher.engine.library import patches_for
@@ -58,35 +58,37 @@ class Checker:
         return CheckResult(failure, _once(checked), _once(unchecked), tuple(idle))
 
     def _passed(
-        self, check: CheckTable, copies: list[Copy], files: Files, without: Files
+        self, check: CheckTable, copies: list[Subject], files: Files, without: Files
     ) -> tuple[list[str], list[str]]:
         """The files on which it passed, and those on which it cannot run. Raises Drift."""
         ran, skipped = [], []
         for copy in copies:
-            verdict = self._run(check, copy, files)
-            if verdict.stage == "passed":
+            attempt = self._run(check, copy, files)
+            if attempt.stage == "passed":
                 ran += copy.files or ["package.json"]
-            elif verdict.stage == "check":
-                raise Drift(f"failed in {copy.title}: {verdict.error}")
+            elif attempt.stage == "check":
+                raise Drift(f"failed in {copy.title}: {attempt.error}")
             elif not copy.obstacle and self._breaks_loading(check, copy, files, without):
                 raise Drift(
-                    f"failed, as {copy.title} loads only without the patch: {verdict.error}"
+                    f"failed, as {copy.title} loads only without the patch: {attempt.error}"
                 )
             else:
-                skipped.append(f"{copy.title}: {verdict.error.partition(chr(10))[0]}")
+                skipped.append(f"{copy.title}: {attempt.error.partition(chr(10))[0]}")
         if not ran:
             raise Drift(f"ran on no copy. {'; '.join(skipped)}")
         return ran, skipped
 
-    def _run(self, check: CheckTable, copy: Copy, files: Files) -> Verdict:
+    def _run(self, check: CheckTable, copy: Subject, files: Files) -> Attempt:
         if copy.obstacle:
-            return Verdict("load", copy.obstacle)
+            return Attempt("load", copy.obstacle)
         try:
             return self._runner.run(check, {**files, **copy.probed()}, copy.files, copy.names)
         except Unreadable as error:
-            return Verdict("load", str(error))
+            return Attempt("load", str(error))
 
-    def _breaks_loading(self, check: CheckTable, copy: Copy, files: Files, without: Files) -> bool:
+    def _breaks_loading(
+        self, check: CheckTable, copy: Subject, files: Files, without: Files
+    ) -> bool:
         nothing = replace(check, code="", imports=())
         shipped = [path for path in copy.files if without.get(path, b"") is not None]
         return (

@@ -25,7 +25,7 @@ from patcher.syntax.module import Module
 from patcher.syntax.scope import module_binding, references, resolve_locally
 from patcher.syntax.tree import Node
 
-_LAZY_MODULES = re.compile(rb"__esm|\w=\w\(\w=0\)")  # the helper's name, or its minified body
+_LAZY_HELPER = re.compile(rb"=0\)(?<=\w=\w\(\w=0\))")  # the minified body of `__esm`
 _STARTED = "const $started = { get value() { %s return $it; }, set value(v$) { %s $it = v$; } };"
 
 
@@ -35,6 +35,15 @@ class Link(NamedTuple):
     path: str
     specifier: str
     name: str
+
+
+class Imports(NamedTuple):
+    """What an importer has collected, as plain values."""
+
+    splices: dict[str, set[Splice]]
+    links: set[Link]
+    meant: dict[ImportTable, set[Origin]]
+    is_for_twins: bool
 
 
 class _Site(NamedTuple):
@@ -65,7 +74,7 @@ class Importer:
         self._others = others
         self._defines = defines
         self._origins = Origins(bundle)
-        self._has_lazy_modules = cache(lambda path: _LAZY_MODULES.search(bundle.read(path)))
+        self._has_lazy_modules = cache(lambda path: _has_lazy_modules(bundle.read(path)))
         self._linking: dict[str, set[Splice]] = defaultdict(set)
         self._additions: dict[str, Additions] = {}
         self._homes: dict[str | None, set[str]] = defaultdict(set)  # of the defines, by source
@@ -77,6 +86,25 @@ class Importer:
     def splices_in(self, path: str) -> set[Splice]:
         added = self._additions.get(path)
         return {*self._linking[path], *(added.splices() if added else ())}
+
+    def imports(self) -> Imports:
+        return Imports(self.splices, self.links, self._origins.meant, self._origins.is_for_twins)
+
+    def take(self, found: Imports) -> bool:
+        """Takes over what another importer found, unless this one would have chosen otherwise."""
+        if (found.is_for_twins and any(self._origins.meant.values())) or any(
+            splice.exports and splice.exports == planned.exports and splice != planned
+            for path, splices in found.splices.items()
+            for planned in self._planned(path)
+            for splice in splices
+        ):
+            return False
+        self.links |= found.links
+        for path, splices in found.splices.items():
+            self._linking[path] |= splices
+        for wanted, origins in found.meant.items():
+            self._origins.meant[wanted] |= origins
+        return True
 
     def in_order(self, paths: Iterable[str]) -> list[str]:
         """A file that others load gets a new definition first, and they then share it."""
@@ -241,6 +269,10 @@ class Importer:
             and (local not in taken or taken[local] == shared(local))
             and not module_binding(module, local)
         )
+
+
+def _has_lazy_modules(code: bytes) -> bool:
+    return bool(b"__esm" in code or _LAZY_HELPER.search(code))
 
 
 def is_importable(bundle: Bundle, specifier: str) -> bool:

@@ -38,7 +38,8 @@ class Origins:
     def __init__(self, bundle: Bundle) -> None:
         self._bundle = bundle
         self._found: dict[tuple[ImportTable, str, bool], list[Origin]] = {}
-        self._meant: dict[ImportTable, set[Origin]] = defaultdict(set)
+        self.meant: dict[ImportTable, set[Origin]] = defaultdict(set)  # by readable code
+        self.is_for_twins = False  # whether an answer has depended on `meant`
 
     @cached_property
     def builds(self) -> Builds:
@@ -49,15 +50,15 @@ class Origins:
         is_twin = is_minified(place)
         if (key := (wanted, module.path, is_twin)) not in self._found:
             readable = self._readable(wanted) if is_twin else []
-            graph = sorted(self._bundle.graph(module.path) - {module.path})
             self._found[key] = (
-                self._twins(readable, [module.path]) or self._twins(readable, graph)
+                self._twins(readable, [module.path]) or self._twins(readable, self._loaded(module))
                 if readable
-                else self._in_scope(wanted, module) or self._defined_in(wanted, graph)
+                else self._in_scope(wanted, module)
+                or self._defined_in(wanted, self._loaded(module))
             )
         found = self._only(wanted, module, self._found[key])
         if found and not is_twin:
-            self._meant[wanted].add(found)
+            self.meant[wanted].add(found)
         return found
 
     def far(
@@ -81,7 +82,7 @@ class Origins:
         found = [each for each in found if graph & bundle.graph(each.path)] or found
         if len(found) > 1:
             found = [o for o in found if self.builds.load_together(module.path, o.path)] or found
-        self._meant[wanted].update(found[:1])
+        self.meant[wanted].update(found[:1])
         return self._only(wanted, module, found)
 
     def is_in_build(self, wanted: ImportTable, module: Module) -> bool:
@@ -96,6 +97,9 @@ class Origins:
                 f"`{wanted.name}` is ambiguous for {module.path}: it is defined at {places}"
             )
         return next(iter(found), None)
+
+    def _loaded(self, module: Module) -> list[str]:
+        return sorted(self._bundle.graph(module.path) - {module.path})
 
     def _holders(self, wanted: ImportTable) -> list[str]:
         return self._bundle.holding(selector_for(wanted).needles)
@@ -140,8 +144,9 @@ class Origins:
 
     def _readable(self, wanted: ImportTable) -> list[Copy]:
         """Its readable definitions, which alone say what a name means in minified code."""
+        self.is_for_twins = True
         is_telling = wanted.has or len(wanted.export or wanted.name) > 3
-        found = self._meant[wanted] or self._defined_in(
+        found = self.meant[wanted] or self._defined_in(
             wanted, self._holders(wanted) if is_telling else ()
         )
         homes = ((self._bundle.module(each.path), each.name) for each in sorted(found))

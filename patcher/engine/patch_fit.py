@@ -8,7 +8,7 @@ from patcher.bundle.scripts import Bundle
 from patcher.engine.file_edits import fit_files, links_of
 from patcher.engine.imports import Link
 from patcher.engine.patch import Patch
-from patcher.engine.placement import Fit, fit
+from patcher.engine.placement import Fitting
 from patcher.engine.plan import Site
 from patcher.engine.targets import Found
 from patcher.engine.text_edits import Presence
@@ -37,19 +37,26 @@ class PatchFit(msgspec.Struct, frozen=True):
         return None
 
 
+def fitting_of(patch: Patch, install: Install, bundle: Bundle) -> Fitting:
+    due = [e for e in patch.edits if in_range(install.version, e.table.versions, install.name)]
+    return Fitting(patch, due, bundle)
+
+
 def fit_patch(
-    patch: Patch, install: Install, store: Store, bundle: Bundle, others: Mapping[str, Edits]
+    patch: Patch,
+    install: Install,
+    store: Store,
+    bundle: Bundle,
+    others: Mapping[str, Edits],
+    begun: Fitting | None = None,
 ) -> PatchFit:
     """Raises Drift. `others` has the splices of other patches by path."""
-
-    def is_due(versions: str | None) -> bool:
-        return in_range(install.version, versions, install.name)
-
     tables = enumerate(patch.definition.file, 1)
-    files = fit_files(((n, table) for n, table in tables if is_due(table.versions)), store)
+    due = ((n, t) for n, t in tables if in_range(install.version, t.versions, install.name))
+    files = fit_files(due, store)
     bundle = with_added(bundle, files.added)
-    edits = [edit for edit in patch.edits if is_due(edit.table.versions)]
-    code = fit(patch, edits, bundle, others) if edits else Fit([], {}, frozenset())
+    fitting = begun if begun and not files.added else fitting_of(patch, install, bundle)
+    code = fitting.result(others)
     splices = {
         path: tuple(sorted({*code.splices.get(path, ()), *files.splices.get(path, ())}))
         for path in sorted({*code.splices, *files.splices})

@@ -2,25 +2,27 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping
+from functools import cached_property
 from itertools import groupby, pairwise
 from typing import NamedTuple
 
 from patcher.bundle.scripts import Bundle
 from patcher.engine.drift import Drift, described
 from patcher.engine.forms import fitted
-from patcher.engine.imports import Importer, Link
+from patcher.engine.imports import Importer, Imports, Link
 from patcher.engine.interface import touched_links
 from patcher.engine.jobs import Job
 from patcher.engine.names import check_names
 from patcher.engine.patch import Edit, Patch
 from patcher.engine.splicing import spellings, splices_for
-from patcher.engine.survey import survey
+from patcher.engine.survey import Search, Survey, survey
 from patcher.engine.targets import Found, Target
 from patcher.engine.twin_names import stranger_in
 from patcher.splices import Splice
 from patcher.store.ledger import Edits
 from patcher.syntax import strings
 from patcher.syntax.matcher import Spelling
+from patcher.syntax.module import Unreadable
 from patcher.syntax.views import View
 
 
@@ -73,28 +75,114 @@ def fit(
 
     With no patch, the code is a fragment, which may use names that it does not define.
     """
-    jobs, notes = survey(
-        edits, bundle, [only] if only else patch.definition.files if patch else None
-    )
-    importer = None if patch is None else Importer(bundle, others, patch.defines)
-    by_path: dict[str, list[Job]] = defaultdict(list)
-    for job in jobs:
-        by_path[job.path].append(job)
-    readable = {job.edit for job in jobs if not job.is_minified}
-    places, splices = list[Place](), dict[str, list[Splice]]()
-    for path in importer.in_order(by_path) if importer else by_path:
-        file = _FileFit({edit.number: edit for edit in edits}, bundle, path, importer, readable)
-        splices[path] = file.splices(by_path[path])
-        places += file.places
-        if splices[path]:
-            file.check(splices[path], others.get(path, {}))
-    linking = importer.splices if importer else {}
-    merged = {
-        path: tuple(sorted({*splices.get(path, ()), *linking.get(path, ())}))
-        for path in sorted({*splices, *linking})
-    }
-    links = frozenset(importer.links if importer else ())
-    return Fit(places, {path: s for path, s in merged.items() if s}, links, tuple(notes))
+    return Fitting(patch, edits, bundle, only).result(others)
+
+
+class FileResult(NamedTuple):
+    """One patch in one file, as plain values."""
+
+    others: Edits  # the other patches' code in that file, as it was taken to be
+    places: list[Place]
+    splices: list[Splice]
+    imports: Imports
+
+    @property
+    def all_splices(self) -> tuple[Splice, ...]:
+        return tuple(sorted({*self.splices, *self.imports.splices.get(self.places[0].path, ())}))
+
+
+class Fitting:
+    """The work of `fit`, of which each file's part can be done ahead."""
+
+    def __init__(
+        self, patch: Patch | None, edits: list[Edit], bundle: Bundle, only: str | None = None
+    ) -> None:
+        globs = [only] if only else patch.definition.files if patch else None
+        self.searches = [Search(edit, bundle, globs) for edit in edits]
+        self.fitted: dict[str, FileResult] = {}  # by `fit_alone`
+        self._patch = patch
+        self._edits = {edit.number: edit for edit in edits}
+        self._bundle = bundle
+
+    @cached_property
+    def _survey(self) -> Survey | Drift:
+        try:
+            return survey(self.searches)
+        except Drift as error:
+            return error
+
+    @cached_property
+    def _jobs(self) -> dict[str, list[Job]]:
+        by_path = defaultdict(list)
+        for job in () if isinstance(self._survey, Drift) else self._survey.jobs:
+            by_path[job.path].append(job)
+        return dict(by_path)
+
+    @cached_property
+    def _readable(self) -> set[int]:
+        return {job.edit for jobs in self._jobs.values() for job in jobs if not job.is_minified}
+
+    def reaches(self, path: str) -> bool:
+        return path in self._jobs
+
+    def to_fit(self) -> set[str]:
+        """Files share a new definition, and a twin takes its imports from the readable code."""
+        has_imports = any(edit.imports for edit in self._edits.values())
+        return {
+            path
+            for path, jobs in self._jobs.items()
+            if self._patch and not self._patch.defines
+            if not (has_imports and any(job.is_minified for job in jobs))
+        }
+
+    def fit_alone(self, path: str, others: Edits) -> FileResult | None:
+        """As if it were the only file. Any drift is left for `result` to find."""
+        importer = Importer(self._bundle, {path: others})
+        try:
+            places, splices = self._fit_file(path, others, importer)
+        except (Drift, Unreadable):
+            return None
+        return FileResult(without_exports(others), places, splices, importer.imports())
+
+    def _fit_file(
+        self, path: str, others: Edits, importer: Importer | None
+    ) -> tuple[list[Place], list[Splice]]:
+        file = _FileFit(self._edits, self._bundle, path, importer, self._readable)
+        splices = file.splices(self._jobs[path])
+        if splices:
+            file.check(splices, others)
+        return file.places, splices
+
+    def result(self, others: Mapping[str, Edits]) -> Fit:
+        if isinstance(self._survey, Drift):
+            raise self._survey
+        importer = self._patch and Importer(self._bundle, others, self._patch.defines)
+        places, splices = list[Place](), dict[str, list[Splice]]()
+        for path in importer.in_order(self._jobs) if importer else self._jobs:
+            done, theirs = self.fitted.get(path), others.get(path, {})
+            if (
+                importer
+                and done
+                and done.others == without_exports(theirs)
+                and importer.take(done.imports)
+            ):
+                here, splices[path] = done.places, done.splices
+            else:
+                here, splices[path] = self._fit_file(path, theirs, importer)
+            places += here
+        linking = importer.splices if importer else {}
+        merged = {
+            path: tuple(sorted({*splices.get(path, ()), *linking.get(path, ())}))
+            for path in sorted({*splices, *linking})
+        }
+        links, notes = frozenset(importer.links if importer else ()), tuple(self._survey.notes)
+        return Fit(places, {path: s for path, s in merged.items() if s}, links, notes)
+
+
+def without_exports(edits: Edits) -> Edits:
+    """An export is added for another file, and changes nothing for the code of this one."""
+    kept = ((name, tuple(s for s in splices if not s.exports)) for name, splices in edits.items())
+    return {name: splices for name, splices in kept if splices}
 
 
 class _FileFit:

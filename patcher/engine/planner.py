@@ -9,14 +9,15 @@ from msgspec.structs import replace
 
 from patcher.bundle.listing import Listing, is_selected, linked_files, unpatched_sizes
 from patcher.bundle.scripts import Bundle
+from patcher.engine.ahead import OnFile, plan_ahead
 from patcher.engine.definition import PatchFile
 from patcher.engine.drift import Drift
 from patcher.engine.imported import fit_of_old_tool
 from patcher.engine.imports import Link
 from patcher.engine.interface import importers
 from patcher.engine.patch import Patch, compile_file
-from patcher.engine.patch_fit import PatchFit, fit_patch
-from patcher.engine.placement import upstream_evidence
+from patcher.engine.patch_fit import PatchFit, fit_patch, fitting_of
+from patcher.engine.placement import Fitting, upstream_evidence
 from patcher.engine.plan import Outcome, Plan, State
 from patcher.engine.versions import in_range
 from patcher.errors import Exit, PatcherError
@@ -54,7 +55,12 @@ class Planner:
     def links(self, name: str) -> frozenset[Link]:
         return self.fits[name].links if name in self.fits else frozenset()
 
-    def add(self, files: Sequence[PatchFile], progress: Callable[[str], None]) -> None:
+    def add(
+        self,
+        files: Sequence[PatchFile],
+        progress: Callable[[str], None],
+        on_file: OnFile = lambda *_: None,
+    ) -> None:
         for file in files:
             self._from_project -= {file.id}
             self._from_project |= {file.id} if file.from_project else set()
@@ -62,10 +68,13 @@ class Planner:
         for file in files:
             if file.left_out:
                 self.outcomes[file.id] = self._left_out(file, *file.left_out)
-        for patch, file in patches:
-            progress(f"Planning {patch.id}")
-            self.patches[patch.id] = patch
-            self.outcomes[patch.id] = self._outcome(patch, file)
+        self.patches |= {patch.id: patch for patch, _ in patches}
+        needed = [(patch, file) for patch, file in patches if not self._settled_as_needless(patch)]
+        progress(f"Planning {', '.join(patch.id for patch, _ in needed)}")
+        begun = {patch.id: fitting_of(patch, self.install, self.bundle) for patch, _ in needed}
+        plan_ahead(begun, self.bundle, self.by_path(), on_file)
+        for patch, file in needed:
+            self.outcomes[patch.id] = self._outcome(patch, file, begun[patch.id])
         while clash := self._overlap():
             for name in [name for name in clash[:2] if self.is_changing(name)]:
                 reason = "{} and {} overlap at {}".format(*clash)
@@ -153,29 +162,31 @@ class Planner:
         try:
             self._check_unfrozen(old)
         except Drift as error:
-            return Outcome(
-                file.id, summary, State.DRIFTED, str(error), (), Exit.DRIFTED, _DRIFT_HINT
-            )
+            return _drifted(file.id, summary, error)
         self.splices[file.id] = self._with_needed_exports({}, old)
         return Outcome(file.id, summary, state, reason)
 
-    def _outcome(self, patch: Patch, file: PatchFile) -> Outcome:
-        outcome = Outcome(patch.id, patch.definition.summary, State.PENDING)
+    def _settled_as_needless(self, patch: Patch) -> bool:
         try:
             if needless := self._is_needless(patch):
-                outcome = replace(outcome, state=needless[0], reason=needless[1])
-                return self._accepted(patch, outcome, PatchFit())
-            self.warnings += [
-                f"{patch.id}: the glob `{glob}` matches no script."
-                for glob in dict.fromkeys(file.globs)
-                if glob not in file.paths
-                and not any(is_selected(path, [glob]) for path in self.bundle.scripts)
-            ]
-            return self._accepted(patch, outcome, self._fit(patch))
+                outcome = Outcome(patch.id, patch.definition.summary, *needless)
+                self.outcomes[patch.id] = self._accepted(patch, outcome, PatchFit())
         except (Drift, Unreadable) as error:
-            return Outcome(
-                patch.id, outcome.summary, State.DRIFTED, str(error), (), Exit.DRIFTED, _DRIFT_HINT
-            )
+            self.outcomes[patch.id] = _drifted(patch.id, patch.definition.summary, error)
+        return patch.id in self.outcomes
+
+    def _outcome(self, patch: Patch, file: PatchFile, begun: Fitting) -> Outcome:
+        outcome = Outcome(patch.id, patch.definition.summary, State.PENDING)
+        self.warnings += [
+            f"{patch.id}: the glob `{glob}` matches no script."
+            for glob in dict.fromkeys(file.globs)
+            if glob not in file.paths
+            and not any(is_selected(path, [glob]) for path in self.bundle.scripts)
+        ]
+        try:
+            return self._accepted(patch, outcome, self._fit(patch, begun))
+        except (Drift, Unreadable) as error:
+            return _drifted(patch.id, outcome.summary, error)
 
     def _is_needless(self, patch: Patch) -> tuple[State, str] | None:
         if reason := patch.definition.excludes(self.install.name, self.install.version):
@@ -191,10 +202,10 @@ class Planner:
             return State.FIXED_UPSTREAM, f"upstream has the fix in {fixed_in}, so the patch can go"
         return None
 
-    def _fit(self, patch: Patch) -> PatchFit:
+    def _fit(self, patch: Patch, begun: Fitting | None = None) -> PatchFit:
         others = self.by_path(self.splices.keys() - {patch.id, hand_edit_name(patch.id)})
         found = fit_of_old_tool(patch.definition, self.store.base_if_there)
-        return found or fit_patch(patch, self.install, self.store, self.bundle, others)
+        return found or fit_patch(patch, self.install, self.store, self.bundle, others, begun)
 
     def _frozen(self) -> set[str]:
         """The files that were edited by hand over our patches, and so cannot be planned afresh."""
@@ -275,3 +286,7 @@ class Planner:
                     return widest[1], name, f"{path}:{line}"
                 widest = max(widest, (splice, name), key=lambda pair: pair[0].end)
         return None
+
+
+def _drifted(name: str, summary: str, error: Exception) -> Outcome:
+    return Outcome(name, summary, State.DRIFTED, str(error), (), Exit.DRIFTED, _DRIFT_HINT)

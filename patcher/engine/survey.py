@@ -30,16 +30,15 @@ class Survey(NamedTuple):
     notes: list[str]  # about code that is left alone, though the author may have meant it
 
 
-def survey(edits: Iterable[Edit], bundle: Bundle, globs: Sequence[str] | None) -> Survey:
+def survey(searches: Iterable["Search"]) -> Survey:
     """Raises Drift."""
     jobs, notes = list[Job](), list[str]()
-    for edit in edits:
+    for search in searches:
         try:
-            search = _Search(edit, bundle, globs)
             jobs += search.jobs()
         except (Drift, Unreadable) as error:
-            raise Drift(f"edit {edit.number}: {error}") from None
-        notes += [f"edit {edit.number} {note}" for note in search.notes]
+            raise Drift(f"edit {search.number}: {error}") from None
+        notes += [f"edit {search.number} {note}" for note in search.notes]
     return Survey([_unless_moved(job, jobs) for job in jobs] if _has_output(jobs) else jobs, notes)
 
 
@@ -56,13 +55,25 @@ def _unless_moved(job: Job, jobs: list[Job]) -> Job:
     return job._replace(hits=tuple(hits), original=original)
 
 
-class _Search:
+class Search:
     def __init__(self, edit: Edit, bundle: Bundle, globs: Sequence[str] | None) -> None:
         self._edit = edit
         self._bundle = bundle
         self._globs = globs
         self._twins = Twins(edit, bundle, self._paths)
+        self.number = edit.number
         self.notes = self._twins.notes
+        self.found: dict[str, list[Job]] = {}  # by `try_file`
+
+    def first_paths(self) -> list[str]:
+        return self._paths(self._edit.selector.needles_for(first_spelling(self._edit)))
+
+    def try_file(self, path: str) -> list[Job] | None:
+        """The first step of `jobs`, for one file. Any drift is left for `jobs` to find."""
+        try:
+            return self._in_file(path, first_spelling(self._edit))
+        except (Drift, Unreadable):
+            return None
 
     def _paths(self, needles: list[bytes]) -> list[str]:
         files, skip = listed(self._edit.table.files) or None, listed(self._edit.table.skip)
@@ -95,10 +106,15 @@ class _Search:
         for path in self._paths(needles):
             if only_minified and not _has_minified(self._bundle.read(path), needles):
                 continue
-            was_open = self._bundle.is_open(path)
-            jobs += (here := jobs_in(self._edit, self._bundle.module(path), spelling))
-            if not here and not was_open:
-                self._bundle.release(path)
+            is_known = spelling is first_spelling(self._edit) and path in self.found
+            jobs += self.found[path] if is_known else self._in_file(path, spelling)
+        return jobs
+
+    def _in_file(self, path: str, spelling: Spelling) -> list[Job]:
+        was_open = self._bundle.is_open(path)
+        jobs = jobs_in(self._edit, self._bundle.module(path), spelling)
+        if not jobs and not was_open:
+            self._bundle.release(path)
         return jobs
 
     def _only_unfolded(self) -> list[Job]:

@@ -16,8 +16,8 @@ from patcher.engine.plan import Plan, State
 from patcher.engine.planner import Planner
 from patcher.errors import Exit, PatcherError
 from patcher.host.node import NodeBinary
-from patcher.store.ledger import ABSENT, REINSTALL
-from patcher.store.store import Revision, Store, patched
+from patcher.store.ledger import ABSENT, REINSTALL, Edits, digest
+from patcher.store.store import Condition, Revision, Store, patched
 from patcher.store.transaction import Change
 from patcher.syntax.module import Unreadable
 
@@ -39,7 +39,7 @@ def validated_plan(
         changes = plan.revision.changes if plan.revision else ()
         failures = list(_invalid_json(planner, [c for c in changes if not c.is_copy]))
         if not failures and any(change.path.endswith(SCRIPTS) for change in changes):
-            progress(f"Checking {len(changes)} files with Node")
+            progress("Checking the changed files with Node")
             errors = _syntax_errors(syntax, _with_additions(planner), changes).items()
             failures = [found for item in errors for found in _blame(planner, syntax, *item)]
             failures = failures or list(_unlinkable(planner, syntax.node))
@@ -56,6 +56,13 @@ def validated_plan(
             return replace(plan, outcomes=outcomes, warnings=warnings)
         for name, reason, hint in reversed(failures):
             planner.withdraw(name, State.PENDING, reason, Exit.FAILED, hint)
+
+
+def begin_check(planner: Planner, syntax: SyntaxChecks, path: str, edits: Edits) -> None:
+    """Gives Node a file as soon as it is planned. Its answer counts only for these very bytes."""
+    is_frozen = planner.store.conditions.get(path) is Condition.EDITED
+    if not is_frozen and (code := patched(planner.original(path), edits)) is not None:
+        syntax.begin((path, digest(code)), code, _is_esm(planner.bundle, path), more=True)
 
 
 def _due_for_checks(planner: Planner) -> list[str]:

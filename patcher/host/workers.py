@@ -14,6 +14,7 @@ from patcher.errors import Exit, PatcherError
 _Item = TypeVar("_Item")
 _Result = TypeVar("_Result")
 _STOPS = {signal.SIGINT, signal.SIGTERM, signal.SIGHUP}
+_is_worker = False  # a worker starts none of its own
 
 
 @contextmanager
@@ -32,7 +33,7 @@ def in_workers(
                 message = _read(pipe, int.from_bytes(_read(pipe, 8)))
                 yield item, pickle.loads(message) if message else function(item)
 
-    if count < 2:
+    if count < 2 or _is_worker:
         yield ((item, function(item)) for item in items)
         return
     with ExitStack() as running:
@@ -69,6 +70,8 @@ def _start(
 
 
 def _serve(function: Callable[[_Item], object], share: list[_Item], sender: BinaryIO) -> None:
+    global _is_worker
+    _is_worker = True
     gc.freeze()  # or the collector copies every page of the parent
     for stop in _STOPS:
         if signal.getsignal(stop) != signal.SIG_IGN:

@@ -150,19 +150,27 @@ class Folder:
         with open(fd, "wb") as file:
             file.write(content)
             file.flush()
-            if like:
-                self._give(fd, like)
-            os.fchmod(fd, stat.S_IMODE(like.st_mode) if like else mode)
+            os.fchmod(fd, self._give(fd, like) if like else mode)
             if mtime_ns:
                 os.utime(fd, ns=(mtime_ns, mtime_ns))
             sync(fd)
 
-    def _give(self, fd: int, like: os.stat_result) -> None:
+    def _give(self, fd: int, like: os.stat_result) -> int:
+        """Returns the mode to set. A group that is not the old one gets what everyone has."""
         # A file that an earlier `sudo sed` left to root goes back to the package's owner.
         is_stray = like.st_uid == 0 and self._stat.st_uid != 0
         owner, now = self._stat if is_stray else like, os.fstat(fd)
         if (now.st_uid, now.st_gid) != (owner.st_uid, owner.st_gid):
-            os.fchown(fd, owner.st_uid, owner.st_gid)
+            try:
+                os.fchown(fd, owner.st_uid, owner.st_gid)
+            except PermissionError:  # after `chown -R me`, the group is still root's
+                if now.st_uid != owner.st_uid:
+                    raise
+                return (
+                    stat.S_IMODE(like.st_mode) & ~(stat.S_IRWXG | stat.S_ISGID)
+                    | (like.st_mode & stat.S_IRWXO) << 3
+                )
+        return stat.S_IMODE(like.st_mode)
 
     def rename(self, source: str, target: str) -> None:
         with self._parent(source) as (old, old_name), self._parent(target, True) as (new, new_name):

@@ -91,7 +91,7 @@ def commit(
         folder.create(f"{STAGE}/ledger", record)
         for number, change in enumerate(changes):
             if folder.was_replaced() or _identity(folder, change.path) != seen[number]:
-                raise _changed_meanwhile(change.path)
+                raise changed_meanwhile(change.path)
             if change.content is None:
                 folder.remove(change.path, durably=True)
             else:
@@ -123,7 +123,7 @@ def restore_in_place(
         try:
             for change in changes:
                 if digest(folder.read_if_there(change.path)) != change.before:
-                    raise _changed_meanwhile(change.path)
+                    raise changed_meanwhile(change.path)
             for change in changes:
                 entry = old.files[change.path]
                 if change.before not in (entry.patched, ABSENT):
@@ -144,7 +144,7 @@ def _stage(folder: Folder, number: int, change: Change, backup: str, now_ns: int
     identity, current = _identity(folder, change.path), folder.read_if_there(change.path)
     like = folder.stat(change.path) if identity else None
     if (like and not S_ISREG(like.st_mode)) or digest(current) != change.before:
-        raise _changed_meanwhile(change.path)
+        raise changed_meanwhile(change.path)
     if like and current is not None:
         save(folder, backup, current, like, is_leaving=True)
     if change.content is not None:
@@ -160,7 +160,7 @@ def _identity(folder: Folder, path: str) -> object:
     return found.st_ino, found.st_size, found.st_mtime_ns, found.st_mode
 
 
-def _changed_meanwhile(path: str) -> PatcherError:
+def changed_meanwhile(path: str) -> PatcherError:
     return PatcherError(
         f"{path} changed while this ran, or became a link. Nothing was patched.",
         "Let any upgrade finish, then run this again.",
