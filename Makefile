@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 PYTEST := $(BIN)/python -m pytest -n auto --maxprocesses 4 --dist loadfile
 
-.PHONY: sweep-projects differential demo test quick oldest lint sweep bench
+.PHONY: gateways sweep-projects differential demo test quick oldest lint sweep bench
 
 demo: .venv/installed
 	@PATH="$(CURDIR)/$(BIN):$$PATH" sh fixtures/demo.sh
@@ -30,6 +30,9 @@ sweep: .venv/installed-dev
 
 sweep-projects: .venv/installed-dev
 	$(BIN)/python -m pytest tests/apply/sweep_project_managers.py
+
+gateways: .venv/installed-dev
+	$(BIN)/python -m pytest tests/products/openclaw/sweep_recent_gateways.py
 
 bench: .venv/installed-dev
 	$(BIN)/python -m benchmarks.runs
