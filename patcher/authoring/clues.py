@@ -4,13 +4,14 @@ import math
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from functools import lru_cache
 from itertools import islice
 from typing import NamedTuple
 
 import msgspec
 
 from patcher.authoring.landmarks import is_literal, landmarks
-from patcher.authoring.sketch import Sketch
+from patcher.authoring.sketch import Sketch, is_statement
 from patcher.authoring.unstable import is_mangled, lasting_name
 from patcher.authoring.writing import Table
 from patcher.bundle.copies import ALIKE, Copy, selected
@@ -18,15 +19,16 @@ from patcher.bundle.scripts import Bundle
 from patcher.engine.definition import BadPatch, SelectorTable
 from patcher.engine.patch import compile_selector
 from patcher.syntax.candidates import holds_all
-from patcher.syntax.clues import Clue, words_of
+from patcher.syntax.clues import Clue, Most, words_of
 from patcher.syntax.definitions import name_of, selectable_definitions
 from patcher.syntax.module import Unreadable
 from patcher.syntax.scope import resolve_locally
 from patcher.syntax.snippet import BadSnippet
 from patcher.syntax.tree import Node
 
-_CANDIDATES = 80
+_CANDIDATES = 50
 _MOST = 5
+_MAJORITIES = (7, 5, 3)
 _WHOLE_STRING = 50  # of a longer one, a few words last longer
 _WORTH_PARSING = 8  # statements
 _COMMON = 2_000
@@ -60,6 +62,24 @@ def _is_stranger(one: Copy, other: Copy) -> bool:
         return False  # a plan finds the twins from the readable copy
     sources = {copy.module.region(copy.node.start) for copy in (one, other)} - {None}
     return other.module.path == one.module.path or len(sources) > 1 or one.likeness(other) < ALIKE
+
+
+def most_for(bundle: Bundle, one: Copy, files: Sequence[str] | None) -> dict[str, Node]:
+    """Clues of which no other definition holds most. Empty if it has too few rare ones."""
+    apart = {_statement(clue.node): clue for clue in reversed(_ranked(one))}.values()
+    ranked = sorted(_ranked(one), key=lambda clue: clue not in apart)
+    for count in (count for count in _MAJORITIES if count <= len(ranked)):
+        for clues in (ranked[:count], _ranked(one)[:count]):
+            table = {"most": [clue.text for clue in clues]}
+            likely = Most([*map(Clue, table["most"])]).likely_pieces(one.module)
+            if len(likely) <= _WORTH_PARSING and strangers(bundle, one, table, files) == 0:
+                return {clue.text: clue.node for clue in clues}
+    return {}
+
+
+def _statement(node: Node) -> Node:
+    """What stands in one statement is often changed together."""
+    return next((outer for outer in node.lineage() if is_statement(outer)), node)
 
 
 def clues_for(
@@ -101,10 +121,12 @@ def clues_for(
     return {clue.text: clue.node for clue in chosen}
 
 
+@lru_cache(maxsize=1)
 def _ranked(one: Copy) -> list[_Clue]:
     """The rarest in the rest of the file first."""
     code, own = one.module.code, one.node.text
-    found = {clue.text: clue for clue in islice(_clues(one.node), _CANDIDATES)}.values()
+    distinct = {clue.text: clue for clue in _clues(one.node)}.values()
+    found = sorted(distinct, key=lambda clue: -len(clue.word))[:_CANDIDATES]
     uses = {clue: code.count(clue.word) - own.count(clue.word) for clue in found}
 
     def rank(clue: _Clue) -> float:
@@ -116,12 +138,13 @@ def _ranked(one: Copy) -> list[_Clue]:
 
 
 def _clues(definition: Node) -> Iterator[_Clue]:
-    for node in landmarks(definition):
+    for node in islice(landmarks(definition), 10 * _CANDIDATES):
         with suppress(BadSnippet):
             text = _clue_text(node) if node is not name_of(definition) else None
             words = words_of([Clue(text)]) if text else []
             if text and words and len(words[0]) > 1:
-                yield _Clue(text, words[0], node)
+                rarest = min(words[:4], key=node.code.count) if words[1:] else words[0]
+                yield _Clue(text, rarest, node)
 
 
 def _clue_text(node: Node) -> str | None:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import msgspec
 
-from patcher.authoring.clues import clues_for, strangers
+from patcher.authoring.clues import clues_for, most_for, strangers
 from patcher.authoring.unstable import has_numbered_names, is_mangled, lasting_name, lasting_path
 from patcher.authoring.writing import Table
 from patcher.bundle.copies import Copy, unit_around
@@ -88,6 +88,8 @@ class Homes:
             sourced = {"source": source, **table}
             if source and strangers(self.bundle, one, sourced, self.files) == 0:
                 return Home(self.module, sourced, definition)
+        if not name and (clues := most_for(self.bundle, one, self.files)):
+            return Home(self.module, {"most": [*clues]}, definition, None, (*clues.values(),))
         if not (clues := clues_for(self.bundle, one, table, self.files)):
             return None
         return Home(self.module, {**table, "has": [*clues]}, definition, None, (*clues.values(),))

@@ -10,7 +10,7 @@ from patcher.authoring.differences import Deleted, Difference, Inserted, Pair
 from patcher.authoring.homes import Home, Homes
 from patcher.authoring.injected import Injected, Unnameable, survivors
 from patcher.authoring.landmarks import is_distinctive, is_landmark, landmarks
-from patcher.authoring.singling import outline, singled_out, tie_breakers, with_context
+from patcher.authoring.singling import least, outline, singled_out, tie_breakers, with_context
 from patcher.authoring.sketch import Sketch, can_be_pattern, is_path, is_statement
 from patcher.authoring.text_changes import text_edit
 from patcher.authoring.writing import Table
@@ -93,7 +93,7 @@ class Proposer:
         if node.kind in DECLARATIONS and len(node.parts) > 1:
             node = node.parts[-1 if verb == "after" else 0]
         for home in self.homes.around(node):
-            for proposal in self._completed(Anchor(home, outline(node)), verb, code):
+            for proposal in self._completed(Anchor(home, least(home, node)), verb, code):
                 yield proposal
                 return
 

@@ -1,10 +1,11 @@
 """Adding to an anchor just what it takes to tell its place from the look-alikes."""
 
 from collections.abc import Iterable, Iterator
-from itertools import islice
+from itertools import chain, islice
 
 from patcher.authoring.anchor import Anchor, shown_landmarks
 from patcher.authoring.captures import with_capture
+from patcher.authoring.homes import Home
 from patcher.authoring.landmarks import is_distinctive, is_landmark, landmarks
 from patcher.authoring.sketch import Sketch, can_be_pattern, is_statement
 from patcher.authoring.unstable import is_mangled
@@ -27,6 +28,13 @@ def outline(root: Node, *shown: Node) -> Sketch:
     if first := next(landmarks(root), None):
         return sketch.showing(first)
     return sketch.showing(*root.walk()) if root.end - root.start < _SHORT else sketch
+
+
+def least(home: Home, root: Node) -> Sketch:
+    """Its outline, or one with another landmark if that alone singles it out."""
+    first = outline(root)
+    others = (Sketch.of(root, mark) for mark in islice(landmarks(root), _PINS))
+    return next((s for s in chain([first], others) if Anchor(home, s).rivals() == 0), first)
 
 
 def singled_out(anchor: Anchor) -> Anchor | None:

@@ -43,6 +43,7 @@ class SelectorTable(_Table, frozen=True, kw_only=True):
     text: _Text | None = None
     inside: _Text | None = None
     has: _Texts | None = None
+    most: tuple[_Text, ...] = ()
     within: _Texts | None = None
     follows: _Text | None = None
     precedes: _Text | None = None

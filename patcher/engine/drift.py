@@ -5,6 +5,7 @@ from heapq import nlargest
 from itertools import islice
 
 from patcher.bundle.scripts import Bundle
+from patcher.syntax.clues import needles_of
 from patcher.syntax.literals import text_value
 from patcher.syntax.matcher import Spelling
 from patcher.syntax.module import Module
@@ -94,7 +95,7 @@ def _explain_clues(
 ) -> str:
     named = Selector(inside=selector.inside)
     for clue in selector.has:
-        if (clue.words or selector.inside) and not first(named._replace(has=(clue,))):
+        if (needles_of([clue]) or selector.inside) and not first(named._replace(has=(clue,))):
             return f"no definition of {named.inside or 'any name'} has {quoted(clue.text)}"
     return f"no one definition has all of {', '.join(quoted(c.text, 40) for c in selector.has)}"
 

@@ -18,7 +18,7 @@ from patcher.engine.origins import compile_imports
 from patcher.engine.versions import in_range, is_range
 from patcher.errors import PatcherError
 from patcher.syntax.actions import Action, Verb
-from patcher.syntax.clues import PARAMETER, Clue, words_of
+from patcher.syntax.clues import PARAMETER, Clue, Most, words_of
 from patcher.syntax.code import Code
 from patcher.syntax.globals import GLOBALS
 from patcher.syntax.pattern import Pattern
@@ -96,7 +96,7 @@ def compile_patch(name: str, definition: Definition, origin: str) -> Patch:
 
 
 def compile_selector(table: SelectorTable, where: str) -> Selector:
-    if not (table.find or table.text or table.inside or table.has):
+    if not (table.find or table.text or table.inside or table.has or table.most):
         raise BadPatch(where, "it selects nothing", "Give it `find`, `text`, `inside` or `has`.")
     if table.find and table.text:
         raise BadPatch(where, "it has `find` and `text`", "For code around a text, use `within`.")
@@ -107,7 +107,11 @@ def compile_selector(table: SelectorTable, where: str) -> Selector:
     def each(key: str, compiler: Callable[[str], _T]) -> tuple[_T, ...]:
         return tuple(_parsed(compiler, text, where, key) for text in listed(getattr(table, key)))
 
-    if table.has and not table.inside and not words_of(each("has", Clue)):
+    most = each("most", Clue)
+    if not all(clue.words and not clue.captures for clue in most):
+        hint = "Give each a string or a property. Captures go in `has`."
+        raise BadPatch(where, "a clue in `most` captures, or has no word to look for", hint)
+    if table.has and not (table.inside or most) and not words_of(each("has", Clue)):
         hint = "Add a string, a property name or a global that the definition holds."
         raise BadPatch(where, "`has` holds no word to look for", hint)
     return Selector(
@@ -115,7 +119,7 @@ def compile_selector(table: SelectorTable, where: str) -> Selector:
         inside=table.inside,
         within=each("within", Pattern),
         source=table.source,
-        has=each("has", Clue),
+        has=(*([Most(most)] if most else []), *each("has", Clue)),
         follows=next(iter(each("follows", Pattern)), None),
         precedes=next(iter(each("precedes", Pattern)), None),
         text=table.text.encode() if table.text else None,

@@ -1,7 +1,8 @@
 """Picking a definition by what it holds: strings, property names and patterns."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 
 from patcher.syntax.candidates import candidates, hits, holds_all
@@ -51,6 +52,48 @@ class Clue:
                     yield key, known
 
 
+class Most(Clue):
+    """More than half of some clues, so that a release may reword the others."""
+
+    def __init__(self, clues: Sequence[Clue]) -> None:
+        self.text = f"most of {', '.join(clue.text for clue in clues)}"
+        self.pattern, self.captures, self.words = None, set(), []
+        self.clues = clues
+        self._enough = len(clues) // 2 + 1
+
+    def found_in(
+        self, module: Module, copy: Node, known: Captures
+    ) -> Iterator[tuple[Node, Captures]]:
+        firsts = (next(clue.found_in(module, copy, known), None) for clue in self.clues)
+        found = [(first[0], known) for first in firsts if first]
+        return iter(found if len(found) >= self._enough else ())
+
+    def may_be_in(self, code: bytes, start: int, end: int) -> bool:
+        return sum(holds_all(code, clue.words, start, end) for clue in self.clues) >= self._enough
+
+    def likely_pieces(self, module: Module) -> dict[tuple[int, int], list[int]]:
+        """Where its rarer words are, in the pieces that have enough of them."""
+        words = sorted((words_of([clue])[0] for clue in self.clues), key=module.code.count)
+        found = defaultdict(list)
+        if self.may_be_in(module.code, 0, len(module.code)):
+            for word in words[: len(words) - self._enough + 1]:
+                for at in module.occurrences(word):
+                    found[module.piece_at(at)].append(at)
+        return {piece: at for piece, at in found.items() if self.may_be_in(module.code, *piece)}
+
+
+def needles_of(clues: Sequence[Clue]) -> list[bytes]:
+    """A file with a definition that holds the clues has one of these."""
+    if most := _most_among(clues):
+        words = sorted((words_of([clue])[0] for clue in most.clues), key=len, reverse=True)
+        return words[: (len(words) + 1) // 2]
+    return words_of(clues)[:1]
+
+
+def _most_among(clues: Sequence[Clue]) -> Most | None:
+    return next((clue for clue in clues if isinstance(clue, Most)), None)
+
+
 def words_of(clues: Sequence[Clue]) -> list[bytes]:
     return sorted({word for clue in clues for word in clue.words}, key=lambda w: (-len(w), w))
 
@@ -79,14 +122,20 @@ def readings(clues: Sequence[Clue], module: Module, copy: Node, known: Captures)
 
 def holders(clues: Sequence[Clue], module: Module, scope: Node | None = None) -> Iterator[Node]:
     """The smallest definitions that hold every clue."""
-    if not (words := words_of(clues)):
-        return
+    words, most = words_of(clues), _most_among(clues)
+    if most:
+        offsets = (at for found in most.likely_pieces(module).values() for at in found)
+        inside = (at for at in offsets if not scope or scope.start <= at < scope.end)
+        starts: Iterable[Node] = ((scope or module.tree_at(at)).at(at) for at in inside)
+    else:
+        starts = hits(module, words, scope) if words else ()
     seen: dict[tuple[int, int], bool] = {}
     found: list[Node] = []
-    for hit in hits(module, words, scope):
+    for hit in starts:
         for copy in selectable_definitions(hit):
             if (key := (copy.start, copy.end)) not in seen:
                 is_likely = holds_all(module.code, words, copy.start, copy.end)
+                is_likely &= not most or most.may_be_in(module.code, *key)
                 seen[key] = is_likely and _is_holder(clues, module, copy)
                 found += [copy] * seen[key]
             if seen[key]:

@@ -50,7 +50,7 @@ class Selector(NamedTuple):
     def needles_for(self, spelling: Spelling) -> list[bytes]:
         """A file that holds none of these holds no copy and no match."""
         if self.picks_definitions:
-            return [self.inside.encode()] if self.inside else clues.words_of(self.has)[:1]
+            return [self.inside.encode()] if self.inside else clues.needles_of(self.has)
         if self.text:
             return strings.needles_for(self.text)
         if spelling:
