@@ -119,7 +119,7 @@ class Carrier:
         is_kept = bool(own and (own.selector if old in self._stale else own.imported))
         for file, user, name in self._comparison.old.uses_of(old):
             located = self._locator.locate(user) if user else None
-            is_built = located or self._locator.label(file.path)
+            is_built = bool(located or self._locator.label(file.path))
             if user is None:
                 is_built = is_built or any(self._locator.may_hide(file, s) for s in file.statements)
             if is_built:

@@ -118,7 +118,7 @@ class EditWriter:
         return where and where | ({"find": pattern_of(node, holes)} if holes else {})
 
     def _lazy_imports(self, copy: Copy, node: Node) -> tuple[dict[Node, str], dict[str, str]]:
-        """Captures each `import()` of a chunk in `node`, for the source's `import()` that it was."""
+        """Captures each `import()` of a chunk in `node`, by the source's specifier for it."""
         calls = self._old.node.walk() if b"import(" in node.text else ()
         source = [s for call in calls if (s := lazy_specifier(call)) and s.startswith(".")]
         built = [call for call in copy.node.walk() if source and _is_chunk_import(call)]

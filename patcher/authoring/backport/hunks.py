@@ -8,6 +8,7 @@ import re
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from difflib import SequenceMatcher
+from itertools import pairwise
 from typing import NamedTuple
 
 from patcher.syntax.sameness import key_of
@@ -218,9 +219,7 @@ def _matching(left: Sequence[object], right: Sequence[object]) -> dict[int, int]
 
 def _gaps(kept: dict[int, int], left: int, right: int) -> list[tuple[range, range]]:
     edges = [(-1, -1), *sorted(kept.items()), (left, right)]
-    gaps = [
-        (range(a + 1, c), range(b + 1, d)) for (a, b), (c, d) in zip(edges, edges[1:], strict=False)
-    ]
+    gaps = [(range(a + 1, c), range(b + 1, d)) for (a, b), (c, d) in pairwise(edges)]
     return [(one, other) for one, other in gaps if one or other]
 
 

@@ -13,6 +13,7 @@ from patcher.syntax.links import Imported
 from patcher.syntax.scope import REFERENCES, references, resolve_locally
 from patcher.syntax.tree import FUNCTIONS, Node, string_value, unparenthesized
 
+_PROVIDED = GLOBALS | COMMONJS_GLOBALS | {"arguments"}
 _KEPT_BY_BUNDLERS = (b"url", b"dirname", b"filename", b"resolve")
 
 
@@ -26,9 +27,7 @@ class Build(NamedTuple):
 
     node_env: Callable[[], str | None]  # what it put for `process.env.NODE_ENV`, if anything
     bundled: Callable[[Imported, str], str]  # how the code reaches an import from outside
-    is_hosts: Callable[
-        [SourceFile, str], bool
-    ]  # whether it left this name to the host, as `window`
+    is_hosts: Callable[[SourceFile, str], bool]  # whether it left a name, as `window`, to the host
     indent: bytes
 
 
@@ -85,9 +84,7 @@ class Rendering:
     def _free(self, use: Node) -> tuple[Node, str] | None:
         meaning = self._tree.meaning(self._file, use.name)
         if meaning is None:
-            if use.name not in GLOBALS | COMMONJS_GLOBALS | {
-                "arguments"
-            } and not self._build.is_hosts(self._file, use.name):
+            if use.name not in _PROVIDED and not self._build.is_hosts(self._file, use.name):
                 raise Missing(use.name, [self._file.path])
             return None
         if isinstance(meaning, SourceFile):

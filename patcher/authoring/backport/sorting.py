@@ -26,7 +26,7 @@ def sort_files(
     locator: Locator,
     parts: Parts,
 ) -> tuple[list[str], list[Any]]:
-    """The source that the build compiles, and `[[file]]` tables for that which it ships as it is."""
+    """The source that the build compiles, and `[[file]]` tables for what it ships unbuilt."""
     code = [path for path in paths if path.endswith(SOURCE_ENDINGS)]
     old.load(code)
     new.load(code)

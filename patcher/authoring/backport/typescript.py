@@ -43,7 +43,8 @@ class TypeStripper:
         if new:
             texts = {path: text.decode("utf-8-sig", "replace") for path, text in new.items()}
             # All on stdin, since Node may run as a user who cannot read our cache.
-            script = f"\nconst [files, definesFields] = {json.dumps([texts, defines_fields])};{_STRIP}".encode()
+            given = json.dumps([texts, defines_fields])
+            script = f"\nconst [files, definesFields] = {given};{_STRIP}".encode()
             with self._node.start(["-"]) as running:
                 done = running.finish(self._compiler + script, 600)
             if not done.ok:
