@@ -71,6 +71,11 @@ class Copy:
             pending += parts_of(term)
         return found
 
+    @property
+    def holds_little(self) -> bool:
+        """Too little to tell it from other code by."""
+        return self.contents.total() < _TELLING
+
     @cached_property
     def neighbours(self) -> set[str]:
         """The names of the functions just before and after it."""
@@ -102,12 +107,11 @@ def unit_around(node: Node) -> Node | None:
     """The definition that keeps its name and its extent in other builds: the outermost one."""
     found = list(selectable_definitions(node))
     fitting = [each for each in found if each.end - each.start < _MAX_UNIT_BYTES]
-    return next((each for each in reversed(fitting) if not _wraps_a_module(each)), None) or next(
-        iter(found), None
-    )
+    units = [each for each in reversed(fitting) if not wraps_a_module(each)]
+    return next(iter(units or found), None)
 
 
-def _wraps_a_module(definition: Node) -> bool:
+def wraps_a_module(definition: Node) -> bool:
     value, name = value_of(definition), name_of(definition)
     is_call = value is not None and value.kind == "call_expression"
     is_named_so = name and (name.name.startswith(("init_", "require_")) or is_mangled(name))
@@ -177,7 +181,7 @@ def _namesakes(one: Copy, module: Module) -> Iterable[Copy]:
 
 
 def _telling_words(one: Copy) -> list[bytes]:
-    if one.contents.total() < _TELLING and not any(len(text) > 12 for _, text in one.contents):
+    if one.holds_little and not any(len(text) > 12 for _, text in one.contents):
         return []
     texts = (text for kind, text in one.contents if kind in (KEY, STRING))
     words = {word for text in texts for word in plain_runs(text)[:1]}

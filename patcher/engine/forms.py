@@ -91,9 +91,9 @@ class _Placer:
     def targets(self, view: View, may_search: bool) -> list[Target]:
         try:
             if not self._job.original and view.node.text == self.source.node.text:
-                return self._checked(
-                    self._ours if view is self.source else targets_of(self._edit, self._job, view)
-                )
+                is_ours = view is self.source
+                found = self._ours if is_ours else targets_of(self._edit, self._job, view)
+                return self._checked(found)
             try:
                 return self._carried(view)
             except DoesNotFit as error:
@@ -110,9 +110,8 @@ class _Placer:
         for target in targets if self._job.is_minified else ():
             for name in target.edit.action.code.captures - {"MATCH"}:
                 for node in target.match.captures.get(f"${name}", ())[:1]:
-                    is_outer = node.kind == "identifier" and not (
-                        target.match.node.holds(node) and target.edit.selector.find
-                    )
+                    is_matched = target.match.node.holds(node) and target.edit.selector.find
+                    is_outer = node.kind == "identifier" and not is_matched
                     if is_outer and (binding := resolve_locally(node.name, node)):
                         try:
                             check_visible(target, binding.node)

@@ -21,6 +21,7 @@ from patcher.syntax.code import Code
 from patcher.syntax.globals import GLOBALS
 from patcher.syntax.linking import export_splice, import_splice
 from patcher.syntax.links import Imported, relative_specifier
+from patcher.syntax.minified import is_minified
 from patcher.syntax.module import Module
 from patcher.syntax.scope import module_binding, references, resolve_locally
 from patcher.syntax.tree import Node
@@ -116,6 +117,11 @@ class Importer:
         """What the names of this code must become at that place."""
         return self._names(imports, code, _Site(module, place))
 
+    def learn(self, imports: Sequence[ImportTable], path: str, place: Node) -> None:
+        """What these names mean in readable code, so that its twin gets the same definitions."""
+        for wanted in (wanted for wanted in imports if not wanted.specifier):
+            self._origins.near(wanted, self._bundle.module(path), place)
+
     def _names(self, imports: Sequence[ImportTable], code: Code, site: _Site) -> dict[str, str]:
         found = {w.name: self._local(w, site) for w in imports if w.name in code.names}
         # The code's own `e` must not hide what a minifier has called `e`.
@@ -160,16 +166,17 @@ class Importer:
 
     def _started(self, name: str, found: Origin, site: _Site) -> str:
         """A lazy module's variables are `undefined` until it has been started."""
-        home, local = self._bundle.module(found.path), self._reach(name, found, site)
+        home, top = self._bundle.module(found.path), site._replace(is_module_level=True)
+        # A minifier reuses a short name wherever the outer variable is not needed.
+        is_hidden = home is site.module and site.hides(found.name) and is_minified(site.place)
+        local = self._reach(name, found, top if is_hidden else site)
         unit = None if site.is_module_level else unit_around(site.place)
-        if not self._has_lazy_modules(found.path) or (
-            unit
-            and any(u.name == local and not resolve_locally(local, u) for u in references(unit))
-        ):
-            return local
-        top = site._replace(is_module_level=True)
-        needed = [self._reach(s, Origin(found.path, s, 0), top) for s in starters(home, found.name)]
-        if not needed:
+        uses = references(unit) if unit and self._has_lazy_modules(found.path) else ()
+        is_started = any(use.name == local and not resolve_locally(local, use) for use in uses)
+        is_lazy = self._has_lazy_modules(found.path) and not is_started
+        lazy = starters(home, found.name) if is_lazy else []
+        needed = [self._reach(starter, Origin(found.path, starter, 0), top) for starter in lazy]
+        if not (needed or is_hidden):
             return local
         calls = " ".join(f"{starter}();" for starter in needed)
         names = {"$it": self._reach(name, found, top)}

@@ -112,9 +112,8 @@ def job_in(edit: Edit, unit: Copy, unfold: bool = True) -> Job:
     job, real = job_at(edit, unit), View(unit.module, unit.node)
     scopes = _scopes(edit, real)
     digests = listed(edit.table.digest)
-    job = job._replace(
-        is_changed=bool(digests) and any(digest_of(s) not in digests for s in scopes)
-    )
+    is_changed = bool(digests) and any(digest_of(scope) not in digests for scope in scopes)
+    job = job._replace(is_changed=is_changed)
     best = job._replace(missed=tuple(scope.start for scope in scopes))
     for style, spelling, view in _forms(edit, real, unfold):
         found, missed, voted = list[Hit](), list[int](), [set[Span]() for _ in edit.prefer]
@@ -124,9 +123,8 @@ def job_in(edit: Edit, unit: Copy, unfold: bool = True) -> Job:
                 here = []  # only a local's name would tell them apart
             found += here
             missed += [view.offset(scope.start)] * (not here)
-            for tally, more in zip(
-                voted, votes(edit, view.module, scope, spelling) if here else (), strict=False
-            ):
+            cast = votes(edit, view.module, scope, spelling) if here else []
+            for tally, more in zip(voted, cast, strict=False):
                 tally |= more
         if found and len(missed) < len(best.missed):
             best = job._replace(

@@ -269,6 +269,8 @@ class _FileFit:
     def _names_at(self, target: Target) -> dict[str, str]:
         action, names = target.edit.action, spellings(target) | dict(target.names)
         if self._importer and (imports := (*target.edit.imports, *target.imports)):
+            if target.readable:
+                self._importer.learn(target.imports, *target.readable)
             place = action.place(target.match)
             names |= self._importer.names(imports, action.code, self._module, place)
         return names

@@ -21,7 +21,7 @@ from patcher.engine.targets import Found, output_selector
 from patcher.engine.twins import Twins
 from patcher.syntax.definitions import selectable_definitions
 from patcher.syntax.matcher import Spelling
-from patcher.syntax.minified import is_minified_at
+from patcher.syntax.minified import has_minified
 from patcher.syntax.module import Unreadable
 
 
@@ -104,7 +104,7 @@ class Search:
         jobs: list[Job] = []
         needles = self._edit.selector.needles_for(spelling)
         for path in self._paths(needles):
-            if only_minified and not _has_minified(self._bundle.read(path), needles):
+            if only_minified and not has_minified(self._bundle.read(path), needles):
                 continue
             is_known = spelling is first_spelling(self._edit) and path in self.found
             jobs += self.found[path] if is_known else self._in_file(path, spelling)
@@ -121,7 +121,7 @@ class Search:
         if self._edit.selector.picks_definitions:
             return []
         needles = [w for p in self._edit.selector.find for w in p.firm_words(with_names=False)[:1]]
-        paths = (p for p in self._paths(needles) if _has_minified(self._bundle.read(p), needles))
+        paths = (p for p in self._paths(needles) if has_minified(self._bundle.read(p), needles))
         jobs = [j for p in paths for j in minified_jobs_in(self._edit, self._bundle.module(p))]
         if any(job.spelling is Spelling.ANY_LOCALS for job in jobs):
             return self._twins.of_one_definition(jobs)
@@ -161,8 +161,3 @@ class Search:
                 module = self._bundle.module(path)
                 places = ", ".join([module.place(h.span[0]) for p, h in hits if p == path][:5])
                 raise Drift(f"`count` is {wanted}, and {path} has {count}: {places}")
-
-
-def _has_minified(code: bytes, needles: list[bytes]) -> bool:
-    offsets = (find(needle) for needle in needles for find in (code.find, code.rfind))
-    return any(at >= 0 and is_minified_at(code, at) for at in offsets)

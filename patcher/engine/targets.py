@@ -46,6 +46,7 @@ class Target(NamedTuple):
     output: Sequence[Node] = ()  # what the edit added here, if it is done
     names: Mapping[str, str] = {}  # what a twin calls the names in the edit's code
     imports: tuple[ImportTable, ...] = ()  # those of them that its file must be searched for
+    readable: tuple[str, Node] | None = None  # the file and the place that a twin's code is for
     origin: str = ""  # its place in the real file, if `module` is a view
 
     @property

@@ -65,7 +65,9 @@ def with_names(there: Target, ours: Target, our_place: Node, alignment: Alignmen
                     node is not use and node.holds(binding.node)
                 ):
                     check_visible(there, binding.node)
-    return there._replace(names=names, imports=tuple(imports))
+    return there._replace(
+        names=names, imports=tuple(imports), readable=(ours.module.path, our_place)
+    )
 
 
 def _as_import(name: str, spelled: str, ours: Target, at: Node) -> ImportTable | None:

@@ -2,8 +2,9 @@
 
 from collections.abc import Callable, Iterator
 
-from patcher.bundle.copies import ALIKE, Copy, copies_in, needles_of
+from patcher.bundle.copies import ALIKE, Copy, copies_in, needles_of, wraps_a_module
 from patcher.bundle.scripts import Bundle
+from patcher.bundle.users import traces
 from patcher.engine.drift import Drift, described
 from patcher.engine.jobs import Job, job_at
 from patcher.engine.patch import Edit
@@ -30,8 +31,6 @@ class Twins:
             chosen = self.of_one_definition(matched or readable or jobs)
             jobs = [*chosen, *(job for job in jobs if readable and job.is_minified)]
         found = {job.key: job for job in jobs}
-        if any(not job.is_definition for job in found.values()) and len(found) < len(jobs):
-            return jobs
         originals = [job for job in jobs if _can_be_carried(job)]
         if any(not job.is_minified for job in originals):
             originals = [job for job in originals if not job.is_minified]
@@ -44,8 +43,11 @@ class Twins:
                 not own.hits or (own.is_minified and not original.is_minified)
             ):
                 found[twin.key] = own._replace(original=original)
+        is_top_level = any(not job.is_definition for job in readable)
         for job in respelled:
-            if job.key not in found or not found[job.key].original:
+            if is_top_level and self._is_moved_to_module_level(job):
+                found.setdefault(job.key, job)
+            elif job.key not in found or not found[job.key].original:
                 self._take_if_copy(job, originals, found)
         return list(self._without_strangers(list(found.values()), bool(readable)))
 
@@ -63,18 +65,39 @@ class Twins:
         self._bundle.index(needle for _, copy in distinct.values() for needle in needles_of(copy))
         known = {key for key, job in found.items() if job.hits and not job.is_minified}
         for job, copy in distinct.values():
-            for path in self._paths(needles_of(copy)):
+            traced = self._traced(copy) if copy.holds_little and not copy.is_minified else {}
+            yield from ((job, twin) for twin in traced.values())
+            settled = {twin.module.path for twin in traced.values()}
+            for path in (path for path in self._paths(needles_of(copy)) if path not in settled):
                 was_open = self._bundle.is_open(path)
                 twins = copies_in(self._bundle, copy, self._bundle.module(path), known)
                 yield from ((job, twin) for twin in twins)
                 if not twins and not was_open:
                     self._bundle.release(path)
 
+    def _traced(self, one: Copy) -> dict[object, Copy]:
+        found: dict[object, Copy] = {}
+        for user, twin, is_folded in traces(self._bundle, one, self._paths):
+            if is_folded:
+                raise Drift(
+                    f"{user.name} at {user.place} has the value of {one.name} folded into it. "
+                    f'Leave that file out with skip = "{user.module.path}", and give it edits of '
+                    "its own."
+                )
+            if twin:
+                found[twin.key] = twin
+        return found
+
     def _is_other_code(self, original: Job, namesake: Copy) -> bool:
         """A readable copy without the pattern needs no edit, unless it is only respelled."""
         return not self._edit.selector.picks_definitions and (
             self._copy(original).likeness(namesake) < 1
         )
+
+    def _is_moved_to_module_level(self, job: Job) -> bool:
+        """Top-level code has no definition to compare, so the names in the pattern must do."""
+        has_names = all(pattern.firm_words(with_names=True) for pattern in self._edit.selector.find)
+        return has_names and (not job.is_definition or wraps_a_module(self._copy(job).node))
 
     def _take_if_copy(
         self, job: Job, originals: list[Job], found: dict[tuple[str, int, int], Job]

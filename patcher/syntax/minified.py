@@ -1,6 +1,7 @@
 """Telling minified code from readable code, and a minifier's names from an author's."""
 
 import re
+from collections.abc import Iterable
 from itertools import islice
 
 from patcher.syntax.tree import Node
@@ -39,6 +40,12 @@ def is_minified_at(code: bytes, offset: int) -> bool:
         return bool(_PACKED.search(around))
     # A small chunk has no long lines, and a template can have many short ones.
     return len(_PACKED.findall(around)) > 3 * len(_LAYOUT.findall(around))
+
+
+def has_minified(code: bytes, needles: Iterable[bytes]) -> bool:
+    """Whether the first or the last place of one of these is in minified code."""
+    offsets = (find(needle) for needle in needles for find in (code.find, code.rfind))
+    return any(at >= 0 and is_minified_at(code, at) for at in offsets)
 
 
 def is_mangled(name: Node) -> bool:

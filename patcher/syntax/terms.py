@@ -197,11 +197,9 @@ def _binary(node: Node) -> Term:
             return Term(NUMBER, node, text=number_text(value))
     if sign == "+" and left.kind == right.kind == STRING:
         return Term(STRING, node, text=left.text + right.text)
-    return (
-        _logical(sign, node, left, right)
-        if sign in ("&&", "||", "??")
-        else (Term(sign, node, [left, right]))
-    )
+    if sign in ("&&", "||", "??"):
+        return _logical(sign, node, left, right)
+    return Term(sign, node, [left, right])
 
 
 def _comparison(sign: str, node: Node | None, left: Term, right: Term) -> Term:
@@ -275,7 +273,18 @@ def _default(node: Node) -> Term:
     return Term("default", node, [target, value])
 
 
+def split_strings(node: Node) -> list[bytes] | None:
+    """A minifier writes a long list of strings as `"a.b".split(".")`."""
+    callee = node.parts[0] if node.kind == "call_expression" else None
+    if not callee or callee.kind != "member_expression" or callee.parts[-1].text != b"split":
+        return None
+    text, *marks = map(text_value, (callee.parts[0], *node.parts[-1].parts))
+    return text.split(marks[0]) if text and len(marks) == 1 and marks[0] else None
+
+
 def _call(node: Node) -> Term:
+    if strings := split_strings(node):
+        return Term("array", node, (Term(STRING, None, text=text) for text in strings))
     if node.end - node.start < _MAX_IMPORT and _CHUNK_IMPORT.fullmatch(node.text):
         return Term("import", node, text=node.text.translate(None, b"\"'`"))
     callee, given = term_of(node.parts[0]), node.get("arguments")

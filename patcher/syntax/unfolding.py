@@ -1,11 +1,12 @@
 """Writing minified control flow out as statements: `return a(), b ? c : d` as three of them."""
 
+import json
 import re
 from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
 
-from patcher.syntax.terms import is_boolean, term_of
+from patcher.syntax.terms import is_boolean, split_strings, term_of
 from patcher.syntax.tree import DECLARATIONS, FUNCTIONS, Node, unparenthesized
 
 _LOOPS = ("for_statement", "for_in_statement", "while_statement", "do_statement")
@@ -78,18 +79,28 @@ class _Writer:
         self._style = style
 
     def copy(self, node: Node, start: int | None = None) -> None:
-        """As it is, but for the statements in it."""
+        """As it is, but for the statements and the split strings in it."""
 
         def is_own(inner: Node) -> bool:
-            return inner is node or not (_is_statement(inner) or _is_bare_result(inner))
+            is_whole = inner is not node and (_is_statement(inner) or _is_bare_result(inner))
+            return not (is_whole or split_strings(inner))
 
         at = node.start if start is None else start
         for inner in node.walk(is_own):
             if not is_own(inner) and inner.start >= at:
                 self.text += node.code[at : inner.start]
-                self._statement(inner)
+                is_list = inner is node or not _is_bare_result(inner)
+                if is_list and (strings := split_strings(inner)):
+                    self._list(inner, strings)
+                else:
+                    self._statement(inner)
                 at = inner.end
         self.text += node.code[at : node.end]
+
+    def _list(self, call: Node, strings: list[bytes]) -> None:
+        start, texts = len(self.text), [text.decode(errors="surrogatepass") for text in strings]
+        self.text += json.dumps(texts, separators=(",", ":")).encode()
+        self.spans.append(Span(call.start, call.end, start, len(self.text)))
 
     def _statement(self, node: Node) -> None:
         write = self._rewriting(node)

@@ -187,3 +187,78 @@ def test_a_changed_function_has_another_digest(tmp_path):
     outcome = apply(package(tmp_path), patch("p", edit))["p"]
     assert outcome.state is State.DRIFTED
     assert "digest" in outcome.reason
+
+
+SMALL = """\
+const LIMIT = 3000;
+const KINDS = ["a", "b", "c"];
+function padded(text) {
+\treturn text.trim();
+}
+function describeLimit(order) {
+\treturn { label: padded(order.label), limit: LIMIT, isKnown: KINDS.includes(order.kind) };
+}
+function configure(wait) {
+\tglobalThis.wait = wait;
+}
+configure(5000);
+console.log(describeLimit({ label: " x ", kind: "d" }), globalThis.wait);
+"""
+SMALL_TWIN = (
+    "var LIMIT=3e3,LIMIT$1=3e3,KINDS=`a.b.c`.split(`.`);function t(e){return e.trim()}"
+    "function describeLimit(e){return{label:t(e.label),limit:LIMIT$1,"
+    "isKnown:KINDS.includes(e.kind)}}function configure(e){globalThis.wait=e}"
+    "configure(5e3),console.log(describeLimit({label:` x `,kind:`d`}),globalThis.wait);"
+)
+
+
+@pytest.mark.parametrize(
+    "edit",
+    [
+        {"inside": "padded", "find": "text.trim()", "replace": "text.trimEnd()"},
+        {"inside": "LIMIT", "replace": "1", "once": True},
+        {"inside": "KINDS", "find": '"c"', "after": '"d"'},
+        {"find": '"c"', "replace": '"d"'},
+        {"find": "configure(5000)", "replace": "configure(1)"},
+    ],
+)
+def test_twins_that_hold_too_little_to_be_recognised(tmp_path, edit):
+    root = package(tmp_path, SMALL_TWIN, SMALL)
+    before = node(root / "chunk.js")
+    outcome = apply(root, patch("p", edit))["p"]
+    assert outcome.state is State.APPLIED, outcome.reason
+    assert node(root / "worker.mjs") == node(root / "chunk.js") != before
+    assert (root / "worker.mjs").read_text().startswith("var LIMIT=3e3,")
+
+
+def test_a_constant_that_a_twin_has_folded_is_drift(tmp_path):
+    root = package(tmp_path, SMALL_TWIN.replace("limit:LIMIT$1", "limit:3e3"), SMALL)
+    drifted = apply(root, patch("p", {"inside": "LIMIT", "replace": "1"}))["p"]
+    assert drifted.state is State.DRIFTED
+    assert "describeLimit at worker.mjs:1 has the value of LIMIT folded" in drifted.reason
+
+
+@pytest.mark.parametrize("imports", [[], ["log"]])
+def test_a_short_name_becomes_the_twin_of_the_definition_beside_the_edit(tmp_path, imports):
+    logger = 'const log = (text) => console.log("%s", text);\n'
+    chunk = CHUNK.replace("const RATE", logger % "order" + "const RATE")
+    worker = "var log=e=>console.log(`other`,e),log$1=e=>console.log(`order`,e);" + WORKER
+    root = package(tmp_path, worker, chunk)
+    (root / "other.js").write_text("//#region src/other.ts\n" + logger % "other")
+    edit = {"find": "let total = 0;", "after": "log(order.id);", "imports": imports}
+    outcome = apply(root, patch("p", edit))["p"]
+    assert outcome.state is State.APPLIED, outcome.reason
+    assert behaviour(root / "worker.mjs") == behaviour(root / "chunk.js")
+
+
+def test_a_helper_that_a_minified_local_hides(tmp_path):
+    code = (
+        "function e(t){return`the ${t} is busy now`}"
+        "function n(e){return e.retryAfter}console.log(n({retryAfter:1}))"
+    )
+    root = make_package(tmp_path / "app", {"cli.js": code})
+    edit = {"has": "$_.retryAfter", "find": "$_.retryAfter", "replace": "busy($MATCH)"}
+    edit["imports"] = [{"name": "busy", "has": ['"is busy now"']}]
+    outcome = apply(root, patch("p", edit))["p"]
+    assert outcome.state is State.APPLIED, outcome.reason
+    assert node(root / "cli.js") == "the 1 is busy now"
