@@ -2,7 +2,8 @@ PYTHON ?= python3
 BIN := .venv/bin
 PYTEST := $(BIN)/python -m pytest -n auto --maxprocesses 4 --dist loadfile
 
-.PHONY: gateways sweep-projects differential demo test quick oldest lint sweep bench
+.PHONY: demo test quick oldest lint bench
+.PHONY: sweep differential lasting hand-edits backports sweep-projects gateways
 
 demo: .venv/installed
 	@PATH="$(CURDIR)/$(BIN):$$PATH" sh fixtures/demo.sh
@@ -24,6 +25,15 @@ lint: .venv/installed-dev
 
 differential: .venv/installed-dev
 	$(BIN)/python -m tests.support.differential
+
+lasting: .venv/installed-dev
+	$(BIN)/python -m tests.authoring.lasting.sweep $(ARGS)
+
+hand-edits: .venv/installed-dev
+	$(BIN)/python -m tests.authoring.lasting.hand_edits $(EDITS) $(ARGS)
+
+backports: .venv/installed-dev
+	$(BIN)/python -m tests.authoring.backport.sweep $(REPO) $(ARGS)
 
 sweep: .venv/installed-dev
 	$(BIN)/python -m tests.support.sweep

@@ -46,9 +46,9 @@ def _peaks(work: Work) -> tuple[float, float]:
     with psutil.Popen(work.command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as top:
         while top.poll() is None:
             with suppress(psutil.Error):
-                # Until it execs, a child shows its parent's memory.
-                children = [child for child in top.children(True) if child.exe() != top.exe()]
-                sizes = [process.memory_info().rss for process in (top, *children)]
-                largest, total = max(largest, *sizes), max(total, sum(sizes))
+                sizes = [process.memory_full_info() for process in (top, *top.children(True))]
+                largest = max(largest, *(size.rss for size in sizes))
+                # A worker shares pages with its parent, and those count once.
+                total = max(total, sum(getattr(size, "pss", size.rss) for size in sizes))
             time.sleep(0.002)
     return largest / 1e6, total / 1e6

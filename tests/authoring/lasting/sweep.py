@@ -1,4 +1,4 @@
-"""How patches from `new` last: `python -m tests.lasting.sweep [--seed N] [--count N] [PAIR...]`.
+"""How patches from `new` last: `make lasting ARGS="[--seed N] [--count N] [PAIR...]"`.
 
 Random edits of one release become patches, which are planned on a later one. acorn draws the
 edits, says where each belongs, and judges where it landed.

@@ -5,7 +5,7 @@ import shutil
 import pytest
 
 from patcher.errors import Exit
-from tests.backports.upstream import BUILDS, FIXES, Upstream
+from tests.authoring.backport.upstream import BUILDS, FIXES, Upstream
 from tests.support.cli import patcher, report, snapshot, states
 from tests.support.packages import node
 

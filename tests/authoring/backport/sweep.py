@@ -1,8 +1,8 @@
 """Backports real fixes into a real release, and lets upstream's own tests judge the result.
 
-python -m tests.backports.sweep REPO
-python -m tests.backports.sweep REPO --release 2026.3.7 --later 2026.3.8 --sample 30
-python -m tests.backports.sweep REPO --package vite --release 8.0.1 --later 8.0.2 --sample 30
+make backports REPO=DIR
+make backports REPO=DIR ARGS="--release 2026.3.7 --later 2026.3.8 --sample 30"
+make backports REPO=DIR ARGS="--package vite --release 8.0.1 --later 8.0.2 --sample 30"
 """
 
 import argparse
