@@ -22,7 +22,7 @@ from patcher.host.install import Install
 from patcher.host.node import NodeBinary
 
 
-class Imported(NamedTuple):
+class ImportedPatch(NamedTuple):
     install: Install  # on which it was checked
     text: str
     edits: int
@@ -32,7 +32,7 @@ class Imported(NamedTuple):
 
 def imported(
     source: Source, installed: Sequence[Install], node: Callable[[], NodeBinary]
-) -> Imported:
+) -> ImportedPatch:
     subject = subject_of(source, installed)
     install, notes = subject.install, []
     names = ", ".join(diff.name for diff in source.diffs)
@@ -63,7 +63,7 @@ def imported(
     return patch._replace(notes=[*patch.notes, *notes])
 
 
-def _proven(top: dict[str, str], subject: Subject, trial: Trial, names: str) -> Imported:
+def _proven(top: dict[str, str], subject: Subject, trial: Trial, names: str) -> ImportedPatch:
     """A script whose structural edits fail the trial is edited as text."""
     before, after = subject.sides
     programs, notes = executable_paths(subject), [*subject.notes]
@@ -84,7 +84,7 @@ def _proven(top: dict[str, str], subject: Subject, trial: Trial, names: str) -> 
             known = {"imported": msgspec.to_builtins(imported_table(patch, after, after.get))}
             text = as_toml(top | known, edit=edits, file=files)
             if not (found := trial.fault(from_toml(text, names))):
-                return Imported(subject.install, text, len(edits), len(files), notes)
+                return ImportedPatch(subject.install, text, len(edits), len(files), notes)
             fault = found
         if not structural:
             raise PatcherError(

@@ -13,7 +13,7 @@ from patcher.host.users import invoking_uid
 if TYPE_CHECKING:
     from patcher.host.node import NodeBinary
     from patcher.products.product import Product
-    from patcher.service.managers import Search
+    from patcher.service.managers import ServiceSearch
     from patcher.service.service import Service
 
 
@@ -49,7 +49,7 @@ class Location:
         return product_of(self.install.name if self.root else self.package)
 
     @cached_property
-    def search(self) -> "Search":
+    def search(self) -> "ServiceSearch":
         uid = invoking_uid() if self.user is None else self.user
         return self.product.find_services(self.unit, uid)
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
-from patcher.apply.importing import Imported, imported, patch_path
+from patcher.apply.importing import ImportedPatch, imported, patch_path
 from patcher.apply.location import Location
 from patcher.apply.project import ProjectLocation
 from patcher.apply.workspace import Progress
@@ -22,7 +22,7 @@ from patcher.host.project import Project
 class Written(NamedTuple):
     diffs: tuple[Path, ...]
     path: Path
-    patch: Imported
+    patch: ImportedPatch
     is_new: bool
 
 
@@ -101,7 +101,7 @@ def _sources(diffs: Sequence[Path], project: Project | None) -> list[Source]:
 
 
 def _written(
-    source: Source, patch: Imported, path: Path, earlier: Sequence[Written], write: bool
+    source: Source, patch: ImportedPatch, path: Path, earlier: Sequence[Written], write: bool
 ) -> Written:
     """The same diff for two copies of one version, or imported again, is one patch."""
     for other in (each for each in earlier if each.path == path):

@@ -5,8 +5,8 @@ from contextlib import suppress
 from itertools import islice
 from typing import NamedTuple
 
-from patcher.authoring.change import Change, change_of
 from patcher.authoring.differences import Difference, Inserted, Replaced
+from patcher.authoring.edited_script import EditedScript, change_of
 from patcher.authoring.examples import example
 from patcher.authoring.homes import Homes
 from patcher.authoring.proposals import Proposal, Proposer
@@ -46,7 +46,7 @@ def result_of(patch: Patch, bundle: Bundle, path: str) -> bytes:
     return spliced(bundle.read(path), found.splices.get(path, ()))
 
 
-def derive(bundle: Bundle, change: Change, exact: bool = False) -> Derived:
+def derive(bundle: Bundle, change: EditedScript, exact: bool = False) -> Derived:
     """`bundle` holds the original. With `exact`, the edits reach this file alone, as written."""
     homes, failures = Homes(bundle, change.original, exact), []
     for form, coarse, notes in _attempts(bundle, change, exact):
@@ -66,8 +66,8 @@ def derive(bundle: Bundle, change: Change, exact: bool = False) -> Derived:
 
 
 def _attempts(
-    bundle: Bundle, change: Change, exact: bool
-) -> Iterator[tuple[Change, bool, list[str]]]:
+    bundle: Bundle, change: EditedScript, exact: bool
+) -> Iterator[tuple[EditedScript, bool, list[str]]]:
     edited, notes = (change.edited, []) if exact else rephrased(change)
     if edited != change.edited:
         yield change_of(bundle, change.original, edited), False, notes
@@ -75,7 +75,7 @@ def _attempts(
     yield change, True, []
 
 
-def _chosen(proposer: Proposer, change: Change, coarse: bool) -> list[Proposal]:
+def _chosen(proposer: Proposer, change: EditedScript, coarse: bool) -> list[Proposal]:
     chosen: list[Proposal] = []
     for difference in change.differences:
         place = difference.pair.old if isinstance(difference, Inserted) else difference.place
@@ -108,7 +108,9 @@ def _is_part_of(inner: Proposal, outer: Proposal) -> bool:
     return outer.covers(node) and not is_beside
 
 
-def _check_reproduces(bundle: Bundle, change: Change, edits: list[Table], exact: bool) -> None:
+def _check_reproduces(
+    bundle: Bundle, change: EditedScript, edits: list[Table], exact: bool
+) -> None:
     path = change.original.path
     try:
         result = Module(path, result_of(patch_of(edits), bundle, path))
@@ -120,7 +122,7 @@ def _check_reproduces(bundle: Bundle, change: Change, edits: list[Table], exact:
             raise _inexpressible(difference, result, "the derived patch gives other code there")
 
 
-def _is_of_no_consequence(difference: Difference, change: Change) -> bool:
+def _is_of_no_consequence(difference: Difference, change: EditedScript) -> bool:
     """A plan picks the file that it imports a name from, and what it calls it."""
     nodes = [difference.place, *difference.new][isinstance(difference, Inserted) :]
     if all(_is_in_import(node) for node in nodes):

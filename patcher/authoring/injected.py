@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from patcher.authoring.anchor import Anchor
 from patcher.authoring.captures import with_capture
-from patcher.authoring.change import Change
 from patcher.authoring.differences import Replaced
+from patcher.authoring.edited_script import EditedScript
 from patcher.authoring.imports import import_for, import_of
 from patcher.authoring.sketch import as_written, is_statement
 from patcher.authoring.unstable import is_hashed_file, is_mangled, lasting_name
@@ -60,7 +60,7 @@ class Injected(NamedTuple):
     """Code of the edited file, to go at an anchor in the original."""
 
     bundle: Bundle
-    change: Change
+    change: EditedScript
     nodes: Sequence[Node]
     kept: dict[Node, Node]  # its survivors
     place: Node  # in the original, with the scope that the code has

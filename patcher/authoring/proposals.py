@@ -5,8 +5,8 @@ from itertools import islice
 from typing import NamedTuple
 
 from patcher.authoring.anchor import Anchor, shown_landmarks
-from patcher.authoring.change import Change
 from patcher.authoring.differences import Deleted, Difference, Inserted, Pair
+from patcher.authoring.edited_script import EditedScript
 from patcher.authoring.homes import Home, Homes
 from patcher.authoring.injected import Injected, Unnameable, survivors
 from patcher.authoring.landmarks import is_distinctive, is_landmark, landmarks
@@ -36,7 +36,7 @@ class Proposal(NamedTuple):
 
 
 class Proposer:
-    def __init__(self, homes: Homes, change: Change) -> None:
+    def __init__(self, homes: Homes, change: EditedScript) -> None:
         self.obstacle = "no pattern tells it from the code around"
         self.homes = homes
         self._change = change

@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Iterator
 from itertools import pairwise
 
-from patcher.authoring.change import Change
 from patcher.authoring.differences import Inserted
+from patcher.authoring.edited_script import EditedScript
 from patcher.authoring.unstable import is_hashed_file
 from patcher.splices import Splice, spliced
 from patcher.syntax.module import Module
@@ -13,7 +13,7 @@ from patcher.syntax.scope import declared_by, module_binding, references
 from patcher.syntax.tree import DECLARATIONS, FUNCTION_DECLARATIONS, FUNCTIONS, Node, parse
 
 
-def rephrased(change: Change) -> tuple[bytes, list[str]]:
+def rephrased(change: EditedScript) -> tuple[bytes, list[str]]:
     """The edited file in other words, and what its author should know of that."""
     imports = list(_static_imports(change))
     splices = [*_helpers_by_their_users(change), *_labels_first(change)]
@@ -28,7 +28,7 @@ def rephrased(change: Change) -> tuple[bytes, list[str]]:
     return spliced(change.edited, splices) if splices else change.edited, notes
 
 
-def _helpers_by_their_users(change: Change) -> Iterator[Splice]:
+def _helpers_by_their_users(change: EditedScript) -> Iterator[Splice]:
     """A neighbour may move to another chunk, so added definitions go before their first user."""
     added = [d for d in change.differences if isinstance(d, Inserted) and d.pair.outer is None]
     for helper in added:
@@ -102,7 +102,7 @@ def _may_be_called(function: Node) -> bool:
     return any(outer.kind in ("call_expression", "new_expression") for outer in function.lineage())
 
 
-def _labels_first(change: Change) -> Iterator[Splice]:
+def _labels_first(change: EditedScript) -> Iterator[Splice]:
     """`case "a": case "new": body` is `case "new": case "a": body`, which leaves "a" as it was."""
     for added in change.differences:
         if not isinstance(added, Inserted) or added.pair.old.kind != "switch_body":
@@ -120,7 +120,7 @@ def _labels_first(change: Change) -> Iterator[Splice]:
                     yield Splice(other.start, other.end, 0, one.text)
 
 
-def _static_imports(change: Change) -> Iterator[tuple[str, list[Splice]]]:
+def _static_imports(change: EditedScript) -> Iterator[tuple[str, list[Splice]]]:
     """`(await import("./a-HASH.js")).f` is `f` with a static import, which needs no file name."""
     old = b"".join(
         difference.place.text

@@ -3,9 +3,9 @@
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from patcher.authoring.change import change_of
 from patcher.authoring.derive import Inexpressible, derive
 from patcher.authoring.differences import changed_stretches
+from patcher.authoring.edited_script import change_of
 from patcher.authoring.writing import Table
 from patcher.bundle.scripts import Bundle
 from patcher.engine.definition import FileTable

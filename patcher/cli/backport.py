@@ -53,7 +53,7 @@ def backport(
 ) -> Exit:
     """Turn a fix in upstream's source into a patch."""
     from patcher.authoring import writing
-    from patcher.authoring.backport.draft import Request, backported
+    from patcher.authoring.backport.draft import BackportRequest, backported
 
     def path_of(patch_id: str) -> Path:
         check_id(patch_id, patch_id)
@@ -67,7 +67,7 @@ def backport(
     given |= {"--node": node, "--package": None if package == options.DEFAULT_PACKAGE else package}
     pairs = [*given.items(), *(("--leave-out", part) for part in leave_out or ())]
     repeated = [str(word) for pair in pairs if pair[1] for word in pair]
-    request = Request(changes, repo, base, leave_out or (), repeated)
+    request = BackportRequest(changes, repo, base, leave_out or (), repeated)
     with progress() as step, open_workspace(install, progress=step) as workspace:
         binary = find_node(node)
         draft = backported(request, install, workspace.store, binary, step)

@@ -3,11 +3,11 @@
 from patcher.cli.output import print_json
 from patcher.products.openclaw.runs.reply import Reply
 from patcher.products.openclaw.runs.run import Live, Run
-from patcher.products.openclaw.runs.survey import Survey, parents_first
+from patcher.products.openclaw.runs.survey import RunSurvey, parents_first
 from patcher.products.openclaw.state import GatewayState
 
 
-def print_runs(state: GatewayState, found: Survey, total: int) -> None:
+def print_runs(state: GatewayState, found: RunSurvey, total: int) -> None:
     print_json(_document(state, found) | {"total": total})
 
 
@@ -16,7 +16,7 @@ def print_reply(state: GatewayState, reply: Reply) -> None:
     print_json(_document(state, reply.survey) | {"reply": reply.text} | failure)
 
 
-def _document(state: GatewayState, found: Survey) -> dict[str, object]:
+def _document(state: GatewayState, found: RunSurvey) -> dict[str, object]:
     return {
         "state_dir": str(state.folder),
         "gateway": {"answered": not found.not_live_because, "reason": found.not_live_because},

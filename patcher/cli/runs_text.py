@@ -8,7 +8,7 @@ from rich.cells import set_cell_size
 from patcher.cli.output import Part, print_error, say
 from patcher.products.openclaw.runs.reply import Reply
 from patcher.products.openclaw.runs.run import Live, Run
-from patcher.products.openclaw.runs.survey import Row, Survey, parents_first
+from patcher.products.openclaw.runs.survey import Row, RunSurvey, parents_first
 from patcher.products.openclaw.state import GatewayState
 
 _WIDTH = 80
@@ -26,7 +26,7 @@ _SOURCES = {
 }
 
 
-def print_runs(state: GatewayState, found: Survey, total: int) -> None:
+def print_runs(state: GatewayState, found: RunSurvey, total: int) -> None:
     _print_tree(state, found.runs)
     if found.live_only:
         say(("Known to the gateway alone", "bold"))
@@ -63,7 +63,7 @@ def print_reply(state: GatewayState, reply: Reply) -> None:
     say("\n", (reply.text or "").replace("\r\n", "\n"))
 
 
-def _print_gaps(found: Survey, stderr: bool) -> None:
+def _print_gaps(found: RunSurvey, stderr: bool) -> None:
     for problem in found.problems:
         say(("unreadable: ", "yellow"), f"{problem.path}: {problem.reason}", stderr=stderr)
 

@@ -5,7 +5,7 @@ from contextlib import suppress
 from itertools import pairwise
 
 from patcher.bundle.alignment import Alignment
-from patcher.engine.targets import Found, Target
+from patcher.engine.targets import EditTarget, Found
 from patcher.engine.twin_names import local_in, with_names
 from patcher.syntax import strings
 from patcher.syntax.actions import Action
@@ -19,12 +19,12 @@ from patcher.syntax.tree import Node, unparenthesized
 from patcher.syntax.views import View
 
 
-def carried(target: Target, alignment: Alignment, view: View) -> Target:
+def carried(target: EditTarget, alignment: Alignment, view: View) -> EditTarget:
     """Raises DoesNotFit."""
     failure = DoesNotFit("its code differs there")
     for ours, action, match in _places(target, alignment):
         edit = target.edit._replace(action=action)
-        there = Target(edit, view.module, match, Found.TO_DO, origin=view.place(match.node))
+        there = EditTarget(edit, view.module, match, Found.TO_DO, origin=view.place(match.node))
         try:
             captures = _captures(target.match.captures, action, alignment)
             there = there._replace(match=match._replace(captures=captures))
@@ -36,13 +36,13 @@ def carried(target: Target, alignment: Alignment, view: View) -> Target:
     raise failure
 
 
-def is_done_too(target: Target, alignment: Alignment) -> bool:
+def is_done_too(target: EditTarget, alignment: Alignment) -> bool:
     """For a target that has the edit already, as it has where upstream made the same change."""
     nodes = target.output or [target.match.node]
     return alignment.is_same or all(map(alignment.is_exact, nodes))
 
 
-def _places(target: Target, alignment: Alignment) -> Iterator[tuple[Node, Action, Match]]:
+def _places(target: EditTarget, alignment: Alignment) -> Iterator[tuple[Node, Action, Match]]:
     """Where the code lands in our copy, and what to do at which node of the other."""
     action, match = target.edit.action, target.match
     copy = alignment.counterpart(match.copy) if match.copy else None

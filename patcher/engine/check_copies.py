@@ -44,7 +44,7 @@ class Probe(NamedTuple):
         return f"\n;globalThis.__patcherProbes[{number}] ??= () => ({value});"
 
 
-class Subject(NamedTuple):
+class CheckedCopy(NamedTuple):
     names: list[str]
     probes: list[Probe]  # one for each name
     obstacle: str = ""  # why the check cannot run on it
@@ -67,30 +67,32 @@ class Subject(NamedTuple):
 
 def copies_for(
     check: CheckTable, patch: Definition, bundle: Bundle, before: Bundle
-) -> list[Subject]:
+) -> list[CheckedCopy]:
     """Each definition of each import is in one at least. `before` lacks the patch. Raises Drift."""
     tables = [ImportTable(name=i) if isinstance(i, str) else i for i in check.imports]
     found = {t.name: _probes(t, patch, bundle, before) for t in tables if not t.specifier}
-    copies: list[Subject] = []
+    copies: list[CheckedCopy] = []
     # What the patch changes comes first. Any one copy will do for a helper beside it.
     changed = [name for name in found if any(probe.is_changed for probe in found[name])]
     for name in changed or found:
         for probe in found[name]:
             if not any(probe in copy.probes for copy in copies):
                 copies.append(_copy_around(name, probe, found, bundle))
-    return copies or [Subject([], [])]
+    return copies or [CheckedCopy([], [])]
 
 
-def _copy_around(name: str, probe: Probe, found: dict[str, list[Probe]], bundle: Bundle) -> Subject:
+def _copy_around(
+    name: str, probe: Probe, found: dict[str, list[Probe]], bundle: Bundle
+) -> CheckedCopy:
     if _is_program(bundle, probe.path):
-        return Subject([name], [probe], "loading it would start the program")
+        return CheckedCopy([name], [probe], "loading it would start the program")
     probes = []
     for other, candidates in found.items():
         nearest = [probe] if other == name else _nearest(candidates, probe.path, bundle)
         if len(nearest) != 1:
-            return Subject([name], [probe], f"it has no one `{other}` to go with it")
+            return CheckedCopy([name], [probe], f"it has no one `{other}` to go with it")
         probes += nearest
-    return Subject(list(found), probes)
+    return CheckedCopy(list(found), probes)
 
 
 def _nearest(candidates: list[Probe], path: str, bundle: Bundle) -> list[Probe]:

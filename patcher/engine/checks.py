@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from patcher.bundle.listing import is_nested, list_files
 from patcher.bundle.scripts import Bundle
-from patcher.engine.check_copies import Subject, copies_for
+from patcher.engine.check_copies import CheckedCopy, copies_for
 from patcher.engine.check_runner import Attempt, CheckRunner, user_for
 from patcher.engine.definition import CheckTable, Definition
 from patcher.engine.drift import Drift
@@ -58,7 +58,7 @@ class Checker:
         return CheckResult(failure, _once(checked), _once(unchecked), tuple(idle))
 
     def _passed(
-        self, check: CheckTable, copies: list[Subject], files: Files, without: Files
+        self, check: CheckTable, copies: list[CheckedCopy], files: Files, without: Files
     ) -> tuple[list[str], list[str]]:
         """The files on which it passed, and those on which it cannot run. Raises Drift."""
         ran, skipped = [], []
@@ -78,7 +78,7 @@ class Checker:
             raise Drift(f"ran on no copy. {'; '.join(skipped)}")
         return ran, skipped
 
-    def _run(self, check: CheckTable, copy: Subject, files: Files) -> Attempt:
+    def _run(self, check: CheckTable, copy: CheckedCopy, files: Files) -> Attempt:
         if copy.obstacle:
             return Attempt("load", copy.obstacle)
         try:
@@ -87,7 +87,7 @@ class Checker:
             return Attempt("load", str(error))
 
     def _breaks_loading(
-        self, check: CheckTable, copy: Subject, files: Files, without: Files
+        self, check: CheckTable, copy: CheckedCopy, files: Files, without: Files
     ) -> bool:
         nothing = replace(check, code="", imports=())
         shipped = [path for path in copy.files if without.get(path, b"") is not None]

@@ -10,7 +10,7 @@ from patcher.engine.carrying import carried, is_done_too
 from patcher.engine.drift import Drift, quoted
 from patcher.engine.jobs import Job, job_in, targets_of, with_outputs
 from patcher.engine.patch import Edit
-from patcher.engine.targets import Found, Target
+from patcher.engine.targets import EditTarget, Found
 from patcher.engine.twin_names import Hidden, check_visible, with_names
 from patcher.syntax.scope import resolve_locally
 from patcher.syntax.selector import Match
@@ -25,7 +25,7 @@ _MAX_VARIABLES = 12
 
 def fitted(
     jobs: Sequence[Job], edits: Mapping[int, Edit], bundle: Bundle
-) -> Iterator[tuple[View, list[Target]]]:
+) -> Iterator[tuple[View, list[EditTarget]]]:
     """Each form in which all these jobs of one unit have a place, the best first. Raises Drift."""
     module = bundle.module(jobs[0].path)
     real = View(module, jobs[0].copy(module).node)
@@ -88,7 +88,7 @@ class _Placer:
         self.source = real if is_real else source.view(bundle.module(source.path))
         self._ours = targets_of(edit, source, self.source)
 
-    def targets(self, view: View, may_search: bool) -> list[Target]:
+    def targets(self, view: View, may_search: bool) -> list[EditTarget]:
         try:
             if not self._job.original and view.node.text == self.source.node.text:
                 is_ours = view is self.source
@@ -105,7 +105,7 @@ class _Placer:
         except DoesNotFit as error:
             raise _Failure(self, error) from None
 
-    def _checked(self, targets: list[Target]) -> list[Target]:
+    def _checked(self, targets: list[EditTarget]) -> list[EditTarget]:
         """A parameter, or what `has` captured, may be hidden where the code lands."""
         for target in targets if self._job.is_minified else ():
             for name in target.edit.action.code.captures - {"MATCH"}:
@@ -121,13 +121,13 @@ class _Placer:
                             pass  # the check of the finished code says it better
         return targets
 
-    def _carried(self, view: View) -> list[Target]:
+    def _carried(self, view: View) -> list[EditTarget]:
         if self._job.original and self._likeness < ALIKE:
             raise DoesNotFit("little of its code is the same")
         alignment = Alignment(self.source.node, view.node)
         whole = Match(view.node, {}, view.node)
         return [
-            Target(self._edit, view.module, whole, Found.DONE, origin=view.place(view.node))
+            EditTarget(self._edit, view.module, whole, Found.DONE, origin=view.place(view.node))
             if ours.found is not Found.TO_DO
             and (not self._job.original or is_done_too(ours, alignment))
             else carried(ours, alignment, view)
@@ -141,7 +141,7 @@ class _Placer:
         )
         return ours.likeness(theirs)
 
-    def _searched(self, view: View) -> list[Target]:
+    def _searched(self, view: View) -> list[EditTarget]:
         """A twin that differs may still hold what the edit selects."""
         edit = self._edit
         job = job_in(edit, Copy(view.module, view.node), unfold=False)
@@ -149,7 +149,7 @@ class _Placer:
             found = with_outputs(edit, job, view.module, has_anchor=True).hits
             whole = Match(view.node, {}, view.node)
             return [
-                Target(edit, view.module, whole, hit.found, origin=view.place(view.node))
+                EditTarget(edit, view.module, whole, hit.found, origin=view.place(view.node))
                 for hit in found
             ]
         is_released = bool(self._job.hits) and not edit.is_for_one_definition

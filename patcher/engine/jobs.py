@@ -8,10 +8,10 @@ from patcher.bundle.copies import Copy, unit_around
 from patcher.engine.drift import Drift
 from patcher.engine.patch import Edit, listed
 from patcher.engine.targets import (
+    EditTarget,
     Found,
     Hit,
     Span,
-    Target,
     outputs_in,
     targets_in,
     votes,
@@ -136,7 +136,7 @@ def job_in(edit: Edit, unit: Copy, unfold: bool = True) -> Job:
     return best
 
 
-def _readable_or_none(edit: Edit, view: View, scope: Node, spelling: Spelling) -> list[Target]:
+def _readable_or_none(edit: Edit, view: View, scope: Node, spelling: Spelling) -> list[EditTarget]:
     try:
         return list(targets_in(edit, view.module, scope, spelling))
     except Drift:
@@ -174,10 +174,10 @@ def _unit(node: Node) -> Node:
     return unit_around(node) or root
 
 
-def targets_of(edit: Edit, job: Job, view: View) -> list[Target]:
+def targets_of(edit: Edit, job: Job, view: View) -> list[EditTarget]:
     """The job's hits, with their trees again. `view` is the job's own."""
     wanted = {hit.span: hit.found for hit in job.hits}
-    found: dict[Span, Target] = {}
+    found: dict[Span, EditTarget] = {}
     for scope in _scopes(edit, view):
         for target in _readable_or_none(edit, view, scope, job.spelling):
             if (span := target.hit.span) in wanted:
@@ -187,7 +187,7 @@ def targets_of(edit: Edit, job: Job, view: View) -> list[Target]:
         assert wanted[span] is not Found.TO_DO
         around = view.module.tree_at(span[0]).at(span[0]).lineage()
         node = next(node for node in around if node.end >= span[1])
-        found[span] = Target(
+        found[span] = EditTarget(
             edit, view.module, Match(node, {}), wanted[span], origin=view.place(node)
         )
     return list(found.values())

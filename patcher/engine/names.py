@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Mapping
 from difflib import get_close_matches
 
 from patcher.engine.drift import Drift
-from patcher.engine.stretch_names import StretchNames, Use, hides, mentions, still_used
+from patcher.engine.stretch_names import NameUse, StretchNames, hides, mentions, still_used
 from patcher.engine.stretches import Stretch as Stretch
 from patcher.engine.stretches import stretches
 from patcher.splices import Splice
@@ -118,7 +118,7 @@ class _FileNames:
         uses = mentions(name, self.module.code, 0, len(self.module.code), self.module.tree_at)
         return (use for use in uses if not resolve_locally(name, use))
 
-    def _fault(self, use: Use, stretch: Stretch, is_fragment: bool) -> str | None:
+    def _fault(self, use: NameUse, stretch: Stretch, is_fragment: bool) -> str | None:
         name = use.name
         if name not in self._kinds:
             # To look for a declaration means reading much of the file.
@@ -143,7 +143,7 @@ class _FileNames:
         is_likely = name in BROWSER_GLOBALS or name[0].isupper() or True in is_tested
         return is_likely and False in is_tested
 
-    def _suggestion(self, use: Use, stretch: Stretch) -> str:
+    def _suggestion(self, use: NameUse, stretch: Stretch) -> str:
         scopes = parse(stretch.code).at(use.offset).lineage()
         visible = [binding for scope in scopes for binding in declared_in(scope)]
         visible += module_bindings(self.module, use.name)

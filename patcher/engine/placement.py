@@ -16,7 +16,7 @@ from patcher.engine.names import check_names
 from patcher.engine.patch import Edit, Patch
 from patcher.engine.splicing import spellings, splices_for
 from patcher.engine.survey import Search, Survey, survey
-from patcher.engine.targets import Found, Target
+from patcher.engine.targets import EditTarget, Found
 from patcher.engine.twin_names import stranger_in
 from patcher.splices import Splice
 from patcher.store.ledger import Edits
@@ -216,7 +216,7 @@ class _FileFit:
 
     def _in_piece(self, jobs: Iterable[Job]) -> Iterator[Splice]:
         """Edits of the real text go together, since one may lie inside another."""
-        together: list[Target] = []
+        together: list[EditTarget] = []
         for _, group in groupby(jobs, key=lambda job: job.unit):
             view, targets = self._form(list(group))
             for target in targets:
@@ -229,7 +229,7 @@ class _FileFit:
                 together += targets
         yield from self._written(together)
 
-    def _form(self, jobs: list[Job]) -> tuple[View, list[Target]]:
+    def _form(self, jobs: list[Job]) -> tuple[View, list[EditTarget]]:
         failures = []
         carried = {job.edit for job in jobs if job.original}
         try:
@@ -247,7 +247,7 @@ class _FileFit:
             failures.append(error)
         raise failures[0]
 
-    def _refuse_strangers(self, target: Target, view: View) -> None:
+    def _refuse_strangers(self, target: EditTarget, view: View) -> None:
         number = target.edit.number
         if name := stranger_in(target, view.node, self._module, number in self._readable):
             raise Drift(
@@ -255,7 +255,7 @@ class _FileFit:
                 "else. Capture the variable in a pattern, or list it in `imports`"
             )
 
-    def _written(self, targets: list[Target]) -> list[Splice]:
+    def _written(self, targets: list[EditTarget]) -> list[Splice]:
         to_do = [target for target in targets if target.found is Found.TO_DO]
         self._numbers |= {target.edit.number for target in to_do}
         texts = [
@@ -266,7 +266,7 @@ class _FileFit:
         code = [target for target in to_do if not target.match.text]
         return [*texts, *splices_for(code, self._names_at)]
 
-    def _names_at(self, target: Target) -> dict[str, str]:
+    def _names_at(self, target: EditTarget) -> dict[str, str]:
         action, names = target.edit.action, spellings(target) | dict(target.names)
         if self._importer and (imports := (*target.edit.imports, *target.imports)):
             if target.readable:

@@ -6,10 +6,10 @@ from itertools import groupby, pairwise
 from typing import NamedTuple
 
 from patcher.engine.drift import Drift, quoted
-from patcher.engine.targets import Target
+from patcher.engine.targets import EditTarget
 from patcher.splices import Splice, spliced
 from patcher.syntax import rewrite
-from patcher.syntax.change import Change
+from patcher.syntax.change import MatchChange
 from patcher.syntax.fresh_names import fresh_names, function_around
 from patcher.syntax.hygiene import misbinding
 from patcher.syntax.module import Module, Unreadable
@@ -18,24 +18,24 @@ from patcher.syntax.siblings import DoesNotFit
 
 
 class _Site(NamedTuple):
-    target: Target
+    target: EditTarget
     names: dict[str, str]
     own_names: dict[str, str]
 
 
 class _Made(NamedTuple):
-    target: Target
-    change: Change
+    target: EditTarget
+    change: MatchChange
     splices: tuple[Splice, ...]
 
 
-def spellings(target: Target) -> dict[str, str]:
+def spellings(target: EditTarget) -> dict[str, str]:
     """How the selector's names are spelled at this site: `log` as `log$6`."""
     return {name: nodes[0].name for name, nodes in target.match.captures.items() if name[0] != "$"}
 
 
 def splices_for(
-    group: Sequence[Target], names_at: Callable[[Target], dict[str, str]] = spellings
+    group: Sequence[EditTarget], names_at: Callable[[EditTarget], dict[str, str]] = spellings
 ) -> list[Splice]:
     """Raises Drift unless the result is the tree that was meant, with every capture's names."""
     if not group:
@@ -54,7 +54,7 @@ def splices_for(
 
 
 @contextmanager
-def _blaming(target: Target) -> Iterator[None]:
+def _blaming(target: EditTarget) -> Iterator[None]:
     try:
         yield
     except (Drift, Unreadable) as error:
@@ -63,7 +63,9 @@ def _blaming(target: Target) -> Iterator[None]:
         raise Drift(f"edit {target.edit.number}: at {target.place}, {error}") from None
 
 
-def _sites(targets: list[Target], names_at: Callable[[Target], dict[str, str]]) -> list[_Site]:
+def _sites(
+    targets: list[EditTarget], names_at: Callable[[EditTarget], dict[str, str]]
+) -> list[_Site]:
     sites = []
     for target in targets:
         action, match = target.edit.action, target.match
@@ -78,7 +80,7 @@ def _sites(targets: list[Target], names_at: Callable[[Target], dict[str, str]]) 
     return sites
 
 
-def _share(renamed: dict[str, str], declaring: Target, sites: list[_Site]) -> None:
+def _share(renamed: dict[str, str], declaring: EditTarget, sites: list[_Site]) -> None:
     """One edit may declare a variable for another to use."""
     function = function_around(declaring.edit.action.place(declaring.match))
     for target, names, _ in sites:

@@ -28,7 +28,7 @@ _LINK_WORD = re.compile(rb"\b(?:im|ex)port\b(?![.(])")
 _LINKS = ("import_statement", "export_statement")
 
 
-class Use(NamedTuple):
+class NameUse(NamedTuple):
     """A name in a splice's text that the stretch does not declare."""
 
     name: str
@@ -50,7 +50,7 @@ class StretchNames:
         watched: Mapping[Splice, Collection[str]],
     ) -> None:
         self.stretch = stretch
-        self.free: list[Use] = []
+        self.free: list[NameUse] = []
         self.used: set[str] = set()
         self.removed: set[str] = set()
         self.added: dict[str, str] = {}  # module-level names, with their kinds
@@ -103,7 +103,7 @@ class StretchNames:
         is_known = is_known or (is_minified(use) and self._is_free_nearby(name, tree))
         at_load = not around & (FUNCTIONS | {"field_definition"})
         origin = placed.splice.start
-        self.free.append(Use(name, use.start, origin, is_assigned(use), at_load, is_known))
+        self.free.append(NameUse(name, use.start, origin, is_assigned(use), at_load, is_known))
 
     def _was_free(self, name: str, placed: Placed, tree: Node) -> bool:
         if placed not in self._free_before:

@@ -38,7 +38,7 @@ class Hit(NamedTuple):
         return any(start <= self.span[0] and self.span[1] <= end for start, end in spans)
 
 
-class Target(NamedTuple):
+class EditTarget(NamedTuple):
     edit: Edit
     module: Module
     match: Match
@@ -61,7 +61,7 @@ class Target(NamedTuple):
 
 def targets_in(
     edit: Edit, module: Module, scope: Node | None, spelling: Spelling
-) -> Iterator[Target]:
+) -> Iterator[EditTarget]:
     """In a definition that the edit selects, or for an edit that selects none, in any scope."""
     found = (
         _target(edit, module, match) for match in _matches(edit.selector, module, scope, spelling)
@@ -72,7 +72,7 @@ def targets_in(
         fresh = without_own_output(target.hit for target in listed)
         is_done = fresh and all(hit.found is Found.DONE for hit in fresh)
         return iter(
-            listed if is_done else [Target(edit, module, Match(scope, {}, scope), Found.MARKED)]
+            listed if is_done else [EditTarget(edit, module, Match(scope, {}, scope), Found.MARKED)]
         )
     return found
 
@@ -84,10 +84,10 @@ def _matches(
         yield match if selector.picks_definitions else match._replace(copy=None)
 
 
-def _target(edit: Edit, module: Module, match: Match) -> Target:
+def _target(edit: Edit, module: Module, match: Match) -> EditTarget:
     if match.text:
         is_done = strings.has_edit(match.text, edit.action.verb, edit.text)
-        return Target(edit, module, match, Found.DONE if is_done else Found.TO_DO)
+        return EditTarget(edit, module, match, Found.DONE if is_done else Found.TO_DO)
     used = {f"${name}" for name in edit.action.code.captures - {"MATCH"}}
     if unsure := (used & match.unsure) | (used - match.captures.keys()):
         place = module.place(match.node.start)
@@ -96,7 +96,9 @@ def _target(edit: Edit, module: Module, match: Match) -> Target:
         output = edit.action.output_at(match, edit.selector.find)
     except DoesNotFit as error:
         raise Drift(f"at {module.place(match.node.start)}, {error}") from None
-    return Target(edit, module, match, Found.TO_DO if output is None else Found.DONE, output or ())
+    return EditTarget(
+        edit, module, match, Found.TO_DO if output is None else Found.DONE, output or ()
+    )
 
 
 def without_own_output(hits: Iterable[Hit]) -> list[Hit]:
@@ -135,7 +137,7 @@ def output_selector(edit: Edit) -> Selector | None:
 
 def outputs_in(
     edit: Edit, module: Module, scope: Node | None, spelling: Spelling, has_anchor: bool
-) -> Iterator[Target]:
+) -> Iterator[EditTarget]:
     """Finding `true` does not show that we put it there, so something must tie it to the anchor."""
     if (selector := output_selector(edit)) is None:
         return
@@ -145,6 +147,6 @@ def outputs_in(
     is_tied |= has_anchor and any(pattern.depth for pattern in selector.find)
     for match in _matches(selector, module, scope, spelling):
         if match.copy and value_of(match.copy) is match.node:
-            yield Target(edit, module, match, Found.DONE)
+            yield EditTarget(edit, module, match, Found.DONE)
         elif is_tied:
-            yield Target(edit, module, match, Found.INFERRED)
+            yield EditTarget(edit, module, match, Found.INFERRED)

@@ -2,7 +2,7 @@
 
 from patcher.bundle.alignment import Alignment
 from patcher.engine.definition import ImportTable
-from patcher.engine.targets import Target
+from patcher.engine.targets import EditTarget
 from patcher.syntax.definitions import name_of
 from patcher.syntax.globals import COMMONJS_GLOBALS, GLOBALS
 from patcher.syntax.links import import_behind
@@ -35,7 +35,9 @@ def local_in(alignment: Alignment, name: str, at: Node) -> Node | None:
     return alignment.local(declaration)
 
 
-def with_names(there: Target, ours: Target, our_place: Node, alignment: Alignment) -> Target:
+def with_names(
+    there: EditTarget, ours: EditTarget, our_place: Node, alignment: Alignment
+) -> EditTarget:
     """Raises DoesNotFit."""
     code, names, imports = there.edit.action.code, dict[str, str](), list[ImportTable]()
     own, other = (name_of(side.definition) for side in alignment.sides)
@@ -70,7 +72,7 @@ def with_names(there: Target, ours: Target, our_place: Node, alignment: Alignmen
     )
 
 
-def _as_import(name: str, spelled: str, ours: Target, at: Node) -> ImportTable | None:
+def _as_import(name: str, spelled: str, ours: EditTarget, at: Node) -> ImportTable | None:
     """A module-level name is sought in the other file by its definition, never by its spelling."""
     if name in GLOBALS | COMMONJS_GLOBALS:
         return None
@@ -84,12 +86,12 @@ def _as_import(name: str, spelled: str, ours: Target, at: Node) -> ImportTable |
     return ImportTable(name=name, source=source, export=original_name(spelled))
 
 
-def _landing(target: Target) -> Node:
+def _landing(target: EditTarget) -> Node:
     place = target.edit.action.place(target.match)
     return place if target.edit.action.verb in ("start", "end") else place.parent or place
 
 
-def check_visible(target: Target, declaration: Node) -> None:
+def check_visible(target: EditTarget, declaration: Node) -> None:
     action, node = target.edit.action, target.match.node
     if action.verb == "replace" and node.holds(declaration):
         return
@@ -109,12 +111,12 @@ def _function(node: Node) -> Node | None:
     return next((n for n in node.lineage() if n is not node and n.kind in FUNCTIONS), None)
 
 
-def _check_unhidden(target: Target, name: str, alignment: Alignment) -> None:
+def _check_unhidden(target: EditTarget, name: str, alignment: Alignment) -> None:
     if alignment.sides[1].declaration(name.encode(), _landing(target)):
         raise Hidden(name)
 
 
-def stranger_in(target: Target, unit: Node, module: Module, has_readable: bool) -> str | None:
+def stranger_in(target: EditTarget, unit: Node, module: Module, has_readable: bool) -> str | None:
     """A name in the code that minified code with no readable copy has only by chance."""
     edit, place = target.edit, _landing(target)
     known = {*target.match.captures, *(wanted.name for wanted in edit.imports), *GLOBALS}

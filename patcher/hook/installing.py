@@ -15,7 +15,7 @@ from patcher.errors import NoPermission, PatcherError
 from patcher.hook.options import DEFAULT_SETTLE_TIMEOUT, HookOptions
 from patcher.hook.patches import copies_of, hook_patches
 from patcher.hook.settings import Commands, Hook, Settings, settings_of
-from patcher.hook.trigger import Job, differs
+from patcher.hook.trigger import HookJob, differs
 from patcher.host.own_program import own_command, require_root_owned_code, shortest_command
 from patcher.host.ownership import controlling_uid
 from patcher.host.places import folders_to_watch
@@ -30,7 +30,7 @@ class HookPlan:
     hook: Hook
     settings: Settings
     commands: Commands
-    job: Job
+    job: HookJob
 
     @property
     def records(self) -> dict[Path, Record]:
@@ -115,18 +115,18 @@ def _checked_settings(
     return replace(settings, services=tuple(service.name for service in names)), commands
 
 
-def _managed_job(hook: Hook, settings: Settings) -> Job:
+def _managed_job(hook: Hook, settings: Settings) -> HookJob:
     folders = [Path(each) for each in os.environ.get("PATH", os.defpath).split(os.pathsep)]
     safe = [f for f in folders if f.is_absolute() and (hook.uid or not controlling_uid(f))]
     command = [*own_command(isolated=hook.uid == 0), "hook", "run"]
-    return Job(
+    return HookJob(
         [*command, "--settings", str(hook.settings_path)],
         [*folders_to_watch(hook.place), *map(Path, settings.plugin_folders)],
         os.pathsep.join(map(str, safe)),
     )
 
 
-def _script_job(hook: Hook, settings: Settings, commands: Commands) -> Job:
+def _script_job(hook: Hook, settings: Settings, commands: Commands) -> HookJob:
     """All of it is in the script, with the project's own paths, so that a clone has it too."""
     assert hook.script
     project = hook.script.project
@@ -152,4 +152,4 @@ def _script_job(hook: Hook, settings: Settings, commands: Commands) -> Job:
         ("--settle-timeout", seconds(settings.settle_timeout, DEFAULT_SETTLE_TIMEOUT)),
     ]
     words = [word for option, value in pairs if value for word in (option, value)]
-    return Job([*shortest_command(), "hook", "run", *words], [], "")
+    return HookJob([*shortest_command(), "hook", "run", *words], [], "")

@@ -5,7 +5,7 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
-from patcher.hook.trigger import Job, differs, require
+from patcher.hook.trigger import HookJob, differs, require
 from patcher.host.records import write_file
 from patcher.service.launchd import Launchd
 
@@ -30,7 +30,7 @@ class LaunchdTrigger:
     def _path(self) -> Path:
         return self.manager.folder / f"{self._label}.plist"
 
-    def preview(self, job: Job) -> dict[Path, str]:
+    def preview(self, job: HookJob) -> dict[Path, str]:
         definition = {
             "Label": self._label,
             "ProgramArguments": list(job.command),
@@ -42,7 +42,7 @@ class LaunchdTrigger:
         }
         return {self._path: plistlib.dumps(definition).decode()}
 
-    def install(self, job: Job) -> bool:
+    def install(self, job: HookJob) -> bool:
         files = self.preview(job)
         if not differs(files) and not self.fault():
             return False

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from patcher.hook.package_json import with_scripts
 from patcher.hook.script_line import OPTIONS, WORD, arguments_in, changed_scripts
-from patcher.hook.trigger import Job
+from patcher.hook.trigger import HookJob
 from patcher.host.project import Project, read_manifest, rewrite
 
 # pnpm, bun and yarn keep their global packages in a project of their own.
@@ -61,11 +61,11 @@ class ProjectScript:
         pairs = pairwise(self.arguments() or ())
         return [str(self.project / value) for option, value in pairs if option == "--patches"]
 
-    def preview(self, job: Job) -> dict[Path, str]:
+    def preview(self, job: HookJob) -> dict[Path, str]:
         name = self._script_name
         return {self._path: f"scripts.{name}: {(self._scripts | self._changes(job))[name]}\n"}
 
-    def install(self, job: Job) -> bool:
+    def install(self, job: HookJob) -> bool:
         return self._write(job)
 
     def remove(self) -> None:
@@ -77,11 +77,11 @@ class ProjectScript:
             return f"this project's package manager needs it in the {name} script"
         return None
 
-    def _changes(self, job: Job | None) -> dict[str, str | None]:
+    def _changes(self, job: HookJob | None) -> dict[str, str | None]:
         commands = {self._script_name: shlex.join(job.command)} if job else {}
         return changed_scripts(self._scripts, self._ours, commands)
 
-    def _write(self, job: Job | None) -> bool:
+    def _write(self, job: HookJob | None) -> bool:
         if changes := self._changes(job):
             rewrite(self._path, with_scripts(self._path.read_bytes().decode(), changes))
         return bool(changes)

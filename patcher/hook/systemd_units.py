@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from patcher.errors import PatcherError
-from patcher.hook.trigger import Job, differs, require
+from patcher.hook.trigger import HookJob, differs, require
 from patcher.host.records import remove_empty_folders, write_file
 from patcher.host.users import home_of
 from patcher.service.systemd import Systemd
@@ -57,7 +57,7 @@ class SystemdTrigger:
             return Path("/etc/systemd/system")
         return home_of(self.manager.uid) / ".config/systemd/user"
 
-    def preview(self, job: Job) -> dict[Path, str]:
+    def preview(self, job: HookJob) -> dict[Path, str]:
         values = {
             "name": self.name,
             "target": "multi-user.target" if self.manager.uid is None else "default.target",
@@ -70,7 +70,7 @@ class SystemdTrigger:
         templates = zip(self._units, (_PATH_UNIT, _SERVICE_UNIT), strict=True)
         return {self._folder / unit: template.format(**values) for unit, template in templates}
 
-    def install(self, job: Job) -> bool:
+    def install(self, job: HookJob) -> bool:
         files = self.preview(job)
         self.manager.show("Id", self._units)  # no manager, no files
         if not differs(files) and not self.fault():

@@ -10,7 +10,7 @@ from patcher.errors import Exit, PatcherError
 from patcher.host.programs import ProgramResult
 
 
-class Job(msgspec.Struct, frozen=True):
+class HookJob(msgspec.Struct, frozen=True):
     """What a service manager is to run, and when."""
 
     command: Sequence[str]
@@ -22,10 +22,10 @@ class Trigger(Protocol):
     @property
     def description(self) -> str: ...
 
-    def preview(self, job: Job) -> dict[Path, str]:
+    def preview(self, job: HookJob) -> dict[Path, str]:
         """What `install` writes, and where."""
 
-    def install(self, job: Job) -> bool:
+    def install(self, job: HookJob) -> bool:
         """Whether anything had to change."""
 
     def remove(self) -> None: ...

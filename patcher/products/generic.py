@@ -6,7 +6,7 @@ from pathlib import Path
 
 from patcher.host.install import Install
 from patcher.host.node import NodeBinary
-from patcher.service.managers import Search, search_services
+from patcher.service.managers import ServiceSearch, search_services
 from patcher.service.service import DEFAULT_STOP_SECONDS, Launch, Service
 
 
@@ -21,7 +21,7 @@ class GenericProduct:
     def configured_unit(self) -> None:
         return None
 
-    def find_services(self, unit: str | None, uid: int) -> Search:
+    def find_services(self, unit: str | None, uid: int) -> ServiceSearch:
         return search_services([unit or self.package.rpartition("/")[2]], uid)
 
     def has_health_check(self, install: Install) -> bool:

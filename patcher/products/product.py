@@ -7,7 +7,7 @@ from typing import Protocol
 from patcher.host.install import Install
 from patcher.host.node import NodeBinary
 from patcher.service.health import HealthCheck
-from patcher.service.managers import Search
+from patcher.service.managers import ServiceSearch
 from patcher.service.service import Launch, Service, ServiceState
 
 
@@ -21,7 +21,7 @@ class Product(Protocol):
     def configured_unit(self) -> str | None:
         """The service that the environment names, in the way that the product reads it."""
 
-    def find_services(self, unit: str | None, uid: int) -> Search:
+    def find_services(self, unit: str | None, uid: int) -> ServiceSearch:
         """The named unit, or else the usual ones, whichever copy they run. `uid`'s come first."""
 
     def has_health_check(self, install: Install) -> bool: ...

@@ -11,7 +11,7 @@ from patcher.service.service import Manager, Service
 from patcher.service.systemd import Systemd, users_with_a_manager
 
 
-class Search(msgspec.Struct, frozen=True):
+class ServiceSearch(msgspec.Struct, frozen=True):
     names: Sequence[str]
     services: list[Service]
     unreachable: list[PatcherError]  # managers that might have known more
@@ -30,9 +30,9 @@ def uses_launchd() -> bool:
     return shutil.which("launchctl") is not None
 
 
-def search_services(names: Sequence[str], uid: int) -> Search:
+def search_services(names: Sequence[str], uid: int) -> ServiceSearch:
     """This user's services and the system's. If there are none, root asks the other users."""
-    search = Search(names, [], [])
+    search = ServiceSearch(names, [], [])
     if uses_launchd():
         from patcher.service.launchd import Launchd
 
@@ -46,7 +46,7 @@ def search_services(names: Sequence[str], uid: int) -> Search:
     return search
 
 
-def _ask(managers: Sequence[Manager], search: Search) -> None:
+def _ask(managers: Sequence[Manager], search: ServiceSearch) -> None:
     for manager in managers:
         try:
             search.services.extend(manager.services(search.names))

@@ -10,14 +10,14 @@ from pathlib import Path
 
 from patcher.errors import PatcherError
 from patcher.host.install import Install, read_install
-from patcher.service.managers import Search
+from patcher.service.managers import ServiceSearch
 from patcher.service.service import Launch, Service
 
 _SHIM_BYTES = 16_384
 _MAY_SET_PATH = re.compile(r"PATH|(?<!\S)(?:source|\.|eval|env|-l|--login)\s")
 
 
-def services_running(install: Install, search: Search) -> list[Service]:
+def services_running(install: Install, search: ServiceSearch) -> list[Service]:
     """The services that run this install. An error, with the cause, when none does."""
     runs = [(each, install_launched(each.launch, install.name, "")) for each in search.services]
     if proven := [service for service, copy in runs if copy and copy.root == install.root]:

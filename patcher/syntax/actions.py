@@ -7,7 +7,7 @@ from patcher.splices import Splice
 from patcher.syntax import rewrite
 from patcher.syntax.already_done import inserted, is_replacement, is_written_as
 from patcher.syntax.chains import chain_end
-from patcher.syntax.change import Change
+from patcher.syntax.change import MatchChange
 from patcher.syntax.code import Code, Filling
 from patcher.syntax.evaluation import is_value
 from patcher.syntax.insertion import body_of, body_slot, sibling_slot
@@ -67,7 +67,7 @@ class Action(NamedTuple):
         names: Mapping[str, str],
         text_of: Callable[[int, int], bytes],
         own_names: Mapping[str, str] | None = None,
-    ) -> list[Change]:
+    ) -> list[MatchChange]:
         def filled(whole: Node, beside: Node) -> Filling:
             captures, newline = match.captures_with(whole), rewrite.newline_at(beside)
             return Filling(captures, names, own_names or {}, text_of, newline)
@@ -77,18 +77,18 @@ class Action(NamedTuple):
             slot, code, after = self.insertion(match)
             shift = {"start": 0 if after else -1, "end": 1}.get(self.verb, 0)
             verb: Literal["after", "before"] = "after" if after else "before"
-            return [Change(verb, slot, code, filled(node, slot.node), shift)]
+            return [MatchChange(verb, slot, code, filled(node, slot.node), shift)]
         if not code.text:
             slot = Slot(gone := deleted_node(node), list_form(gone) or Form.EXPRESSION)
-            return [Change("replace", slot, code, filled(node, node))]
+            return [MatchChange("replace", slot, code, filled(node, node))]
         slot = replaced_slot(node, code, is_definition=node is match.copy)
         whole = slot.node if node.holds(slot.node) else node
-        change = Change("replace", slot, code, filled(whole, slot.node))
+        change = MatchChange("replace", slot, code, filled(whole, slot.node))
         tested = lost_test(whole, code, change.filling.captures)
         return _only_if_present(tested, change) if tested else [change]
 
 
-def _only_if_present(tested: Node, change: Change) -> list[Change]:
+def _only_if_present(tested: Node, change: MatchChange) -> list[MatchChange]:
     """Does what the chain's `?.` did, around a replacement that no longer does it."""
     filling = change.filling._replace(captures={**change.filling.captures, _TESTED: (tested,)})
     if change.slot.form is Form.STATEMENTS:
@@ -98,4 +98,4 @@ def _only_if_present(tested: Node, change: Change) -> list[Change]:
     if change.slot.form is not Form.EXPRESSION or not is_value(end):
         raise DoesNotFit("the code would cut an optional chain in two: match the whole chain")
     code = Code(f"{_TESTED} == null ? void 0 : $MATCH")
-    return [change, Change("around", Slot(end, Form.EXPRESSION, in_list=False), code, filling)]
+    return [change, MatchChange("around", Slot(end, Form.EXPRESSION, in_list=False), code, filling)]

@@ -6,7 +6,7 @@ from patcher.syntax.code import Code, Filling
 from patcher.syntax.siblings import Slot
 
 
-class Change(NamedTuple):
+class MatchChange(NamedTuple):
     # `around` is a replacement whose code ends in $MATCH, and which leaves the node's text alone.
     verb: Literal["replace", "before", "after", "around"]
     slot: Slot

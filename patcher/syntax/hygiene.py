@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from patcher.syntax.change import Change
+from patcher.syntax.change import MatchChange
 from patcher.syntax.evaluation import is_statement, own_nodes, super_call, uses_this
 from patcher.syntax.globals import GLOBALS
 from patcher.syntax.scope import REFERENCES, Binding, references, resolve_nearby, resolve_with_scope
@@ -13,7 +13,7 @@ from patcher.syntax.tree import FUNCTIONS, Node
 _LOADS = re.compile(rb"\b(?:require|import)\b")
 
 
-def misbinding(change: Change) -> str | None:
+def misbinding(change: MatchChange) -> str | None:
     """The first name that would mean something else than it should."""
     if not change.code.text or change.verb == "around":
         return None
@@ -23,7 +23,7 @@ def misbinding(change: Change) -> str | None:
 
 
 class _Landing:
-    def __init__(self, change: Change) -> None:
+    def __init__(self, change: MatchChange) -> None:
         self._change = change
         self._site = change.slot.node
         self._around = self._site.parent or self._site

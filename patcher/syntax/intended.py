@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from patcher.syntax.change import Change
+from patcher.syntax.change import MatchChange
 from patcher.syntax.evaluation import is_statement
 from patcher.syntax.siblings import is_braceless, list_form
 from patcher.syntax.snippet import Form, metavariable, read
@@ -22,9 +22,9 @@ _Place = tuple[int, int, str]  # a statement may have been parsed twice, so node
 
 
 class Intended:
-    def __init__(self, changes: Sequence[Change]) -> None:
+    def __init__(self, changes: Sequence[MatchChange]) -> None:
         """Changes at one node come in the order of their text."""
-        self._changes: dict[_Place, list[Change]] = defaultdict(list)
+        self._changes: dict[_Place, list[MatchChange]] = defaultdict(list)
         self._results: dict[_Place, list[Tree]] = {}
         changed: dict[_Place, Node] = {}
         for change in changes:
@@ -58,7 +58,7 @@ class Intended:
                 trees = [Built("sequence_expression", trees)]
         return trees
 
-    def _code(self, change: Change, core: list[Tree]) -> list[Tree]:
+    def _code(self, change: MatchChange, core: list[Tree]) -> list[Tree]:
         site, filling = change.slot.node, change.filling
 
         def carried(node: Node) -> list[Tree]:
@@ -84,7 +84,7 @@ class Intended:
         return [tree for top in tops for tree in filled(top)]
 
 
-def _is_in_list(change: Change) -> bool:
+def _is_in_list(change: MatchChange) -> bool:
     return change.slot.in_list or change.slot.form is not Form.EXPRESSION
 
 

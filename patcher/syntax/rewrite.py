@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from patcher.splices import Splice
-from patcher.syntax.change import Change
+from patcher.syntax.change import MatchChange
 from patcher.syntax.code import Code
 from patcher.syntax.evaluation import statement_of
 from patcher.syntax.precedence import (
@@ -81,7 +81,7 @@ def _guard(node: Node, text: bytes) -> list[Splice]:
     return []
 
 
-def splices(change: Change) -> list[Splice]:
+def splices(change: MatchChange) -> list[Splice]:
     """The last one holds the code."""
     slot, code = change.slot, change.code
     if not code.text:

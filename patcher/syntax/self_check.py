@@ -6,7 +6,7 @@ from operator import attrgetter
 from typing import NamedTuple
 
 from patcher.splices import Splice, spliced
-from patcher.syntax.change import Change
+from patcher.syntax.change import MatchChange
 from patcher.syntax.intended import Intended
 from patcher.syntax.plain_form import same_statements
 from patcher.syntax.precedence import lacks_semicolon
@@ -14,11 +14,11 @@ from patcher.syntax.siblings import Slot
 from patcher.syntax.snippet import Form
 from patcher.syntax.tree import Node, parse
 
-Written = tuple[Change, Sequence[Splice]]
+Written = tuple[MatchChange, Sequence[Splice]]
 
 
 class Miswritten(NamedTuple):
-    change: Change
+    change: MatchChange
     text: bytes
 
 

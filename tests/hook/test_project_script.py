@@ -5,7 +5,7 @@ import pytest
 
 from patcher.errors import PatcherError
 from patcher.hook.project_script import ProjectScript, project_of
-from patcher.hook.trigger import Job
+from patcher.hook.trigger import HookJob
 
 OURS = ["patcher", "hook", "run", "--root", "node_modules/app"]
 MANIFESTS = {
@@ -26,7 +26,7 @@ def script(folder, text, package="app"):
 
 
 def job(*more, command=OURS):
-    return Job([*command, *more], [], "")
+    return HookJob([*command, *more], [], "")
 
 
 def scripts(folder):

@@ -15,7 +15,7 @@ _COMMIT_URL = re.compile(r"https?://\S+/commits?/([0-9a-f]{7,40})(?:[/.#?]\S*)?"
 _COMPARE_URL = re.compile(r"https?://\S+/compare/(\S+?\.\.\.?[^\s?#]+)\S*")
 
 
-class Change(NamedTuple):
+class SourceChange(NamedTuple):
     name: str  # as it can be given on the command line
     subject: str
     diff: bytes
@@ -23,7 +23,7 @@ class Change(NamedTuple):
     parent: str | None = None  # what it was written on top of
 
 
-def read_changes(repository: Repository, given: str) -> list[Change]:
+def read_changes(repository: Repository, given: str) -> list[SourceChange]:
     if found := _COMMIT_URL.fullmatch(given) or _COMPARE_URL.fullmatch(given):
         given = found[1]
     if found := _PULL.fullmatch(given):
@@ -50,21 +50,21 @@ def _commit(repository: Repository, name: str) -> str:
     )
 
 
-def of_commit(repository: Repository, commit: str) -> Change:
+def of_commit(repository: Repository, commit: str) -> SourceChange:
     """For a merge, all that it brought to the branch."""
     parents = repository.lines("rev-parse", f"{commit}^@")
     if not parents:
         message = f"{commit[:12]} has no parent in {repository.origin}, so its change is unknown."
         raise PatcherError(message, "If the clone is shallow, run `git fetch --unshallow` in it.")
     diff = _diff(repository, parents[0], commit)
-    return Change(commit[:12], repository.subject(commit), diff, commit, parents[0])
+    return SourceChange(commit[:12], repository.subject(commit), diff, commit, parents[0])
 
 
 def _diff(repository: Repository, old: str, new: str) -> bytes:
     return repository.read("diff-tree", "-p", "--binary", "--full-index", "--no-renames", old, new)
 
 
-def _pull_request(repository: Repository, number: str) -> list[Change]:
+def _pull_request(repository: Repository, number: str) -> list[SourceChange]:
     default = _commit(repository, "HEAD")
     for ref in (f"refs/pull/{number}/head", f"refs/merge-requests/{number}/head"):
         repository.fetch_if_there(f"+{ref}:{ref}")
@@ -74,7 +74,7 @@ def _pull_request(repository: Repository, number: str) -> list[Change]:
             fork = repository.lines("merge-base", head, default)[0]
             first = repository.lines("rev-list", "--reverse", "--no-merges", f"{fork}..{head}")
             subject = repository.subject(first[0] if first else head)
-            return [Change(number, subject, _diff(repository, fork, head), head, fork)]
+            return [SourceChange(number, subject, _diff(repository, fork, head), head, fork)]
     named = re.compile(rf"\(#{number}\)|^Merge pull request #{number}\b")
     log = repository.lines("log", "--reverse", "--format=%H %s", "-F", f"--grep=#{number}", default)
     commits = [line.partition(" ")[0] for line in log if named.search(line.partition(" ")[2])]
@@ -86,7 +86,7 @@ def _pull_request(repository: Repository, number: str) -> list[Change]:
     return [of_commit(repository, commit) for commit in commits]
 
 
-def _from_file(path: Path) -> Change:
+def _from_file(path: Path) -> SourceChange:
     if not path.is_file():
         raise PatcherError(f"There is no file {path}.", "Check the path.")
     diff = path.read_bytes().removeprefix(b"\xef\xbb\xbf")
@@ -96,4 +96,4 @@ def _from_file(path: Path) -> Change:
         "subject"
     ]
     summary = re.sub(r"^\[PATCH[^]]*\]\s*", "", str(subject or path.stem))
-    return Change(str(path), summary, diff if diff.endswith(b"\n") else diff + b"\n")
+    return SourceChange(str(path), summary, diff if diff.endswith(b"\n") else diff + b"\n")

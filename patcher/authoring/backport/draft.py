@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from patcher.authoring.backport.carrying import Carrier
-from patcher.authoring.backport.changes import Change, read_changes
+from patcher.authoring.backport.changes import SourceChange, read_changes
 from patcher.authoring.backport.comparison import Comparison
 from patcher.authoring.backport.evidence import evidence_for
 from patcher.authoring.backport.locating import Locator
@@ -34,7 +34,7 @@ from patcher.store.store import Store
 _MOST_ROUNDS = 5
 
 
-class Request(NamedTuple):
+class BackportRequest(NamedTuple):
     changes: Sequence[str]
     repository: str | None = None
     base: str | None = None
@@ -45,14 +45,14 @@ class Request(NamedTuple):
 class Draft(NamedTuple):
     id: str
     text: str
-    changes: list[Change]
+    changes: list[SourceChange]
     base: str
     parts: Parts
     warnings: list[str]
 
 
 def backported(
-    request: Request,
+    request: BackportRequest,
     install: Install,
     store: Store,
     node: NodeBinary,
@@ -66,7 +66,7 @@ def backported(
 class _Backport:
     def __init__(
         self,
-        request: Request,
+        request: BackportRequest,
         repository: Repository,
         install: Install,
         store: Store,
@@ -105,7 +105,7 @@ class _Backport:
             raise self._needs_earlier(problem, changes) from None
         return draft._replace(warnings=[*warnings, *draft.warnings])
 
-    def _wanted_changes(self) -> tuple[list[Change], list[str]]:
+    def _wanted_changes(self) -> tuple[list[SourceChange], list[str]]:
         repository, base = self._repository, self._release.commit
         named = [c for given in self._request.changes for c in read_changes(repository, given)]
         held = [c for c in named if c.commit and repository.is_ancestor(c.commit, base)]
@@ -118,7 +118,7 @@ class _Backport:
         message = f"That change is already in {self._name}."
         return PatcherError(message, "There is nothing to backport.", Exit.NEGATIVE)
 
-    def _draft(self, changes: list[Change]) -> Draft:
+    def _draft(self, changes: list[SourceChange]) -> Draft:
         self._progress(f"Merging into {self._release.commit[:12]}")
         parts = Parts(self._request.leave_out)
         tree = self._merger.merge(changes)
@@ -151,7 +151,7 @@ class _Backport:
         text, name = self._note(changes, parts) + body, _id_of(changes[-1])
         return Draft(name, text, changes, self._release.commit, parts, warnings)
 
-    def _partial_trees(self, changes: list[Change]) -> list[SourceTree]:
+    def _partial_trees(self, changes: list[SourceChange]) -> list[SourceTree]:
         """The source as a release with only some of these changes would have it."""
         trees = set()
         for at in range(len(changes) if changes[1:] else 0):
@@ -171,7 +171,7 @@ class _Backport:
             if target.found is not Found.TO_DO:
                 raise Drift(f"the code at {target.place} looks as if it had the change already")
 
-    def _note(self, changes: list[Change], parts: Parts) -> str:
+    def _note(self, changes: list[SourceChange], parts: Parts) -> str:
         lines = [f"Backported from {self._repository.origin} by `patcher backport`:"]
         lines += [f"  {change.name} {change.subject}" for change in changes]
         lines.append(f"Merged into {self._release.commit[:12]}, the source of {self._name}.")
@@ -179,7 +179,7 @@ class _Backport:
         printable = ("".join(c if c.isprintable() else " " for c in line) for line in lines)
         return "".join(f"# {line}\n" for line in printable)
 
-    def _needs_earlier(self, problem: str, changes: list[Change]) -> PatcherError:
+    def _needs_earlier(self, problem: str, changes: list[SourceChange]) -> PatcherError:
         self._progress("Looking for the earlier commits that it needs")
         chain = self._with_earlier(changes)
         if not chain or chain == changes:
@@ -192,7 +192,7 @@ class _Backport:
         message = f"{problem}. It seems to need these earlier commits:{earlier}"
         return PatcherError(message, f"Try: {shlex.join(words)}", Exit.DRIFTED)
 
-    def _with_earlier(self, changes: list[Change]) -> list[Change] | None:
+    def _with_earlier(self, changes: list[SourceChange]) -> list[SourceChange] | None:
         """Adds commits until the whole merges, and every name in it is defined."""
         chain = changes
         for _ in range(_MOST_ROUNDS):
@@ -212,7 +212,7 @@ class _Backport:
         return chain
 
 
-def _id_of(change: Change) -> str:
+def _id_of(change: SourceChange) -> str:
     return "backport-" + (re.sub(r"[^\w.+-]+", "-", Path(change.name).stem).strip("-") or "diff")
 
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from patcher.authoring.anchor import Anchor
 from patcher.authoring.backport.declarations import Declaration
-from patcher.authoring.backport.hunks import Aligned, Hunk, Unaligned, align
+from patcher.authoring.backport.hunks import Aligned, ItemChange, Unaligned, align
 from patcher.authoring.backport.needs import Needs
 from patcher.authoring.backport.parts import CannotCarry
 from patcher.authoring.backport.patterns import one_or_all, pattern_of
@@ -87,7 +87,7 @@ class EditWriter:
             steps.append(_Step(where, "replace", code))
         return [self._table(steps)]
 
-    def _steps(self, hunk: Hunk, aligned: Aligned, copy: Copy) -> Iterator[_Step]:
+    def _steps(self, hunk: ItemChange, aligned: Aligned, copy: Copy) -> Iterator[_Step]:
         if not hunk.built:
             code = self._rendering.of(hunk.new, aligned.spellings)
             sides = ((hunk.previous, "after"), (hunk.following, "before"))

@@ -24,7 +24,7 @@ class Unaligned(Exception):
     """The built code does not follow the source closely enough to edit a part of it."""
 
 
-class Hunk(NamedTuple):
+class ItemChange(NamedTuple):
     old: Sequence[Node]
     new: Sequence[Node]
     built: Sequence[Node] = ()  # what `old` became
@@ -100,7 +100,7 @@ class Differ:
         )
         return next((found for found in plain if found in self._names), name)
 
-    def inside(self, old: Node, new: Node, built: Node | None) -> list[Hunk]:
+    def inside(self, old: Node, new: Node, built: Node | None) -> list[ItemChange]:
         """The hunks in the lists of an item. With no `built`, they are of the source alone."""
         before, after = outline(old), outline(new)
         if before.skeleton != after.skeleton or self._is_stale(before.leaves):
@@ -117,7 +117,7 @@ class Differ:
     def _is_stale(self, leaves: Iterator[Node] | list[Node]) -> bool:
         return bool(self._stale) and any((string_value(n) or n.text) in self._stale for n in leaves)
 
-    def _between(self, old: list[Node], new: list[Node], built: list[Node]) -> list[Hunk]:
+    def _between(self, old: list[Node], new: list[Node], built: list[Node]) -> list[ItemChange]:
         kept = _matching(
             [object() if self._is_stale(_leaves(n)) else key_of(n) for n in old],
             [key_of(n) for n in new],
@@ -128,7 +128,7 @@ class Differ:
             raise Unaligned
         groups = self._groups(old, built)
         last_of_pair = {g.source[-1]: built[g.built[0]] for g in groups if g.is_pair}
-        nested: dict[int, list[Hunk]] = {}
+        nested: dict[int, list[ItemChange]] = {}
         for olds, news in _gaps(kept, len(old), len(new)):
             skeletons = (
                 [outline(old[i]).skeleton for i in olds],
@@ -151,7 +151,7 @@ class Differ:
             if olds and self._likeness(removed, built[start:stop]) < _ALIKE:
                 raise Unaligned
             beside = (built[at] if 0 <= at < len(built) else None for at in (start - 1, stop))
-            hunks.append(Hunk(removed, [new[j] for j in news], built[start:stop], *beside))
+            hunks.append(ItemChange(removed, [new[j] for j in news], built[start:stop], *beside))
         return hunks
 
     def _built_range(self, groups: list[_Group], olds: range, count: int) -> tuple[int, int]:
@@ -224,7 +224,7 @@ def _gaps(kept: dict[int, int], left: int, right: int) -> list[tuple[range, rang
 
 
 class Aligned(NamedTuple):
-    hunks: list[Hunk]
+    hunks: list[ItemChange]
     spellings: dict[str, str]  # the locals that the bundler renamed
 
 

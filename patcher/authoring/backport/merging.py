@@ -7,7 +7,7 @@ import tempfile
 from collections.abc import Callable, Collection, Sequence
 from pathlib import Path
 
-from patcher.authoring.backport.changes import Change, of_commit
+from patcher.authoring.backport.changes import SourceChange, of_commit
 from patcher.errors import PatcherError
 from patcher.host.git import Repository
 
@@ -16,7 +16,7 @@ _ROUNDS = 8
 
 
 class Conflict(Exception):
-    def __init__(self, change: Change, paths: list[str]) -> None:
+    def __init__(self, change: SourceChange, paths: list[str]) -> None:
         self.change = change
         self.paths = paths
 
@@ -27,7 +27,7 @@ class Merger:
         self._base = base
         self._is_wanted = is_wanted
 
-    def paths_of(self, change: Change) -> list[str]:
+    def paths_of(self, change: SourceChange) -> list[str]:
         done = self._repository.run("apply", "--numstat", "-z", stdin=change.diff)
         if change.diff.strip() and not done.ok:
             hint = "Give the output of `git diff` or `git format-patch`."
@@ -35,7 +35,7 @@ class Merger:
         rows = (os.fsdecode(row).split("\t", 2)[-1] for row in done.stdout.split(b"\0"))
         return list(dict.fromkeys(filter(None, rows)))
 
-    def merge(self, changes: Sequence[Change], only: Collection[str] | None = None) -> str:
+    def merge(self, changes: Sequence[SourceChange], only: Collection[str] | None = None) -> str:
         """The tree of the release with these changes. Raises Conflict."""
         repository = self._repository
         with tempfile.TemporaryDirectory(prefix="patcher-merge-") as scratch:
@@ -48,7 +48,7 @@ class Merger:
                     raise Conflict(change, failed)
             return repository.read("write-tree", index=index).decode().strip()
 
-    def _apply(self, change: Change, path: str, index: Path) -> bool:
+    def _apply(self, change: SourceChange, path: str, index: Path) -> bool:
         def succeeds(*options: str) -> bool:
             common = ("--cached", "--whitespace=nowarn", f"--include={glob.escape(path)}")
             return self._repository.run(
@@ -61,7 +61,7 @@ class Merger:
         has_conflict = self._repository.read("ls-files", "--unmerged", "--", path, index=index)
         return not has_conflict and succeeds("--reverse", "--check")
 
-    def with_earlier(self, changes: Sequence[Change]) -> list[Change] | None:
+    def with_earlier(self, changes: Sequence[SourceChange]) -> list[SourceChange] | None:
         """These changes, after the fewest earlier commits that let them merge."""
         chosen = list(changes)
         for _ in range(_ROUNDS):
@@ -74,13 +74,13 @@ class Merger:
                 chosen = self.in_order(needed, chosen)
         return None
 
-    def _needed_for(self, conflict: Conflict, chosen: list[Change]) -> list[Change]:
+    def _needed_for(self, conflict: Conflict, chosen: list[SourceChange]) -> list[SourceChange]:
         upto = chosen[: chosen.index(conflict.change) + 1]
         known = {change.commit for change in chosen}
         commits = [c for c in self._history(conflict.change, conflict.paths) if c not in known]
         needed = [of_commit(self._repository, commit) for commit in commits[:_MOST_EARLIER]]
 
-        def merges(earlier: list[Change]) -> bool:
+        def merges(earlier: list[SourceChange]) -> bool:
             try:
                 return bool(self.merge(self.in_order(earlier, upto), conflict.paths))
             except Conflict:
@@ -96,20 +96,24 @@ class Merger:
                 needed = fewer
         return needed
 
-    def _history(self, change: Change, paths: Sequence[str], *options: str) -> list[str]:
+    def _history(self, change: SourceChange, paths: Sequence[str], *options: str) -> list[str]:
         """The commits to these files between the release and the change, oldest first."""
         span = f"{self._base}..{change.parent or self._repository.commit('HEAD') or self._base}"
         order = ("--reverse", "--topo-order", "--no-merges", "--format=%H")
         literal = (f":(literal){path}" for path in paths)
         return self._repository.lines("log", *order, *options, span, "--", *literal)
 
-    def introducing(self, word: str, paths: Sequence[str], change: Change) -> list[Change]:
+    def introducing(
+        self, word: str, paths: Sequence[str], change: SourceChange
+    ) -> list[SourceChange]:
         """The first commit after the release to add this word to one of these files."""
         whole_word = rf"-G(^|[^[:alnum:]_$]){re.escape(word)}([^[:alnum:]_$]|$)"
         commits = self._history(change, paths, whole_word)
         return [of_commit(self._repository, commit) for commit in commits[:1]]
 
-    def in_order(self, earlier: Sequence[Change], changes: Sequence[Change]) -> list[Change]:
+    def in_order(
+        self, earlier: Sequence[SourceChange], changes: Sequence[SourceChange]
+    ) -> list[SourceChange]:
         """Each earlier commit goes before the first change that was written on top of it."""
         ordered = list(changes)
         for new in earlier:
@@ -118,7 +122,7 @@ class Merger:
                 ordered.insert(next(later, 0), new)
         return ordered
 
-    def _precedes(self, one: Change, other: Change) -> bool:
+    def _precedes(self, one: SourceChange, other: SourceChange) -> bool:
         if one.commit is None or other.commit is None:
             return True
         return self._repository.is_ancestor(one.commit, other.commit)

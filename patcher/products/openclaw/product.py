@@ -9,7 +9,7 @@ from patcher.host.install import Install
 from patcher.host.node import NodeBinary
 from patcher.products.openclaw.service import configured_unit, find_services
 from patcher.service.health import HealthCheck
-from patcher.service.managers import Search
+from patcher.service.managers import ServiceSearch
 from patcher.service.service import Launch, Service, ServiceState
 
 ENTRY = "openclaw.mjs"
@@ -27,7 +27,7 @@ class OpenclawProduct:
     def configured_unit(self) -> str | None:
         return configured_unit()
 
-    def find_services(self, unit: str | None, uid: int) -> Search:
+    def find_services(self, unit: str | None, uid: int) -> ServiceSearch:
         return find_services(unit, uid)
 
     def has_health_check(self, install: Install) -> bool:

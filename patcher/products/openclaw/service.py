@@ -4,14 +4,14 @@ import os
 
 from msgspec.structs import replace
 
-from patcher.service.managers import Search, search_services, uses_launchd
+from patcher.service.managers import ServiceSearch, search_services, uses_launchd
 
 PACKAGE = "openclaw"
 # Labels that look like profiles.
 _NOT_GATEWAYS = ("ai.openclaw.node", "ai.openclaw.mac", "ai.openclaw.ssh-tunnel")
 
 
-def find_services(unit: str | None, uid: int) -> Search:
+def find_services(unit: str | None, uid: int) -> ServiceSearch:
     """The named unit, or else the usual ones, whichever copy they run."""
     if unit := unit or configured_unit():
         return search_services([unit], uid)

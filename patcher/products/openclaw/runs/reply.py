@@ -10,17 +10,17 @@ from patcher.errors import Exit, PatcherError
 from patcher.products.openclaw.records import ReadError
 from patcher.products.openclaw.runs.lookup import last_reply
 from patcher.products.openclaw.runs.run import Live, Run
-from patcher.products.openclaw.runs.survey import Survey, chosen, with_replies
+from patcher.products.openclaw.runs.survey import RunSurvey, chosen, with_replies
 from patcher.products.openclaw.state import GatewayState
 
 
 class Reply(Struct, frozen=True):
-    survey: Survey  # of this run alone
+    survey: RunSurvey  # of this run alone
     text: str | None
     error: PatcherError | None
 
 
-def reply_of(state: GatewayState, found: Survey, key: str) -> Reply:
+def reply_of(state: GatewayState, found: RunSurvey, key: str) -> Reply:
     row = chosen(found, key)
     if isinstance(row, Live):
         params = shlex.quote(json.dumps({"sessionKey": row.session_key}))

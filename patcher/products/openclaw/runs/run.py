@@ -10,7 +10,7 @@ from patcher.products.openclaw.database import UnknownLayout
 Source = Literal["sqlite", "sqlite-archive", "declared", "openclaw", "codex", "claude", "record"]
 
 
-class Binding(Struct, frozen=True, rename="camel"):
+class CliBinding(Struct, frozen=True, rename="camel"):
     session_id: str | None = None
 
 
@@ -23,7 +23,7 @@ class Session(Struct, frozen=True, rename="camel"):
     label: str | None = None
     model_provider: str | None = None
     cli_session_ids: dict[str, str | None] | None = None
-    cli_session_bindings: dict[str, Binding | None] | None = None
+    cli_session_bindings: dict[str, CliBinding | None] | None = None
     updated_at: float | None = None
     status: str | None = None
     started_at: float | None = None

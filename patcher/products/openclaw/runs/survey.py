@@ -20,7 +20,7 @@ from patcher.products.openclaw.tools import NoAnswer
 Row = TypeVar("Row", bound=Run | Live)
 
 
-class Survey(Struct, frozen=True):
+class RunSurvey(Struct, frozen=True):
     runs: list[Run]
     live_only: list[Live]
     not_live_because: str | None
@@ -28,7 +28,7 @@ class Survey(Struct, frozen=True):
     problems: list[UnreadFile]
 
 
-def survey(state: GatewayState, offline: bool) -> Survey:
+def survey(state: GatewayState, offline: bool) -> RunSurvey:
     """The runs on disk and in the gateway, without their replies."""
     if not state.folder.is_dir():
         raise PatcherError(
@@ -46,16 +46,16 @@ def survey(state: GatewayState, offline: bool) -> Survey:
             live = live_runs(state, on_disk)
         except NoAnswer as silence:
             because = str(silence)
-    return Survey(*joined(on_disk, live), because, stores, problems)
+    return RunSurvey(*joined(on_disk, live), because, stores, problems)
 
 
-def with_replies(state: GatewayState, found: Survey) -> Survey:
+def with_replies(state: GatewayState, found: RunSurvey) -> RunSurvey:
     problems = list(found.problems)
     runs = with_transcripts(state, found.stores, found.runs, problems)
     return replace(found, runs=runs, problems=list(dict.fromkeys(problems)))
 
 
-def chosen(found: Survey, key: str) -> Run | Live:
+def chosen(found: RunSurvey, key: str) -> Run | Live:
     """The run with this id or session key, or the only one that starts so."""
     rows: list[Run | Live] = [*found.runs, *found.live_only]
     matches = [row for row in rows if key in _names(row)] or [

@@ -11,7 +11,7 @@ from patcher.syntax.scope import references
 from patcher.syntax.tree import Node
 
 
-class Change(NamedTuple):
+class EditedScript(NamedTuple):
     original: Module
     edited: bytes
     differences: list[Difference]
@@ -23,7 +23,7 @@ class _Binding(NamedTuple):
     statement: Node
 
 
-def change_of(bundle: Bundle, original: Module, edited: bytes, exact: bool = False) -> Change:
+def change_of(bundle: Bundle, original: Module, edited: bytes, exact: bool = False) -> EditedScript:
     """Unless `exact`, an import is no difference if it only serves the code that came or went."""
     stretches = changed_stretches(original, edited)
 
@@ -46,7 +46,7 @@ def change_of(bundle: Bundle, original: Module, edited: bytes, exact: bool = Fal
     names = {local for side in (old, new) for local, b in side.items() if b.statement in counted}
     counted = [b.statement for side in (old, new) for local, b in side.items() if local in names]
     added = {local: imported for local, imported in added.items() if local not in names}
-    return Change(original, edited, found(counted) if counted else plain, added)
+    return EditedScript(original, edited, found(counted) if counted else plain, added)
 
 
 def _bindings(programs: Iterable[Node]) -> dict[str, _Binding]:
