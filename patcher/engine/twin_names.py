@@ -124,7 +124,7 @@ def stranger_in(target: EditTarget, unit: Node, module: Module, has_readable: bo
         if local := resolve_locally(name, place):
             if has_readable and is_mangled(local.node):
                 return name
-        elif len(name) < 5 or name.islower():
+        elif len(name) < 5 or (has_readable and name.islower()):
             uses = (use for use in references(unit) if use.name == name)
             if all(resolve_locally(name, use) for use in uses) and module_binding(module, name):
                 return name

@@ -37,7 +37,10 @@ class Twins:
         is_broad = len({job.name for job in originals}) > _BROAD and self._edit.needs_no_names
         for original, twin in () if is_broad else self._twins(originals, found):
             own = found.get(twin.key) or job_at(self._edit, twin)
-            if not own.hits and not own.is_minified and self._is_other_code(original, twin):
+            # A readable copy that differs is left to the edit's own selectors.
+            is_settled = twin.key in found or not self._edit.selector.picks_definitions
+            is_unmatched = not (own.hits or own.is_minified)
+            if is_settled and is_unmatched and self._copy(original).likeness(twin) < 1:
                 continue
             if not own.original and (
                 not own.hits or (own.is_minified and not original.is_minified)
@@ -87,12 +90,6 @@ class Twins:
             if twin:
                 found[twin.key] = twin
         return found
-
-    def _is_other_code(self, original: Job, namesake: Copy) -> bool:
-        """A readable copy without the pattern needs no edit, unless it is only respelled."""
-        return not self._edit.selector.picks_definitions and (
-            self._copy(original).likeness(namesake) < 1
-        )
 
     def _is_moved_to_module_level(self, job: Job) -> bool:
         """Top-level code has no definition to compare, so the names in the pattern must do."""

@@ -93,7 +93,9 @@ LOOSER = {"return $A, $B": ["return $A, $B, $$$"], "if ($A) $B": ["if ($A) $B\ne
 @pytest.mark.parametrize("pattern", PATTERNS)
 def test_agrees_with_ast_grep(modules, theirs, pattern):
     assert theirs[pattern]
-    assert ours(modules, pattern, *LOOSER.get(pattern, ())) == theirs[pattern]
+    # ast-grep's parser reads `await (a ?? b)(c)` as a call of a function named `await`.
+    misread = ours(modules, "const $A = await ($B ?? $C)($$$);") if "await $B" in pattern else set()
+    assert ours(modules, pattern, *LOOSER.get(pattern, ())) == theirs[pattern] | misread
 
 
 def test_pieces_hold_the_statements_of_the_whole(modules):

@@ -72,7 +72,7 @@ def test_stock_fails_every_check_that_a_patch_mends(day):
         "probe": "failed",
         "runtimes": "failed",
         "log": "passed",
-    }
+    }, day.stock["gateway"]
     assert "no transcript holds the reply" in day.stock["self-test"]["evidence"][0]
     assert "does not hold the reply" in day.stock["probe"]["evidence"][1]
     assert "ended: -5000 ms" in day.stock["runtimes"]["evidence"]
