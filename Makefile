@@ -47,7 +47,7 @@ gateways: .venv/installed-dev
 bench: .venv/installed-dev
 	$(BIN)/python -m benchmarks.runs
 	$(BIN)/python -m benchmarks.project
-	$(BIN)/python -m benchmarks.patching
+	$(BIN)/python -m benchmarks.patching $(REPO)
 
 .venv/installed: pyproject.toml
 	$(PYTHON) -m venv .venv

@@ -1,4 +1,7 @@
-"""Time and memory of patching, beside a plain script and ast-grep. Exits 1 on a missed target."""
+"""Time and memory of patching, beside a plain script and ast-grep. Exits 1 on a missed target.
+
+The argument is a clone of openclaw. Without it, `backport` fetches the repository.
+"""
 
 import compileall
 import json
@@ -9,19 +12,32 @@ import sys
 import sysconfig
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from benchmarks import plain_script
 from benchmarks.measuring import Figures, Work, compare
+from patcher.apply.workspace import open_workspace
+from patcher.errors import PatcherError
+from patcher.host.install import read_install
+from tests.authoring.lasting.sweep import derived, with_acorn
+from tests.authoring.lasting.sweep import release as cached_release
 from tests.support.cli import REPO
 from tests.support.installs import modern_node
+from tests.support.packages import write_patch
 from tests.support.releases import unpack
 
 SCRIPTS = Path(sysconfig.get_path("scripts"))
 PATCHER = SCRIPTS / "patcher"
 NO_LIMIT = float("inf")
+WRAPPING = """
+[[edit]]
+files = "dist/worker/worker.mjs"
+find = "JSON.parse($X)"
+replace = "JSON.parse(String($X))"
+"""
 
 
 class Row(NamedTuple):
@@ -33,8 +49,8 @@ class Row(NamedTuple):
 class Release:
     """A real release, and a working copy that can be made pristine again."""
 
-    def __init__(self, version: str, scratch: Path) -> None:
-        self._pristine = unpack(version, scratch / f"{version}-pristine")
+    def __init__(self, version: str, scratch: Path, package: str = "openclaw") -> None:
+        self._pristine = unpack(version, scratch / f"{version}-pristine", package)
         self.root = scratch / version
         self.reset()
 
@@ -90,19 +106,86 @@ def nothing_to_do(releases: list[Release]) -> Iterator[Row]:
 def newest(release: Release) -> Iterator[Row]:
     patch = REPO / "docs/examples/trace-delivery.toml"
     options: list[str | Path] = ["--root", release.root, "--node", modern_node()]
-    dry_run, workers = compare(
+    applying: list[str | Path] = [PATCHER, "--apply", "--patches", patch, *options]
+    release.reset()
+    changed = json.loads(subprocess.check_output([*applying, "--json"]))["files"]
+    each = 'for file; do "$0" --check "$file" || exit; done'
+    dry_run, checks, workers = compare(
         {
             "dry": Work([PATCHER, *options], release.reset, lambda out: b"fixed-upstream" in out),
-            "workers": Work(
-                [PATCHER, "--apply", "--patches", patch, *options],
-                release.reset,
-                lambda out: b"Patched 3 files" in out,
-            ),
+            "node": Work(["sh", "-c", each, modern_node(), *(release.root / f for f in changed)]),
+            "workers": Work(applying, release.reset, lambda out: b"Patched 3 files" in out),
         },
         3,
     ).values()
     yield Row("First `--dry-run` on 2026.9.6", dry_run, Figures(3, NO_LIMIT, NO_LIMIT))
-    yield Row("A patch to both workers of 2026.9.6", workers, Figures(15, 500, 800))
+    yield Row("`node --check` on a chunk and both workers of 2026.9.6", checks)
+    yield Row("A patch to those three files", workers, Figures(1.5 * checks.seconds, 500, NO_LIMIT))
+
+
+def many_sites(release: Release, scratch: Path) -> Iterator[Row]:
+    def wrapping(name: str, keys: str, is_enough: Callable[[int], bool]) -> Work:
+        path = write_patch(scratch / "sites", name, WRAPPING + keys, "openclaw")
+        options: list[str | Path] = ["--root", release.root, "--node", modern_node(), "--json"]
+        return Work(
+            [PATCHER, "--apply", "--patches", path, "--only", name, *options],
+            release.reset,
+            lambda out: is_enough(len(json.loads(out)["patches"][0]["sites"])),
+        )
+
+    works = {
+        "one": wrapping("one", 'inside = "safeParseJsonWithSchema"', lambda sites: sites == 1),
+        "all": wrapping("all", "", lambda sites: sites >= 913),
+    }
+    one, every = compare(works, 3).values()
+    yield Row("Wrapping `JSON.parse($X)` at one site of a worker", one)
+    yield Row("The same at all 913 sites", every, Figures(3 * one.seconds, 500, NO_LIMIT))
+
+
+def many_patches(scratch: Path) -> Iterator[Row]:
+    package, version = "@anthropic-ai/claude-code", "2.1.20"
+    release, folder = Release(version, scratch, package), scratch / "thirty"
+    folder.mkdir()
+    cases = with_acorn("draw.cjs", *[cached_release(package, version)] * 2, "mangled", 1, 40)
+    with open_workspace(read_install(release.root)) as workspace:
+        bundle = workspace.bundle()
+        for case in cases:
+            with suppress(PatcherError):
+                if len([*folder.iterdir()]) < 30:
+                    (folder / f"p{case['id']}.toml").write_text(derived(case, bundle, package))
+    work = Work(
+        [PATCHER, "--apply", "--root", release.root, "--patches", folder],
+        release.reset,
+        lambda _: (release.root / "cli.js").read_bytes().count(b"globalThis.probe(") == 30,
+    )
+    yield Row(f"30 patches in the minified claude-code {version}", *compare({"": work}, 3).values())
+
+
+def authoring(release: Release, scratch: Path, repo: list[str]) -> Iterator[Row]:
+    release.reset()
+    folder, edited = scratch / "written", scratch / "edited.mjs"
+    start = b"\nfunction isSilentReplyText(text, token = SILENT_REPLY_TOKEN) {"
+    chunk = next(p for p in sorted(release.root.glob("dist/*.mjs")) if start in p.read_bytes())
+    edited.write_bytes(chunk.read_bytes().replace(start, start + b" if (text === 7) return false;"))
+    commands: dict[str, list[str | Path]] = {
+        "`new`, for a function with twins in 2026.9.6": [
+            *("new", "fix", "--from", edited, "--original", chunk),
+            *("--root", release.root),
+        ],
+        "`backport 40e078a56773` on 2026.3.1": [
+            *("backport", "40e078a56773", *(word for path in repo for word in ("--repo", path))),
+            *("--root", Release("2026.3.1", scratch).root),
+        ],
+    }
+    works = {
+        name: Work(
+            [PATCHER, *command, "--patches", folder],
+            lambda: shutil.rmtree(folder, ignore_errors=True),
+            lambda out: b"Wrote" in out,
+        )
+        for name, command in commands.items()
+    }
+    yield from (Row(*item) for item in compare(works, 3).items())
 
 
 def grown(folder: Path, files: int, functions: int) -> Work:
@@ -133,6 +216,9 @@ def rows(scratch: Path) -> Iterator[Row]:
     yield from first_apply(old)
     yield from nothing_to_do([old, new])
     yield from newest(new)
+    yield from many_sites(new, scratch)
+    yield from many_patches(scratch)
+    yield from authoring(new, scratch, sys.argv[1:])
     yield from scaling(scratch)
 
 
