@@ -3,7 +3,7 @@ BIN := .venv/bin
 PYTEST := $(BIN)/python -m pytest -n auto --maxprocesses 4 --dist loadfile
 
 .PHONY: demo test quick oldest lint bench
-.PHONY: sweep differential lasting hand-edits backports sweep-projects gateways
+.PHONY: sweep differential lasting hand-edits backports imports sweep-projects gateways
 
 demo: .venv/installed
 	@PATH="$(CURDIR)/$(BIN):$$PATH" sh fixtures/demo.sh
@@ -34,6 +34,9 @@ hand-edits: .venv/installed-dev
 
 backports: .venv/installed-dev
 	$(BIN)/python -m tests.authoring.backport.sweep $(REPO) $(ARGS)
+
+imports: .venv/installed-dev
+	$(BIN)/python -m tests.authoring.importing.sweep $(DIFFS)
 
 sweep: .venv/installed-dev
 	$(BIN)/python -m tests.support.sweep

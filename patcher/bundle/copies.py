@@ -131,11 +131,6 @@ def needles_of(one: Copy) -> list[bytes]:
     return [*_telling_words(one)[:1], *([stem(one.name).encode()] if one.has_own_name else [])]
 
 
-def find_like(bundle: Bundle, readable: Node) -> list[Copy]:
-    """The definitions that are this one, which may come from the source and not the package."""
-    return list(copies_of(bundle, Copy(Module("", readable.code), readable)))
-
-
 def copies_in(
     bundle: Bundle, one: Copy, module: Module, known: Container[object] = ()
 ) -> list[Copy]:

@@ -46,11 +46,6 @@ def all_paths(given: Iterable[Path], folders: Sequence[Path] | None = None) -> l
     return paths
 
 
-def patch_paths(given: Iterable[Path], folders: Sequence[Path] | None = None) -> dict[str, Path]:
-    """The last file of each id, whatever its package."""
-    return {patch_id(path): path for path in all_paths(given, folders)}
-
-
 def load_patches(given: Iterable[Path], folders: Sequence[Path] | None = None) -> list[PatchFile]:
     return latest(map(read_patch_file, all_paths(given, folders)))
 
