@@ -78,9 +78,8 @@ def _definitions(part: str, bundle: Bundle) -> Iterator[FoundCode]:
     spellings = sorted({part.encode(), (part[0].upper() + part[1:]).encode()})
     for module in _modules(spellings, bundle) if len(part) >= _SHORTEST_PART else ():
         offsets = (at for spelling in spellings for at in module.occurrences(spelling))
-        for name in sorted({original_name(_word_at(module.code, at)) for at in offsets})[
-            :_MAX_NAMES
-        ]:
+        names = {original_name(_word_at(module.code, at)) for at in offsets}
+        for name in sorted(names)[:_MAX_NAMES]:
             for node in definitions(module, name):
                 yield _hit(module, Match(node, {}), node.start)
 

@@ -34,6 +34,10 @@ def find(
             metavar="CLUE", help='Only in the definition with this "string", .property or pattern.'
         ),
     ] = None,
+    most: Annotated[
+        list[str] | None,
+        typer.Option(metavar="CLUE", help="Only in the definition with over half of these clues."),
+    ] = None,
     within: Annotated[
         list[str] | None,
         typer.Option(metavar="PATTERN", help="Only where this encloses the match."),
@@ -61,7 +65,7 @@ def find(
     from patcher.engine.patch import compile_selector
     from patcher.syntax.module import Unreadable
 
-    if not (pattern or inside or has or text):
+    if not (pattern or inside or has or most or text):
         hint = "Give a PATTERN, --text TEXT, --inside NAME or --has CLUE."
         raise PatcherError("There is nothing to look for.", hint)
     table = SelectorTable(
@@ -69,6 +73,7 @@ def find(
         text=text,
         inside=inside,
         has=tuple(has) if has else None,
+        most=tuple(most or ()),
         within=tuple(within) if within else None,
         follows=follows,
         precedes=precedes,
@@ -99,10 +104,8 @@ def _print(hits: list["FoundCode"]) -> None:
     for copies in folded.values():
         hit = copies[0]
         print_copies([f"{copy.file}:{copy.line}" for copy in copies])
-        where = [f"in {hit.function}"] * bool(hit.function) + [f"from {hit.source}"] * bool(
-            hit.source
-        )
-        if where:
+        facts = (("in", hit.function), ("from", hit.source))
+        if where := [f"{word} {fact}" for word, fact in facts if fact]:
             say((f"  {', '.join(where)}", "dim"))
         before, match, after = hit.context.partition(hit.text)
         say("  " + before, (match, "bold"), after)

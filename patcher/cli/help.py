@@ -15,6 +15,7 @@ _GROUPS = {
 _EXAMPLES = [
     ("patcher", "Preview what the patches would change."),
     ("patcher --apply --restart", "Put them in place, and restart the service."),
+    ("patcher backport COMMIT", "Turn a fix in upstream's source into a patch."),
     ("patcher new ID --from FILE", "Turn a bundle that you edited into a patch."),
     ("patcher hook install", "Put them back after every upgrade."),
     ("patcher rollback ID", "Take one patch out."),

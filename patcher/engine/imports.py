@@ -19,7 +19,7 @@ from patcher.splices import Splice
 from patcher.store.ledger import Edits
 from patcher.syntax.code import Code
 from patcher.syntax.globals import GLOBALS
-from patcher.syntax.linking import export_splice, import_splice
+from patcher.syntax.linking import can_export, export_splice, import_splice
 from patcher.syntax.links import Imported, relative_specifier
 from patcher.syntax.minified import is_minified
 from patcher.syntax.module import Module
@@ -235,6 +235,8 @@ class Importer:
             if local == origin.name:
                 return alias
         planned, is_esm = self._planned(origin.path), self._bundle.is_esm(origin.path)
+        if not is_esm and not can_export(links.module):
+            raise Drift(f"{origin.path} freezes its exports, so `{origin.name}` cannot be added")
         for alias in _spellings(origin.name):
             splice = export_splice(links.module, origin.name, alias, is_esm)
             if alias not in links.exports and all(

@@ -1,6 +1,7 @@
 """The statements that add an import, a definition or an export."""
 
 import json
+import re
 from collections.abc import Mapping
 
 from patcher.splices import Splice
@@ -10,6 +11,8 @@ from patcher.syntax.rewrite import line_break
 from patcher.syntax.siblings import is_directive
 
 _LAST_AFTER_A_STATEMENT, _FIRST_BEFORE_ONE, _AFTER_NEW_IMPORTS = -1, 0, 1
+_EXPORTED = re.compile(rb"module\.exports\s*=\s*([\w$]+)")
+_LOCK = rb"(?:Object\.)?(?:freeze|seal|preventExtensions|deepFreeze)\("
 
 
 def import_splice(links: Links, wanted: Imported, local: str, is_esm: bool) -> Splice:
@@ -63,6 +66,14 @@ def definitions_splice(module: Module, at: int, texts: Mapping[str, bytes]) -> S
     lead = newline * (at > 0 and not code.endswith(b"\n", 0, at))
     text = lead + newline.join(texts.values()) + newline * (not code.startswith(newline, at))
     return Splice(at, at, _AFTER_NEW_IMPORTS, text, imports=" ".join(texts))
+
+
+def can_export(module: Module) -> bool:
+    """False for a CommonJS module that may have locked its exports."""
+    code = module.code
+    names = [rb"(?:module\.)?exports", *map(re.escape, _EXPORTED.findall(code))]
+    exported = rb"(?<![\w$.])(?:%s)" % b"|".join(names)
+    return not re.search(rb"%s\s*%s\s*\)|%s\s*=\s*%s" % (_LOCK, exported, exported, _LOCK), code)
 
 
 def export_splice(module: Module, local: str, alias: str, is_esm: bool) -> Splice:

@@ -27,6 +27,7 @@ const hint = String.raw`C:\\users greet`;
         (["track($_)", "--within", "if ($_) $_"], 'if (user.isNew) track("first visit");'),
         (["track($_)", "--inside", "greet", "--precedes", "return $_"], 'track("visit");'),
         (["$_.done = true", "--has", ".isStale"], "e.done=!0}"),
+        (["$_.close()", "--most", ".isStale", "--most", ".done", "--most", ".gone"], "e.close()"),
         (["if ($S.isStale) $S.close();"], "e.close()"),
     ],
 )

@@ -100,6 +100,22 @@ def test_source_tells_namesakes_apart(tmp_path):
     assert node(tmp_path / "main.js") == "right"
 
 
+@pytest.mark.parametrize(
+    "locking",
+    [
+        "Object.freeze(exports);",
+        "module.exports = Object.freeze({});",
+        "const api = Object.seal({}); module.exports = api;",
+        "const api = {}; module.exports = api; Object.freeze(api);",
+    ],
+)
+def test_no_export_is_added_to_a_frozen_module(tmp_path, locking):
+    files = {"main.js": f"require('./a');\n{MAIN}", "a.js": helper("a", "") + locking}
+    make_package(tmp_path, files, type="commonjs")
+    edit = {"find": "here()", "replace": "helper()", "imports": ["helper"]}
+    assert "a.js freezes its exports" in apply(tmp_path, patch("p", edit))["p"].reason
+
+
 def test_commonjs(tmp_path):
     files = {
         "main.js": f"'use strict';\nconst a = require('./a');\n{MAIN}",

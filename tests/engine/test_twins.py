@@ -262,3 +262,13 @@ def test_a_helper_that_a_minified_local_hides(tmp_path):
     outcome = apply(root, patch("p", edit))["p"]
     assert outcome.state is State.APPLIED, outcome.reason
     assert node(root / "cli.js") == "the 1 is busy now"
+
+
+def test_most_of_the_clues_are_enough(tmp_path):
+    code = "function a(e){return e.retryAfter??e.wait}function b(e){return e.wait}"
+    root = make_package(tmp_path / "app", {"cli.js": code})
+    edit = {"most": [".retryAfter", ".wait", ".gone"], "start": "$PARAM1.seen=1;"}
+    assert apply(root, patch("p", edit))["p"].state is State.APPLIED
+    assert (root / "cli.js").read_text() == code.replace("{return e.r", "{e.seen=1; return e.r")
+    edit["most"] = [".retryAfter", ".lost", ".gone"]
+    assert apply(root, patch("q", edit))["q"].state is State.DRIFTED
