@@ -1,6 +1,9 @@
 """What a name refers to, and what that is called in another copy of the code."""
 
+import re
+from bisect import bisect_right
 from collections.abc import Iterator
+from itertools import islice, takewhile
 
 from patcher.bundle.copies import Copy, copies_in
 from patcher.bundle.scripts import Bundle
@@ -21,9 +24,10 @@ from patcher.syntax.scope import (
     resolve_locally,
     resolve_nearby,
 )
-from patcher.syntax.tree import FUNCTIONS, Node
+from patcher.syntax.tree import DECLARATIONS, FUNCTIONS, Node
 
 _MAX_HELPERS = 400
+_LAZY_MODULE = re.compile(rb"[\w$]+\(+(?:async ?)?\(\) ?=>|__esm\w*\(")
 
 
 def resolve(module: Module, name: str, at: Node) -> Binding | None:
@@ -67,19 +71,26 @@ def starters(module: Module, name: str) -> list[str]:
     """The lazy modules that must have been started before this module-level name is used."""
     found: dict[str, None] = {}
     pending, seen = [name], {name}
+    first = module_definition(module, name)
+    own = _starter_after(module, first) if first and function_of(first) else None
+    started = {own.parts[0].name, *free_names(own)} if own else set()
     for each in pending:
         if len(seen) > _MAX_HELPERS:
             raise Unreadable(f"cannot tell which lazy modules of {module.path} `{name}` needs")
-        definition = module_definition(module, each)
+        definition = first if each == name else module_definition(module, each)
         if definition and (starter := lazy_starter(definition)):
-            if _is_async(starter):
-                raise Unreadable(f"`{each}` is set by an asynchronous lazy module of {module.path}")
-            found[starter.parts[0].name] = None
-            if each == name or _is_module_of(starter, module, name):
-                return [starter.parts[0].name]  # which starts all that it imports
+            found[_name_if_synchronous(starter, module)] = None
         elif definition and function_of(definition):
+            starter = _starter_after(module, definition)
             pending += sorted(fresh := set(free_names(definition)) - seen)
             seen |= fresh
+            if not (starter and own) or starter.start == own.start:
+                continue
+        else:
+            continue
+        # That shows `own` to be the function's module, which starts all that it imports.
+        if own and starter.parts[0].name in started:
+            return [_name_if_synchronous(own, module)]
     return list(found)
 
 
@@ -89,16 +100,23 @@ def free_names(definition: Node) -> Iterator[str]:
             yield use.name
 
 
-def _is_async(starter: Node) -> bool:
+def _name_if_synchronous(starter: Node, module: Module) -> str:
+    name = starter.parts[0].name
     inner = (value_of(starter) or starter).walk(lambda node: node.kind not in FUNCTIONS)
-    return any(node.kind in FUNCTIONS and node.has("async") for node in inner)
+    if any(node.kind in FUNCTIONS and node.has("async") for node in inner):
+        raise Unreadable(f"`{name}` is an asynchronous lazy module of {module.path}")
+    return name
 
 
-def _is_module_of(starter: Node, module: Module, function: str) -> bool:
+def _starter_after(module: Module, function: Node) -> Node | None:
     """A bundler puts a module's functions just before the statement that starts it."""
-    definition = module_definition(module, function)
-    if definition is None or definition.end > starter.start:
-        return False
-    cuts = [cut for cut in module.cuts if definition.end <= cut < module.piece_at(starter.start)[0]]
-    between = (top for tree in module.trees(cuts[:200]) for top in tree.parts)
-    return len(cuts) < 200 and all(top.kind.endswith("function_declaration") for top in between)
+    at = bisect_right(module.cuts, function.start) - 1
+    tops = (top for tree in module.trees(module.cuts[at:-1]) for top in tree.parts)
+    later = (top for top in tops if top.start >= function.end)
+    rest = (top for top in later if not top.kind.endswith("function_declaration"))
+    # Readable code declares the variables in a statement of their own.
+    declarations = takewhile(lambda top: top.kind in DECLARATIONS, islice(rest, 2))
+    for declarator in (part for top in declarations for part in top.parts):
+        if value := declarator.get("value"):
+            return declarator if _LAZY_MODULE.match(value.text) else None
+    return None

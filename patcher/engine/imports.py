@@ -76,6 +76,7 @@ class Importer:
         self._defines = defines
         self._origins = Origins(bundle)
         self._has_lazy_modules = cache(lambda path: _has_lazy_modules(bundle.read(path)))
+        self._starters = cache(lambda path, name: starters(bundle.module(path), name))
         self._linking: dict[str, set[Splice]] = defaultdict(set)
         self._additions: dict[str, Additions] = {}
         self._homes: dict[str | None, set[str]] = defaultdict(set)  # of the defines, by source
@@ -174,7 +175,7 @@ class Importer:
         uses = references(unit) if unit and self._has_lazy_modules(found.path) else ()
         is_started = any(use.name == local and not resolve_locally(local, use) for use in uses)
         is_lazy = self._has_lazy_modules(found.path) and not is_started
-        lazy = starters(home, found.name) if is_lazy else []
+        lazy = self._starters(found.path, found.name) if is_lazy else []
         needed = [self._reach(starter, Origin(found.path, starter, 0), top) for starter in lazy]
         if not (needed or is_hidden):
             return local

@@ -257,3 +257,17 @@ def test_a_lazy_module_is_started_before_its_constant_is_read(tmp_path):
     edit = {"find": "here()", "replace": "helper() + LIMIT", "imports": ["helper", "LIMIT"]}
     apply(tmp_path, patch("p", edit))
     assert node(tmp_path / "main.js") == "10"
+
+
+def test_a_function_needs_only_its_own_lazy_module_started(tmp_path):
+    steps = "".join(f"function step{n}() {{ return step{n + 1}(); }}\n" for n in range(500))
+    lazy = (
+        "var __esmMin = (fn, res) => () => (fn && (res = fn(fn = 0)), res);\n"
+        f"{steps}function step500() {{ return LIMIT; }}\n"
+        "var LIMIT, init_limits = __esmMin(() => { LIMIT = 5; });\n"
+        "function helper() { return step0(); }\n"
+        "var init_helper = __esmMin(() => { init_limits(); }), other = {};\n"
+    )
+    make_package(tmp_path, {"main.js": lazy + MAIN})
+    apply(tmp_path, patch("p", {"find": "here()", "replace": "helper()", "imports": ["helper"]}))
+    assert node(tmp_path / "main.js") == "5"
