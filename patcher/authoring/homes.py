@@ -20,6 +20,8 @@ from patcher.syntax.module import Module, Unreadable
 from patcher.syntax.selector import Match
 from patcher.syntax.tree import DECLARATIONS, Node
 
+_TOO_COMMON = 3_000  # places to try in a whole file, for a pattern that would not last anyway
+
 
 class Home(NamedTuple):
     module: Module
@@ -34,7 +36,9 @@ def matches(table: Table, home: Home) -> list[Match]:
     keys = {key: table[key] for key in table.keys() & SelectorTable.__struct_fields__}
     with suppress(BadPatch, Unreadable):
         selector = compile_selector(msgspec.convert(keys, SelectorTable), "")
-        return list(selector.matches_in(home.module, home.definition, Spelling.ANY))
+        needles = () if home.definition else selector.needles_for(Spelling.ANY)
+        if sum(map(home.module.code.count, needles)) < _TOO_COMMON:
+            return list(selector.matches_in(home.module, home.definition, Spelling.ANY))
     return []
 
 

@@ -26,6 +26,7 @@ _FRAMES = frozenset(
         *("export_clause", "export_specifier", "computed_property_name"),
     ]
 )
+_TWO_WORDS = re.compile(r"[\w$]{2}")  # as when a hole takes the place of `{}` in `return{}`
 _COMMENT = re.compile(rb"//[^\n]*|/\*.*?\*/", re.DOTALL)
 
 
@@ -121,7 +122,9 @@ class _Writer(NamedTuple):
         """The children up to this offset, on one line and without comments."""
         text, start = "", node.start
         for child in (child for child in node.children if child.start < end):
-            text += _gap(node.code[start : child.start], text) + self.written(child)
+            text += _gap(node.code[start : child.start], text)
+            written = self.written(child)
+            text += " " * bool(_TWO_WORDS.fullmatch(text[-1:] + written[:1])) + written
             start = child.end
             if is_statement(child) and child.end < node.end:
                 text = _ended(text, child)
