@@ -32,6 +32,7 @@ class Pair(NamedTuple):
 
 class Replaced(NamedTuple):
     pair: Pair
+    run: Sequence[Node] = ()  # if several statements took its place
 
     @property
     def place(self) -> Node:
@@ -39,7 +40,7 @@ class Replaced(NamedTuple):
 
     @property
     def new(self) -> Sequence[Node]:
-        return [self.pair.new]
+        return self.run or [self.pair.new]
 
 
 class Deleted(NamedTuple):
@@ -161,14 +162,25 @@ def _outline(node: Node) -> tuple[list[str], int]:
 
 def _in_list(pair: Pair, old: list[Node], new: list[Node]) -> Iterator[Difference]:
     a = b = 0
-    for a_next, b_next in [*_aligned(old, new), (len(old), len(new))]:
+    stops = [*_aligned(old, new), (len(old), len(new))]
+    for (a_next, b_next), (_, b_end) in pairwise([*stops, stops[-1]]):
         yield from (Deleted(node, pair) for node in old[a:a_next])
+        if a_next < len(old) and b_end - b > 1 and _gives_way(old[a_next], new[b_next]):
+            yield Replaced(Pair(old[a_next], new[b_next], pair), new[b:b_end])
+            a, b = a_next + 1, b_end
+            continue
         if b < b_next:
             previous, following = old[a - 1] if a else None, old[a_next : a_next + 1]
             yield Inserted(new[b:b_next], previous, following[0] if following else None, pair)
         if a_next < len(old):
             yield from _between(old[a_next], new[b_next], pair)
         a, b = a_next + 1, b_next + 1
+
+
+def _gives_way(old: Node, new: Node) -> bool:
+    """Such a statement is gone, so the new ones beside it cannot be anchored on it."""
+    is_plain = old.kind.endswith("_statement") and old.parent and old.parent.parent
+    return bool(is_plain) and old.kind != new.kind and not _is_wrapped(old, new)
 
 
 def _aligned(old: list[Node], new: list[Node]) -> Iterator[tuple[int, int]]:

@@ -5,7 +5,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from patcher.authoring.anchor import Anchor, shown_landmarks
-from patcher.authoring.differences import Deleted, Difference, Inserted, Pair
+from patcher.authoring.differences import Deleted, Difference, Inserted, Pair, Replaced
 from patcher.authoring.edited_script import EditedScript
 from patcher.authoring.homes import Home, Homes
 from patcher.authoring.injected import Injected, Unnameable, survivors
@@ -55,7 +55,8 @@ class Proposer:
                 yield from self._text_edits(difference.pair)
         for pair in difference.pair.lineage():
             if _is_worth_replacing(pair) and (is_statement(pair.old) or not coarse):
-                yield from self._replacements(pair)
+                is_own = isinstance(difference, Replaced) and pair is difference.pair
+                yield from self._replacements(pair, difference.new if is_own else [pair.new])
 
     def _text_edits(self, pair: Pair) -> Iterator[Proposal]:
         for home in self.homes.around(pair.old, is_distinctive(_literal(pair.old))):
@@ -97,8 +98,8 @@ class Proposer:
                 yield proposal
                 return
 
-    def _replacements(self, pair: Pair) -> Iterator[Proposal]:
-        old, kept = pair.old, survivors(pair.old, [pair.new])
+    def _replacements(self, pair: Pair, new: Sequence[Node]) -> Iterator[Proposal]:
+        old, kept = pair.old, survivors(pair.old, new)
         carried: tuple[Node, ...]
         if old in kept.values():
             kept, sketch, carried = (
@@ -115,7 +116,7 @@ class Proposer:
                 if not ((placed := with_context(anchor)) or home.definition):
                     continue
                 anchor = placed or anchor
-            yield from self._completed(anchor, "replace", self._code([pair.new], old, kept))
+            yield from self._completed(anchor, "replace", self._code(new, old, kept))
 
     def _code(
         self, nodes: Sequence[Node], place: Node, kept: dict[Node, Node] | None = None

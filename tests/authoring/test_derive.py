@@ -104,6 +104,9 @@ def tree(code):
     ("original", "old", "new", "later"),
     [
         (PLAIN, "3e3", "15e3", RENUMBERED),
+        (PLAIN, "running) return;", "running) { helper(); throw state; }", RENUMBERED),
+        (PLAIN, "default: break;", "default: helper(); return 1;", RENUMBERED),
+        (MINIFIED.replace(" n.done", "!n.done"), "!n.done", " Boolean(!n.done)", REMANGLED),
         (PLAIN, '"two"', '"two", "three"', changed('"one"', '"zero", "one"')),
         (PLAIN, "options) {\n", "options) {\n\tlog$2.warn(state);\n", RENUMBERED),
         (PLAIN, "running) return;", "running) { helper(state); return; }", RENUMBERED),
