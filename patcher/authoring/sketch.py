@@ -26,7 +26,7 @@ _FRAMES = frozenset(
         *("export_clause", "export_specifier", "computed_property_name"),
     ]
 )
-_TWO_WORDS = re.compile(r"[\w$]{2}")  # as when a hole takes the place of `{}` in `return{}`
+_TWO_WORDS = re.compile(r"[\w$]{2}")
 _COMMENT = re.compile(rb"//[^\n]*|/\*.*?\*/", re.DOTALL)
 
 
@@ -124,7 +124,9 @@ class _Writer(NamedTuple):
         for child in (child for child in node.children if child.start < end):
             text += _gap(node.code[start : child.start], text)
             written = self.written(child)
-            text += " " * bool(_TWO_WORDS.fullmatch(text[-1:] + written[:1])) + written
+            # As when a hole takes the place of `{}` in `return{}`.
+            is_glued = _TWO_WORDS.fullmatch(text[-1:] + written[:1]) and "template" not in node.kind
+            text += " " * bool(is_glued) + written
             start = child.end
             if is_statement(child) and child.end < node.end:
                 text = _ended(text, child)

@@ -11,7 +11,6 @@ from patcher.engine.definition import (
     BadPatch,
     PatchFile,
     from_data,
-    patch_id,
     read_patch_file,
 )
 from patcher.errors import PatcherError

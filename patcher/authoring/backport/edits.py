@@ -1,6 +1,5 @@
 """The `[[edit]]` tables that turn the built copies of a declaration into its new version."""
 
-import re
 from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
@@ -11,7 +10,12 @@ from patcher.authoring.backport.needs import Needs
 from patcher.authoring.backport.parts import CannotCarry
 from patcher.authoring.backport.patterns import one_or_all, pattern_of
 from patcher.authoring.backport.recognizing import Located
-from patcher.authoring.backport.rendering import Rendered, is_lazy_import, lazy_specifier
+from patcher.authoring.backport.rendering import (
+    Rendered,
+    is_chunk_import,
+    lazy_specifier,
+    with_namespace,
+)
 from patcher.authoring.homes import Home
 from patcher.authoring.singling import outline, singled_out
 from patcher.authoring.sketch import Sketch, can_be_pattern
@@ -121,11 +125,11 @@ class EditWriter:
         """Captures each `import()` of a chunk in `node`, by the source's specifier for it."""
         calls = self._old.node.walk() if b"import(" in node.text else ()
         source = [s for call in calls if (s := lazy_specifier(call)) and s.startswith(".")]
-        built = [call for call in copy.node.walk() if source and _is_chunk_import(call)]
+        built = [call for call in copy.node.walk() if source and is_chunk_import(call)]
         holes, lazy = {}, {}
         for number, (specifier, call) in enumerate(zip(source, built, strict=False), 1):
             if len(source) == len(built) and node.holds(call) and specifier not in self._stale:
-                holes[_with_namespace(call)] = lazy[specifier] = f"$IMPORT{number}"
+                holes[with_namespace(call)] = lazy[specifier] = f"$IMPORT{number}"
         return holes, lazy
 
     def _table(self, steps: Sequence[_Step]) -> Table:
@@ -150,17 +154,6 @@ def _uses_of_import_meta(code: Node) -> int:
 
 def _weight(where: Table) -> tuple[int, int]:
     return len(where), len(str(where))
-
-
-def _is_chunk_import(node: Node) -> bool:
-    return is_lazy_import(node) and node.parts[-1].parts[0].text[1:2] == b"."
-
-
-def _with_namespace(call: Node) -> Node:
-    """A shared chunk exports the module's namespace: `import("./a.js").then((n) => n.t)`."""
-    then = call.parent.parent if call.parent else None
-    rest = then.code[call.end : then.end].replace(b" ", b"") if then else b""
-    return then if then and re.fullmatch(rb"\.then\(\(?(\w)\)?=>\1\.[\w$]{1,3}\)", rest) else call
 
 
 def _value(copy: Copy) -> Node:

@@ -11,6 +11,7 @@ from difflib import SequenceMatcher
 from itertools import pairwise
 from typing import NamedTuple
 
+from patcher.authoring.backport.rendering import is_chunk_import, with_namespace
 from patcher.syntax.sameness import key_of
 from patcher.syntax.scope import REFERENCES, declared_by, references, resolve_locally
 from patcher.syntax.tree import DECLARATIONS, Node, string_value, unparenthesized
@@ -232,7 +233,8 @@ def align(old: Node, new: Node, built: Node, stale: Collection[str]) -> Aligned:
     """Raises Unaligned. A local that the bundler folded away comes back if a hunk mentions it."""
     source_name, ours = Differ(old, ()).source_name, local_names(old)
     theirs, spellings = Counter[str](), dict[str, set[str]]()
-    for name, count in local_names(built).items():
+    wrappers = (with_namespace(call) for call in built.walk() if is_chunk_import(call))
+    for name, count in (local_names(built) - sum(map(local_names, wrappers), Counter())).items():
         theirs[source_name(name)] += count
         spellings.setdefault(source_name(name), set()).add(name)
     if theirs.keys() - ours.keys() - {use.name for use in references(old)}:

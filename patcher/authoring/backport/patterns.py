@@ -10,12 +10,16 @@ from patcher.syntax.tree import Node
 
 def pattern_of(node: Node, holes: Mapping[Node, str], blocks: Collection[str] = ()) -> str:
     """`holes` has what stands for some of its nodes. Inner `blocks` may hold anything."""
+    spellings: dict[str, str] = {}
 
     def is_open(part: Node) -> bool:
         return part is not node and part.kind in blocks
 
     def spelling(name: Node) -> str | None:
-        return holes.get(name) or (None if is_mangled(name) else lasting_name(name))
+        plain = lasting_name(name)
+        # A pattern's `log` is one variable, so `log` and `log$1` cannot both be it.
+        is_own = spellings.setdefault(plain, name.name) == name.name
+        return holes.get(name) or (plain if is_own and not is_mangled(name) else None)
 
     def filling(hole: Hole) -> str:
         return (hole.run_from is None and holes.get(hole.node)) or anonymous(hole)

@@ -145,6 +145,17 @@ def is_lazy_import(node: Node) -> bool:
     return node.kind == "call_expression" and node.children[0].kind == "import"
 
 
+def is_chunk_import(node: Node) -> bool:
+    return is_lazy_import(node) and node.parts[-1].parts[0].text[1:2] == b"."
+
+
+def with_namespace(call: Node) -> Node:
+    """A shared chunk exports the module's namespace: `import("./a.js").then((n) => n.t)`."""
+    then = call.parent.parent if call.parent else None
+    rest = then.code[call.end : then.end].replace(b" ", b"") if then else b""
+    return then if then and re.fullmatch(rb"\.then\(\(?(\w)\)?=>\1\.[\w$]{1,3}\)", rest) else call
+
+
 def lazy_specifier(node: Node) -> str | None:
     if not is_lazy_import(node):
         return None
