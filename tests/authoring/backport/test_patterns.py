@@ -11,7 +11,7 @@ from patcher.syntax.tree import parse
     [
         "function label(page) { return `page_${page}\\n${page}`; }",
         "function slug() { return slug$1(taken); }",
-        "function a(e){return!e||typeof[e]in{e}}",
+        "function a(e){return!e||typeof[e]in{a:e}}",
     ],
 )
 def test_code_matches_its_own_pattern(code):

@@ -1,7 +1,11 @@
 // A release's top-level functions as acorn reads them, and which are the same function.
 const fs = require("node:fs");
 const path = require("node:path");
-const acorn = require(process.env.ACORN);
+// acorn looks for redeclared names in a list, which takes minutes on a 50 MB bundle.
+const acorn = class extends require(process.env.ACORN).Parser {
+  declareName() {}
+  checkLocalExport() {}
+};
 
 const isFunction = (node) => /Function/.test(node.type);
 

@@ -19,6 +19,7 @@ from patcher.engine.definition import PatchFile, from_toml
 from patcher.errors import PatcherError
 from patcher.host.install import read_install
 from patcher.host.node import find_node
+from tests.support.installs import modern_node
 from tests.support.releases import MACHINE_ENV, cached, unpack
 
 PAIRS = {
@@ -67,7 +68,7 @@ def verdicts(package, old, new, cases):
             except PatcherError as error:
                 yield case, "refused" if case["copies"] else "gone and drifted", error.message
     with open_workspace(read_install(new)) as workspace:
-        plan = workspace.plan(patches, (), lambda: find_node(None))
+        plan = workspace.plan(patches, (), lambda: find_node(modern_node()))
     with tempfile.TemporaryDirectory() as patched:
         for change in plan.revision.changes if plan.revision else ():
             Path(patched, change.path).parent.mkdir(parents=True, exist_ok=True)
