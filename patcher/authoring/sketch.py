@@ -103,7 +103,7 @@ class _Writer(NamedTuple):
             return self.hole(Hole(node)) + ";" * is_statement(node)
         if node.kind in REFERENCES:
             name = self.spelling(node) or self.hole(Hole(node))
-            is_short_for_pair = node.kind != "identifier" and name[0] == "$" and name != node.name
+            is_short_for_pair = node.kind != "identifier" and name[:1] == "$" and name != node.name
             return f"{node.name}: {name}" if is_short_for_pair else name
         if not node.children or string_value(node) is not None or node.kind == "regex":
             return self.hole(Hole(node)) if is_mangled(node) else node.name

@@ -34,7 +34,9 @@ function addedFault(old, oldProbe, fn, probe) {
   if (!news.includes(parameter) || (!isNamed && news.some((name) => name && fit(name) > fit(parameter) + slack)))
     return "another parameter";
   const [was] = old.body.body.flatMap((s) => s.declarations ?? []).filter((d) => d.id.name === wasLocal);
-  const locals = own(fn).filter((node) => node.type === "VariableDeclarator" && node.init);
+  const locals = walk(fn, (node) => !isFunction(node))
+    .filter(([node, block]) => node.declarations && (node.kind === "var" || block.end >= probe.end))
+    .flatMap(([node]) => node.declarations.filter((each) => each.init));
   const now = locals.findLast((each) => each.id.name === local && each.end <= probe.start);
   const isSame = local === wasLocal && local.length > 3;
   if (!now || !(isSame || isBest(was.init, now.init, locals.map((each) => each.init)))) return "another local";
