@@ -1,5 +1,6 @@
 """Where patch files come from."""
 
+import unicodedata
 from collections.abc import Iterable, Sequence
 from difflib import SequenceMatcher, get_close_matches
 from pathlib import Path
@@ -88,7 +89,8 @@ def likely_typos(install: Install, files: Iterable[PatchFile]) -> list[str]:
         f"{file.id} is for the package {wanted.package}. Did you mean {install.name}?"
         for file in files
         if (wanted := file.definition) and not wanted.is_for(ours)
-        if is_near(wanted.package.casefold()) and not (beside / wanted.package).exists()
+        if is_near(unicodedata.normalize("NFKC", wanted.package).casefold())
+        if not (beside / wanted.package).exists()
     ]
 
 
