@@ -83,7 +83,8 @@ class Sweep:
                 capture_output=True,
                 check=True,
             )
-            found = json.loads(results.read_text()).get("all", {})
+            # A test may end the process, and then none of them has passed.
+            found = json.loads(results.read_text()).get("all", {}) if results.exists() else {}
         return {name for name, result in found.items() if result == "passed"}
 
     def verdict(self, row):
