@@ -123,11 +123,18 @@ def _check_reproduces(
 
 
 def _is_of_no_consequence(difference: Difference, change: EditedScript) -> bool:
-    """A plan picks the file that it imports a name from, and what it calls it."""
+    """A plan picks the file that it imports a name from, and what it calls it.
+
+    A capture turns `{ a }` into `{ a: a }`.
+    """
     nodes = [difference.place, *difference.new][isinstance(difference, Inserted) :]
     if all(_is_in_import(node) for node in nodes):
         return bool(change.imported)
-    return isinstance(difference, Replaced) and difference.pair.new.name in change.imported
+    if not isinstance(difference, Replaced):
+        return False
+    old, new, _ = difference.pair
+    is_spelled_out = old.kind == "pair" and all(part.text == new.text for part in old.parts)
+    return is_spelled_out or new.name in change.imported
 
 
 def _is_in_import(node: Node) -> bool:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import msgspec
 
 from patcher.authoring.clues import clues_for, most_for, strangers
-from patcher.authoring.unstable import has_numbered_names, is_mangled, lasting_name, lasting_path
+from patcher.authoring.unstable import is_mangled, lasting_name, lasting_path
 from patcher.authoring.writing import Table
 from patcher.bundle.copies import Copy, unit_around
 from patcher.bundle.scripts import Bundle
@@ -16,6 +16,7 @@ from patcher.engine.definition import BadPatch, SelectorTable
 from patcher.engine.patch import compile_selector
 from patcher.syntax.definitions import function_of, name_of, selectable_definitions
 from patcher.syntax.matcher import Spelling
+from patcher.syntax.minified import has_numbered_names
 from patcher.syntax.module import Module, Unreadable
 from patcher.syntax.selector import Match
 from patcher.syntax.tree import DECLARATIONS, Node

@@ -3,12 +3,13 @@
 import re
 
 from patcher.authoring.clues import clues_for, strangers
-from patcher.authoring.unstable import has_numbered_names, is_mangled, lasting_name
+from patcher.authoring.unstable import is_mangled, lasting_name
 from patcher.authoring.writing import Table
 from patcher.bundle.copies import Copy
 from patcher.bundle.resolver import module_definition, origin
 from patcher.bundle.scripts import Bundle
 from patcher.syntax.links import Imported, import_behind
+from patcher.syntax.minified import has_numbered_names
 from patcher.syntax.module import Module
 from patcher.syntax.scope import Binding, module_binding, module_bindings, original_name
 

@@ -3,17 +3,17 @@
 import re
 from collections.abc import Iterable
 from functools import lru_cache
-from itertools import islice
 
 from patcher.bundle.listing import is_selected
 from patcher.syntax import minified
 from patcher.syntax.globals import GLOBALS
+from patcher.syntax.minified import has_numbered_names
 from patcher.syntax.module import Module
 from patcher.syntax.scope import REFERENCES, original_name, resolve_locally
 from patcher.syntax.tree import Node, string_value
 
 _HASHED_FILE = re.compile(rb"\.{0,2}/?[\w./@-]*[-.]((?=[\w-]*[A-Z0-9])[\w-]{8,})\.(?:[cm]?js|css)")
-_PATH_COMMENT = re.compile(rb"// (?<![^\n]// )[^\s:]*/[^\s:]*\.[cm]?[jt]sx?\r?\n")
+_LETTERED = re.compile(r"(.+)\$\d?[a-z]")
 
 
 def is_mangled(name: Node, numbered: bool = True) -> bool:
@@ -23,19 +23,19 @@ def is_mangled(name: Node, numbered: bool = True) -> bool:
     if name.name not in GLOBALS and minified.is_mangled(name):
         return True
     if not (numbered and name.kind in REFERENCES and has_numbered_names(name.code)):
-        return False
+        return numbered and _is_lettered(name)
     return lasting_name(name) != name.name or resolve_locally(name.name, name) is not None
 
 
-@lru_cache(maxsize=4)
-def has_numbered_names(code: bytes) -> bool:
-    """Whether esbuild bundled this, which makes `name2` of a namesake, and labels each module."""
-    return b"//#region" not in code and len([*islice(_PATH_COMMENT.finditer(code), 2)]) == 2
+def _is_lettered(name: Node) -> bool:
+    """After `name$9`, rollup goes on with `name$a`."""
+    found = _LETTERED.fullmatch(name.name)
+    return found is not None and _has_word(name.code, f"{found[1]}$9")
 
 
 def lasting_name(name: Node) -> str:
     """Without the number that tells it from its namesakes in this one build."""
-    plain = original_name(name.name)
+    plain = name.name.rpartition("$")[0] if _is_lettered(name) else original_name(name.name)
     if name.kind not in REFERENCES or plain in GLOBALS or not has_numbered_names(name.code):
         return plain
     is_numbered = (stem := minified.stem(plain)) != plain and _has_word(name.code, stem)

@@ -55,6 +55,11 @@ class Job(NamedTuple):
     def is_definition(self) -> bool:
         return self.kind != "program"
 
+    @property
+    def has_other_names(self) -> bool:
+        """Whether the names in the edit's code need a copy that says what they mean."""
+        return self.is_minified or any(hit.numbered for hit in self.hits)
+
     def copy(self, module: Module) -> Copy:
         start = self.unit[0]
         around = module.tree_at(start).at(start).lineage()

@@ -22,6 +22,7 @@ from patcher.splices import Splice
 from patcher.store.ledger import Edits
 from patcher.syntax import strings
 from patcher.syntax.matcher import Spelling
+from patcher.syntax.minified import stem
 from patcher.syntax.module import Unreadable
 from patcher.syntax.views import View
 
@@ -234,9 +235,9 @@ class _FileFit:
         carried = {job.edit for job in jobs if job.original}
         try:
             for view, targets in fitted(jobs, self._edits, self._bundle):
-                for target in targets if jobs[0].is_minified and self._importer else ():
+                for target in targets if self._importer else ():
                     if target.found is Found.TO_DO and target.edit.number not in carried:
-                        self._refuse_strangers(target, view)
+                        self._refuse_strangers(target, view, jobs[0].is_minified)
                 try:
                     if carried:
                         self._written(targets)
@@ -247,9 +248,15 @@ class _FileFit:
             failures.append(error)
         raise failures[0]
 
-    def _refuse_strangers(self, target: EditTarget, view: View) -> None:
+    def _refuse_strangers(self, target: EditTarget, view: View, is_minified: bool) -> None:
         number = target.edit.number
-        if name := stranger_in(target, view.node, self._module, number in self._readable):
+        if target.numbered:
+            raise Drift(
+                f"edit {number}: at {target.place}, `{stem(target.numbered)}` may mean the local "
+                f"`{target.numbered}`. Capture that in a pattern, or list the name in `imports`"
+            )
+        has_readable = number in self._readable
+        if is_minified and (name := stranger_in(target, view.node, self._module, has_readable)):
             raise Drift(
                 f"edit {number}: at {target.place}, `{name}` is a minifier's name for something "
                 "else. Capture the variable in a pattern, or list it in `imports`"

@@ -1,5 +1,6 @@
 """The matches of an edit in one piece of code, and which of them have the edit already."""
 
+import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from enum import Enum, auto
 from typing import NamedTuple
@@ -9,9 +10,12 @@ from patcher.engine.drift import Drift
 from patcher.engine.patch import Edit
 from patcher.syntax import strings
 from patcher.syntax.definitions import value_of
+from patcher.syntax.globals import GLOBALS
 from patcher.syntax.matcher import Spelling
+from patcher.syntax.minified import has_numbered_names
 from patcher.syntax.module import Module
 from patcher.syntax.pattern import Pattern
+from patcher.syntax.scope import resolve_locally
 from patcher.syntax.selector import Match, Selector
 from patcher.syntax.siblings import DoesNotFit
 from patcher.syntax.snippet import BadSnippet
@@ -33,6 +37,7 @@ class Hit(NamedTuple):
     span: Span
     found: Found
     output: tuple[Span, ...] = ()
+    numbered: str = ""  # as in `EditTarget`
 
     def lies_in(self, spans: Iterable[Span]) -> bool:
         return any(start <= self.span[0] and self.span[1] <= end for start, end in spans)
@@ -47,6 +52,7 @@ class EditTarget(NamedTuple):
     names: Mapping[str, str] = {}  # what a twin calls the names in the edit's code
     imports: tuple[ImportTable, ...] = ()  # those of them that its file must be searched for
     readable: tuple[str, Node] | None = None  # the file and the place that a twin's code is for
+    numbered: str = ""  # a local, such as `name2`, that the code's `name` may have meant
     origin: str = ""  # its place in the real file, if `module` is a view
 
     @property
@@ -56,7 +62,8 @@ class EditTarget(NamedTuple):
     @property
     def hit(self) -> Hit:
         at = self.match.text or self.match.node
-        return Hit((at.start, at.end), self.found, tuple((n.start, n.end) for n in self.output))
+        output = tuple((node.start, node.end) for node in self.output)
+        return Hit((at.start, at.end), self.found, output, self.numbered)
 
 
 def targets_in(
@@ -96,9 +103,23 @@ def _target(edit: Edit, module: Module, match: Match) -> EditTarget:
         output = edit.action.output_at(match, edit.selector.find)
     except DoesNotFit as error:
         raise Drift(f"at {module.place(match.node.start)}, {error}") from None
-    return EditTarget(
-        edit, module, match, Found.TO_DO if output is None else Found.DONE, output or ()
-    )
+    if output is not None:
+        return EditTarget(edit, module, match, Found.DONE, output)
+    numbered = next(_numbered_locals(edit, module, match), "")
+    return EditTarget(edit, module, match, Found.TO_DO, numbered=numbered)
+
+
+def _numbered_locals(edit: Edit, module: Module, match: Match) -> Iterator[str]:
+    """A bundler numbers a local when the file has a module-level name like it."""
+    known = {*match.captures, *(wanted.name for wanted in edit.imports), *GLOBALS}
+    for name in sorted(edit.action.code.free - known):
+        place = edit.action.place(match)
+        *_, top = (node for node in place.lineage() if node.parent or node is place)
+        suffix = rb"\$?\d+" if has_numbered_names(module.code) else rb"\$\d+"
+        pattern = re.compile(rb"%s%s\b" % (re.escape(name.encode()), suffix))
+        spelled = {found.decode() for found in pattern.findall(top.code, top.start, top.end)}
+        if spelled and not resolve_locally(name, place):
+            yield from (other for other in sorted(spelled) if resolve_locally(other, place))
 
 
 def without_own_output(hits: Iterable[Hit]) -> list[Hit]:

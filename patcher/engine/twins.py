@@ -32,8 +32,8 @@ class Twins:
             jobs = [*chosen, *(job for job in jobs if readable and job.is_minified)]
         found = {job.key: job for job in jobs}
         originals = [job for job in jobs if _can_be_carried(job)]
-        if any(not job.is_minified for job in originals):
-            originals = [job for job in originals if not job.is_minified]
+        originals = [job for job in originals if not job.is_minified] or originals
+        originals = [job for job in originals if not job.has_other_names] or originals
         is_broad = len({job.name for job in originals}) > _BROAD and self._edit.needs_no_names
         for original, twin in () if is_broad else self._twins(originals, found):
             own = found.get(twin.key) or job_at(self._edit, twin)
@@ -43,7 +43,7 @@ class Twins:
             if is_settled and is_unmatched and self._copy(original).likeness(twin) < 1:
                 continue
             if not own.original and (
-                not own.hits or (own.is_minified and not original.is_minified)
+                not own.hits or (own.has_other_names and not original.has_other_names)
             ):
                 found[twin.key] = own._replace(original=original)
         is_top_level = any(not job.is_definition for job in readable)
@@ -66,7 +66,7 @@ class Twins:
             source = copy.module.region(job.unit[0]) or str(hash(copy.node.text))
             distinct.setdefault((job.name, source), (job, copy))
         self._bundle.index(needle for _, copy in distinct.values() for needle in needles_of(copy))
-        known = {key for key, job in found.items() if job.hits and not job.is_minified}
+        known = {key for key, job in found.items() if job.hits and not job.has_other_names}
         for job, copy in distinct.values():
             traced = self._traced(copy) if copy.holds_little and not copy.is_minified else {}
             yield from ((job, twin) for twin in traced.values())

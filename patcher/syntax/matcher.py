@@ -11,7 +11,7 @@ from patcher.syntax.module import Unreadable
 from patcher.syntax.pattern import ONE, RUN, STRING, Pattern, Shape
 from patcher.syntax.sameness import same_code
 from patcher.syntax.scope import REFERENCES, means, resolve_locally
-from patcher.syntax.terms import FUNCTION, NAME, Term, parts_of, term_of
+from patcher.syntax.terms import FUNCTION, NAME, Term, parts_of, statement_kind, term_of
 from patcher.syntax.tree import DECLARATIONS, Node, string_value
 
 MAX_STEPS = 200_000
@@ -58,7 +58,8 @@ def _comparable(shape: Shape, node: Node) -> Term | None:
         if node.kind == "variable_declarator" and parent and len(parent.parts) > 1:
             return Term("declaration", node, [term_of(node)])
         return term_of(node) if node.kind in DECLARATIONS and len(node.parts) == 1 else None
-    return None if node.kind == "variable_declarator" else term_of(node)
+    is_other_statement = statement_kind(node) not in (None, shape.kind) and shape.kind != ONE
+    return None if is_other_statement or node.kind == "variable_declarator" else term_of(node)
 
 
 def match_run(

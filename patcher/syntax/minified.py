@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from functools import lru_cache
 from itertools import islice
 
 from patcher.syntax.tree import Node
@@ -12,6 +13,7 @@ _REACH = 2_000
 _LAYOUT = re.compile(rb"\) \{|\n[ \t]| = ")
 _PACKED = re.compile(rb"\)\{|\S=>\S|\w=[\w`\"'\[{!]")
 _NUMBER = re.compile(r"(?<=.)(?:\$[0-9a-z]{1,2}|\$?\d+)$")
+_PATH_COMMENT = re.compile(rb"// (?<![^\n]// )[^\s:]*/[^\s:]*\.[cm]?[jt]sx?\r?\n")
 _MANGLED = re.compile(r".{1,3}|(?=.*[\d$_]).{4}")
 
 
@@ -50,6 +52,12 @@ def has_minified(code: bytes, needles: Iterable[bytes]) -> bool:
 
 def is_mangled(name: Node) -> bool:
     return bool(_MANGLED.fullmatch(name.name)) and is_minified(name)
+
+
+@lru_cache(maxsize=4)
+def has_numbered_names(code: bytes) -> bool:
+    """Whether esbuild bundled this, which makes `name2` of a namesake, and labels each module."""
+    return b"//#region" not in code and len([*islice(_PATH_COMMENT.finditer(code), 2)]) == 2
 
 
 def stem(name: str) -> str:

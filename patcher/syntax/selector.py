@@ -63,8 +63,9 @@ class Selector(NamedTuple):
         if not self.inside:
             found = clues.holders(self.has, module) if self.has else ()
             return [copy for copy in found if self._is_from_source(module, copy)]
-        named = [copy for copy in definitions(module, self.inside) if self._fits(module, copy)]
-        if named or not (self.has or self.source):
+        namesakes = definitions(module, self.inside, numbered=bool(self.has))
+        named = [copy for copy in namesakes if self._fits(module, copy)]
+        if named or self.has or not self.source:
             return named
         numbered = definitions(module, self.inside, numbered=True)
         return [copy for copy in numbered if self._fits(module, copy)]

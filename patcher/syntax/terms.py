@@ -44,6 +44,13 @@ _CHUNK_IMPORT = re.compile(
 _MAX_IMPORT = 300
 _ASSIGNMENTS = ("assignment_expression", "variable_declarator")
 _DEFAULTS = ("assignment_pattern", "object_assignment_pattern")
+_STATEMENT_KINDS = {
+    **{f"{word}_statement": f"{word}_statement" for word in ("expression", "try", "switch")},
+    **dict.fromkeys(("for_statement", "for_in_statement", "while_statement"), "loop"),
+    **dict.fromkeys(DECLARATIONS, "declaration"),
+    "statement_block": "block",
+    "if_statement": "if",
+}
 
 
 class Term:
@@ -78,6 +85,11 @@ class Term:
 
 def term_of(node: Node) -> Term:
     return _RULES.get(node.kind, _plain)(node)
+
+
+def statement_kind(node: Node) -> str | None:
+    """The kind of a statement's term, without the cost of making it."""
+    return _STATEMENT_KINDS.get(node.kind)
 
 
 def parts_of(term: Term) -> tuple[Term, ...]:

@@ -225,3 +225,21 @@ def test_what_nothing_singles_out_is_refused_or_else_text():
         derived(same, "e}function b", "e+1}function b")
     tables = derived(same, "e}function b", "e+1}function b", exact=True)
     assert (tables.edits, len(tables.files)) == ([], 1)
+
+
+def test_rollups_letters_move_between_releases():
+    def build(suffixes):
+        return "".join(
+            f"function run${suffix}(job) {{\n\treturn job.step{number};\n}}\n"
+            for number, suffix in enumerate(suffixes)
+        )
+
+    edits = derived(build("9ab"), "job.step1;", "job.step1 + 1;").edits
+    later = build("9ba")
+    assert applied(edits, {"a.js": later})["a.js"] == later.replace("step1;", "step1 + 1;")
+
+
+def test_a_shorthand_property_whose_variable_is_captured():
+    code = NUMBERED.replace("return size;", "return { size };")
+    edits = derived(code, "{ size };", "Object.freeze({ size, length: size });").edits
+    assert "length: size" in applied(edits, {"a.js": code})["a.js"]

@@ -272,3 +272,26 @@ def test_most_of_the_clues_are_enough(tmp_path):
     assert (root / "cli.js").read_text() == code.replace("{return e.r", "{e.seen=1; return e.r")
     edit["most"] = [".retryAfter", ".lost", ".gone"]
     assert apply(root, patch("q", edit))["q"].state is State.DRIFTED
+
+
+NUMBERED = """\
+// src/other.js
+var context = { name: "a stranger" };
+// src/greet.js
+function greet(context2) {
+  return context2.polite ? "good day" : "hi";
+}
+console.log(greet({ name: "ours" }), context.name);
+"""
+
+
+def test_a_local_that_esbuild_has_numbered(tmp_path):
+    root = make_package(tmp_path / "app", {"bundle.js": NUMBERED})
+    edit = {"inside": "greet", "start": "console.log(context.name);"}
+    assert "may mean the local `context2`" in apply(root, patch("p", edit))["p"].reason
+    apply(root, patch("p", edit | {"imports": ["context"]}))
+    assert node(root / "bundle.js").startswith("a stranger")
+    plain = NUMBERED[NUMBERED.index("function") : NUMBERED.index("console")]
+    (root / "plain.js").write_text(plain.replace("context2", "context"))
+    assert apply(root, patch("p", edit))["p"].state is State.APPLIED
+    assert node(root / "bundle.js").startswith("ours")

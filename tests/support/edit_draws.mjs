@@ -99,6 +99,8 @@ function joinedTo(verb, node, text) {
 }
 
 function aheadOfValue(node, text) {
+  // `typeof (f(), a)` would throw where `a` is not declared.
+  if (node.parent.operator == "typeof") return aheadOfValue(node.parent, text);
   const places = [...statementsStartingWith(node)];
   return [joinedTo("before", node, text), ...places.map((place) => beside("before", place, code(text, "statements")))];
 }
@@ -106,7 +108,9 @@ function aheadOfValue(node, text) {
 const KINDS = {
   "replace a value": [isValue, (node, pick) => {
     const replace = pick(VALUES);
-    return [{ replace }, [node, code(replace, "value", { $MATCH: node })]];
+    const [value] = code(replace, "value", { $MATCH: node });
+    const isItems = value.type == "SequenceExpression" && /^(arguments|elements)$/.test(node.key);
+    return [{ replace }, [node, isItems ? value.expressions : [value]]];
   }],
   "replace, moving a capture": [(node) => isValue(node) && !operands(node).next().done, (node, pick) => {
     const [hole, replace] = [pick([...operands(node)]), pick(WITH_CAPTURE)];

@@ -18,7 +18,6 @@ from patcher.authoring.backport.patterns import one_or_all, pattern_of
 from patcher.authoring.backport.recognizing import Located
 from patcher.authoring.backport.rendering import is_lazy_import
 from patcher.authoring.backport.sources import SourceTree
-from patcher.authoring.unstable import has_numbered_names
 from patcher.authoring.writing import Table
 from patcher.bundle.scripts import Bundle
 from patcher.engine.definition import BadPatch, SelectorTable
@@ -26,6 +25,7 @@ from patcher.engine.imports import is_importable
 from patcher.engine.patch import compile_selector
 from patcher.syntax.links import Imported
 from patcher.syntax.matcher import Spelling
+from patcher.syntax.minified import has_numbered_names
 from patcher.syntax.module import Module, Unreadable
 from patcher.syntax.sameness import key_of
 from patcher.syntax.scope import REFERENCES, resolve_locally

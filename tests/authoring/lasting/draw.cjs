@@ -25,6 +25,7 @@ function byName(one, release) {
   const ours = readable.filter((other) => sources.size === 1 || other.source === one.source);
   if (!ours.length || ranked(one, ours)[0][0] < UNLIKE)
     return ranked(one, namesakes)[0]?.[0] >= UNLIKE || ours.length ? null : [];
+  if (new Set(ours.map((other) => other.file)).size < ours.length) return null;
   const rivals = readable.filter((other) => !ours.includes(other));
   const twins = ranked(ours[0], namesakes.filter((other) => other.minified));
   const isUnsure = ([score, twin]) =>
