@@ -24,6 +24,8 @@ _BOUND_TO_THEIR_FUNCTION = frozenset(
 _END_LIKE_STATEMENTS = ("field_definition", "switch_case", "switch_default")
 _NEVER_BRACELESS = ("lexical_declaration", "class_declaration", "function_declaration")
 
+_AROUND_ALL = ("parenthesized_expression", "expression_statement", "program")
+
 
 class Filling(NamedTuple):
     """What differs from one site to the next."""
@@ -36,7 +38,7 @@ class Filling(NamedTuple):
 
     def needs_closing(self, captured: Node, hole: Node) -> bool:
         """`$A.c` is `(a?.b).c`, since `a?.b.c` would change what the capture skips."""
-        is_all = hole.code.strip(b"()\n") == hole.text
+        is_all = all(outer is hole or outer.kind in _AROUND_ALL for outer in hole.lineage())
         return would_run_on(captured, self.captures["$MATCH"][0] if is_all else hole)
 
 

@@ -110,7 +110,8 @@ const KINDS = {
     const replace = pick(VALUES);
     const [value] = code(replace, "value", { $MATCH: node });
     const isItems = value.type == "SequenceExpression" && /^(arguments|elements)$/.test(node.key);
-    return [{ replace }, [node, isItems ? value.expressions : [value]]];
+    // acorn does not say whether the item has parentheses of its own, which keep it one.
+    return [{ replace }, [node, [value]], ...(isItems ? [[node, value.expressions]] : [])];
   }],
   "replace, moving a capture": [(node) => isValue(node) && !operands(node).next().done, (node, pick) => {
     const [hole, replace] = [pick([...operands(node)]), pick(WITH_CAPTURE)];

@@ -3,7 +3,7 @@ import { createRequire } from "node:module";
 
 const acorn = createRequire(import.meta.url)(process.env.ACORN);
 const OPTIONS = { ecmaVersion: "latest", sourceType: "module", allowReturnOutsideFunction: true };
-const NOT_CODE = new Set(["parent", "key", "start", "end", "raw", "shorthand"]);
+const NOT_CODE = new Set(["parent", "key", "start", "end", "raw", "shorthand", "directive"]);
 const WRAPPERS = {
   value: ["(", "\n)", (top) => [top[0].expression]],
   statements: ["", "", (top) => top],
@@ -75,7 +75,7 @@ const joined = (node) => (node.type == "SequenceExpression" ? node.expressions.f
 
 /** One statement for each step of `a(), b()`, `let a, b` and `return a(), b`. */
 function steps(node) {
-  if (!isStatement(node) || (node.type == "ExpressionStatement" && !node.directive)) {
+  if (!isStatement(node) || (node.type == "ExpressionStatement" && node.directive != "use strict")) {
     const parts = joined(node.type == "ExpressionStatement" ? node.expression : node);
     return parts.flatMap((part) => (isStatement(part) ? steps(part) : [{ type: "Step", part }]));
   }

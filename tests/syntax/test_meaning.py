@@ -82,6 +82,12 @@ def test_a_capture_in_any_hole():
     assert differing_in_node(pairs) == []
 
 
+def test_a_captured_chain_ends_before_a_call():
+    edit = {"find": "old($X);", "replace": "return $X()"}
+    pair = body_after("old((void 0)?.f);", edit), "return ((void 0)?.f)()"
+    assert differing_in_node([pair]) == []
+
+
 def test_statements_beside_or_in_place_of_any_statement():
     pairs, refused = [], 0
     for body, code, verb in itertools.product(

@@ -136,6 +136,7 @@ def test_a_plugin_stays_patched_across_its_update(tmp_path):
     cache, registry = npm_cache("@openclaw/irc@2026.9.4", "@openclaw/irc@2026.9.5", "zod@4.5.4")
     with booted(tmp_path / "box", installed("2026.9.6"), node.parents[1]) as box:
         scratch_copy("2026.9.6", box.path(ROOT))
+        box.root(f"{node} {ROOT}/openclaw.mjs --help")  # which ends its install, as only root can
         shutil.copytree(cache, box.path("/home/op/.npm"))
         box.root("chown -R op: /home/op/.npm")
         box.write(".npmrc", f"offline=true\nregistry={registry}\n")
