@@ -146,7 +146,8 @@ def many_patches(scratch: Path) -> Iterator[Row]:
     package, version = "@anthropic-ai/claude-code", "2.1.20"
     release, folder = Release(version, scratch, package), scratch / "thirty"
     folder.mkdir()
-    cases = with_acorn("draw.cjs", *[cached_release(package, version)] * 2, "mangled", 1, 40)
+    pair = (cached_release(package, each) for each in (version, "2.1.63"))
+    cases = with_acorn("draw.cjs", *pair, "mangled", 1, 32)
     with open_workspace(read_install(release.root)) as workspace:
         bundle = workspace.bundle()
         for case in cases:

@@ -65,9 +65,7 @@ def _once_unfolded(selector: Selector, bundle: Bundle) -> Iterator[FoundCode]:
     words = [word for pattern in selector.find for word in pattern.firm_words(False)[:1]]
     for module in _modules(selector.needles if selector.picks_definitions else words, bundle):
         is_picked = selector.picks_definitions
-        for job in (
-            jobs_in(edit, module, Spelling.ANY) if is_picked else minified_jobs_in(edit, module)
-        ):
+        for job in jobs_in(edit, module) if is_picked else minified_jobs_in(edit, module):
             view = job.view(module)
             for target in targets_of(edit, job, view):
                 yield _hit(module, target.match, view.offset(target.match.node.start))

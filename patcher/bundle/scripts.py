@@ -60,7 +60,7 @@ class Bundle:
     ) -> Iterator[Iterator[tuple[str, _T]]]:
         """Each path with its result, in any order. A large job is shared among processes."""
         ordered = sorted(paths, key=lambda path: (-self.sizes[path], path))
-        count, told = self._workers_for(ordered), set(self._links)
+        count, told = self.workers_for(ordered), set(self._links)
 
         def work(path: str) -> tuple[_T, _Seen]:
             result, fresh = function(path), self._links.keys() - told if count > 1 else ()
@@ -81,7 +81,7 @@ class Bundle:
         with in_workers(work, ordered, count) as answers:
             yield starmap(learnt, answers)
 
-    def _workers_for(self, largest_first: Sequence[str]) -> int:
+    def workers_for(self, largest_first: Sequence[str]) -> int:
         sizes = [self.sizes[path] for path in largest_first]
         if (wanted := min(1 + sum(sizes[1:]) // _WORTH_A_WORKER, len(sizes))) < 2:
             return 1
@@ -99,7 +99,7 @@ class Bundle:
 
         if found:
             ordered = sorted(self.scripts, key=self.sizes.__getitem__, reverse=True)
-            count = self._workers_for(ordered) if sum(self.sizes.values()) > 2**24 else 1
+            count = self.workers_for(ordered) if sum(self.sizes.values()) > 2**24 else 1
             shares = [ordered[number::count] for number in range(count)]
             with in_workers(held, shares, count) as answers:
                 for needle, path in (pair for _, pairs in answers for pair in pairs):

@@ -49,3 +49,4 @@ def _search(fittings: Sequence[Fitting], bundle: Bundle) -> None:
             for search, jobs in zip(searches, found, strict=True):
                 if jobs is not None:
                     search.found[path] = jobs
+    bundle.index(needle for search in searches for needle in search.twin_needles())

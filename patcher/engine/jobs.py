@@ -2,6 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from heapq import merge
+from itertools import repeat
 from typing import NamedTuple
 
 from patcher.bundle.copies import Copy, unit_around
@@ -82,21 +84,28 @@ def first_spelling(edit: Edit) -> Spelling:
     return Spelling.ANY if edit.is_for_one_definition else Spelling.AS_WRITTEN
 
 
-def jobs_in(edit: Edit, module: Module, spelling: Spelling) -> list[Job]:
+def jobs_in(edit: Edit, module: Module, *spellings: Spelling) -> list[Job]:
     """A definition that the edit selects gives a job even if it has no match."""
     if edit.selector.picks_definitions:
         units = {(u.start, u.end): u for u in map(_unit, edit.selector.copies(module))}
         return [job_in(edit, Copy(module, unit)) for unit in units.values()]
-    found: dict[Job, list[Hit]] = defaultdict(list)
-    for target in targets_in(edit, module, None, spelling):
-        found[job_at(edit, Copy(module, _unit(target.match.node)))].append(target.hit)
+    found: dict[Spelling, dict[Job, list[Hit]]] = {each: defaultdict(list) for each in spellings}
+    # The searches go in step, so that each statement is parsed once.
+    searches = (zip(targets_in(edit, module, None, each), repeat(each)) for each in spellings)
+    for target, spelling in merge(*searches, key=lambda pair: pair[0].match.node.start):
+        unit = Copy(module, _unit(target.match.node))
+        found[spelling][job_at(edit, unit)].append(target.hit)
+    return [job for each in spellings for job in _with_hits(edit, module, each, found[each])]
+
+
+def _with_hits(
+    edit: Edit, module: Module, spelling: Spelling, found: dict[Job, list[Hit]]
+) -> Iterator[Job]:
     fresh = set(without_own_output(hit for group in found.values() for hit in group))
     voted = tuple(map(frozenset, votes(edit, module, None, spelling) if found else ()))
-    jobs = (
-        job._replace(hits=tuple(filter(fresh.__contains__, group)), spelling=spelling, votes=voted)
-        for job, group in found.items()
-    )
-    return [job for job in jobs if job.hits]
+    for job, group in found.items():
+        if kept := tuple(filter(fresh.__contains__, group)):
+            yield job._replace(hits=kept, spelling=spelling, votes=voted)
 
 
 def minified_jobs_in(edit: Edit, module: Module) -> Iterator[Job]:

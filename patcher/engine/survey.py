@@ -24,6 +24,8 @@ from patcher.syntax.matcher import Spelling
 from patcher.syntax.minified import has_minified
 from patcher.syntax.module import Unreadable
 
+Matches = dict[Spelling, list[Job]]  # of one edit in one file
+
 
 class Survey(NamedTuple):
     jobs: list[Job]
@@ -63,17 +65,22 @@ class Search:
         self._twins = Twins(edit, bundle, self._paths)
         self.number = edit.number
         self.notes = self._twins.notes
-        self.found: dict[str, list[Job]] = {}  # by `try_file`
+        self.found: dict[str, Matches] = {}  # by path
 
     def first_paths(self) -> list[str]:
         return self._paths(self._edit.selector.needles_for(first_spelling(self._edit)))
 
-    def try_file(self, path: str) -> list[Job] | None:
+    def try_file(self, path: str) -> Matches | None:
         """The first step of `jobs`, for one file. Any drift is left for `jobs` to find."""
         try:
             return self._in_file(path, first_spelling(self._edit))
         except (Drift, Unreadable):
             return None
+
+    def twin_needles(self) -> list[bytes]:
+        """What `jobs` will look for next, so that one pass over the files serves every edit."""
+        first = first_spelling(self._edit)
+        return self._twins.needles([job for each in self.found.values() for job in each[first]])
 
     def _paths(self, needles: list[bytes]) -> list[str]:
         files, skip = listed(self._edit.table.files) or None, listed(self._edit.table.skip)
@@ -106,16 +113,24 @@ class Search:
         for path in self._paths(needles):
             if only_minified and not has_minified(self._bundle.read(path), needles):
                 continue
-            is_known = spelling is first_spelling(self._edit) and path in self.found
-            jobs += self.found[path] if is_known else self._in_file(path, spelling)
+            if spelling not in self.found.get(path, ()):
+                self.found[path] = self._in_file(path, spelling)
+            jobs += self.found[path][spelling]
         return jobs
 
-    def _in_file(self, path: str, spelling: Spelling) -> list[Job]:
-        was_open = self._bundle.is_open(path)
-        jobs = jobs_in(self._edit, self._bundle.module(path), spelling)
-        if not jobs and not was_open:
+    def _in_file(self, path: str, spelling: Spelling) -> Matches:
+        """Minified code is searched in any spelling too, while its trees are at hand."""
+        edit, was_open = self._edit, self._bundle.is_open(path)
+        module, needles = self._bundle.module(path), edit.selector.needles_for(Spelling.ANY)
+        if edit.selector.picks_definitions:
+            found = {spelling: jobs_in(edit, module)}
+        else:
+            spellings = {spelling, Spelling.ANY if has_minified(module.code, needles) else spelling}
+            jobs = jobs_in(edit, module, *spellings)
+            found = {each: [job for job in jobs if job.spelling is each] for each in spellings}
+        if not any(found.values()) and not was_open:
             self._bundle.release(path)
-        return jobs
+        return found
 
     def _only_unfolded(self) -> list[Job]:
         if self._edit.selector.picks_definitions:

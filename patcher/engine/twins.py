@@ -54,6 +54,12 @@ class Twins:
                 self._take_if_copy(job, originals, found)
         return list(self._without_strangers(list(found.values()), bool(readable)))
 
+    def needles(self, jobs: list[Job]) -> list[bytes]:
+        """What the files with their twins most likely hold."""
+        named = {job.name: job for job in jobs if _can_be_carried(job) and not job.is_minified}
+        few = named.values() if len(named) <= _BROAD else ()
+        return [needle for job in few for needle in needles_of(self._copy(job))]
+
     def _copy(self, job: Job) -> Copy:
         return job.copy(self._bundle.module(job.path))
 

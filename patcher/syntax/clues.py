@@ -123,10 +123,12 @@ def readings(clues: Sequence[Clue], module: Module, copy: Node, known: Captures)
 def holders(clues: Sequence[Clue], module: Module, scope: Node | None = None) -> Iterator[Node]:
     """The smallest definitions that hold every clue."""
     words, most = words_of(clues), _most_among(clues)
-    if most:
+    starts: Iterable[Node]
+    if most and scope:
+        starts = (hit for clue in most.clues for hit in hits(module, clue.words, scope))
+    elif most:
         offsets = (at for found in most.likely_pieces(module).values() for at in found)
-        inside = (at for at in offsets if not scope or scope.start <= at < scope.end)
-        starts: Iterable[Node] = ((scope or module.tree_at(at)).at(at) for at in inside)
+        starts = (module.tree_at(at).at(at) for at in offsets)
     else:
         starts = hits(module, words, scope) if words else ()
     seen: dict[tuple[int, int], bool] = {}

@@ -18,4 +18,6 @@ def make_room(size: int) -> None:
     if size > _URGENT_BYTES or (_parsed > _WORTH_IT_BYTES and process_time() > _not_before):
         started = process_time()
         gc.collect()
+        if not gc.get_freeze_count():
+            gc.freeze()  # our own modules, which each later collection would go through again
         _parsed, _not_before = size, started + (process_time() - started) * _WORK_PER_COLLECTION

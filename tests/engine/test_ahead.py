@@ -7,7 +7,7 @@ import pytest
 
 from patcher.apply.workspace import open_workspace
 from patcher.bundle import scripts
-from patcher.engine import placement, planner
+from patcher.engine import file_fit, placement, planner
 from patcher.errors import PatcherError
 from patcher.host.install import read_install
 from patcher.host.node import find_node
@@ -57,6 +57,7 @@ def root(tmp_path):
 @pytest.fixture
 def workers(monkeypatch):
     monkeypatch.setattr(scripts, "_WORTH_A_WORKER", 1)
+    monkeypatch.setattr(file_fit, "_WORTH_WORKERS", 1)
     monkeypatch.setattr(scripts, "cores", lambda: 3)
 
 
@@ -76,8 +77,8 @@ def test_the_plan_is_the_same(root, patches, request, monkeypatch):
 
 
 def test_the_parent_does_not_plan_again_what_workers_have(root, workers, monkeypatch):
-    real, here = placement._FileFit.splices, []
-    monkeypatch.setattr(placement._FileFit, "splices", lambda *a: here.append(1) or real(*a))
+    real, here = file_fit.FileFit.splices, []
+    monkeypatch.setattr(file_fit.FileFit, "splices", lambda *a: here.append(1) or real(*a))
     assert (len(planned(root, [patch("p", PLAIN)]).changed_files), here) == (4, [])
 
 
@@ -122,3 +123,13 @@ def test_a_node_that_is_killed_blames_no_patch(root, tmp_path):
     with open_workspace(read_install(root)) as workspace, pytest.raises(PatcherError) as raised:
         workspace.plan([patch("p", PLAIN)], (), lambda: find_node(node))
     assert ("was killed" in raised.value.message, snapshot(root)) == (True, before)
+
+
+def test_the_sites_of_one_file_are_shared_among_workers(tmp_path, request):
+    code = "".join(f"function f{n}(a) {{\n  return parse(a, {n});\n}}\n" for n in range(9))
+    root = make_package(tmp_path / "app", {"a.js": code})
+    patches = [patch("p", {"find": "parse($A, $N)", "replace": "String($MATCH)"})]
+    alone = planned(root, patches)
+    request.getfixturevalue("workers")
+    assert planned(root, patches) == alone
+    assert len(alone.outcomes[0].sites) == 9
