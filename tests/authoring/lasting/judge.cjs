@@ -88,8 +88,12 @@ function faultOf({ id, shape, after, copies, words: oldWords }) {
   const isAt = (copy) => (place) => place.file === copy.file && place.number === copy.number;
   if (texts.filter((each) => each === id).length !== places.length) return "it is outside a top-level function";
   for (const place of places) {
-    const isCopy = copies.some((copy) => isAt(copy)(place)) || likeness(oldWords, words(place.fn)) >= RENAMED;
-    const fault = isCopy ? (shape === "add" ? addedFault : wrappedFault)(old, oldProbe, place.fn, place.probe) : "another function";
+    // A release may move the function into a factory, or its body into a callback.
+    const [inner] = walk(place.fn).findLast(([n]) => isFunction(n) && n.start <= place.probe.start && place.probe.end <= n.end);
+    const isMoved = inner !== place.fn && inner.id?.name === old.id.name && old.id.name.length > 4;
+    const isCopy = isMoved || copies.some((copy) => isAt(copy)(place)) || likeness(oldWords, words(place.fn)) >= RENAMED;
+    const fn = isMoved || (!inner.id && likeness(oldWords, words(inner)) >= RENAMED / 2) ? inner : place.fn;
+    const fault = isCopy ? (shape === "add" ? addedFault : wrappedFault)(old, oldProbe, fn, place.probe) : "another function";
     if (fault) return `it took ${fault} in ${place.file}: ${place.text}`;
   }
   const missed = copies.find((copy) => places.filter(isAt(copy)).length !== 1);
