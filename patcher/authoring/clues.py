@@ -11,7 +11,7 @@ from typing import NamedTuple
 import msgspec
 
 from patcher.authoring.landmarks import is_literal, landmarks
-from patcher.authoring.sketch import Sketch, is_statement
+from patcher.authoring.sketch import Sketch, can_be_pattern, is_statement
 from patcher.authoring.unstable import is_mangled, lasting_name
 from patcher.authoring.writing import Table
 from patcher.bundle.copies import ALIKE, Copy, selected
@@ -32,6 +32,7 @@ _MAJORITIES = (7, 5, 3)
 _WHOLE_STRING = 50  # of a longer one, a few words last longer
 _WORTH_PARSING = 8  # statements
 _COMMON = 2_000
+_SHORT_CONTEXT = 120
 _SHORT_BODY = 1_500
 _PHRASE = re.compile(rb"\w[^\\\"'`$\x00-\x1f\x7f-\xff]{2,40}\w\b")
 
@@ -104,6 +105,9 @@ def clues_for(
         for clue in ranked:
             if left and len(chosen) < _MOST and (fewer := rivals([*chosen, clue], globs)) < left:
                 chosen, left = [*chosen, clue], fewer
+        for clue in _in_context(one, ranked) if left and chosen else ():
+            if left and rivals([*chosen, clue], globs) == 0:
+                chosen, left = [*chosen, clue], 0
         if left:
             whole = _Clue(Sketch.whole(one.node).text(_spelling), ranked[0].word, one.node)
             is_short = one.node.end - one.node.start < _SHORT_BODY
@@ -119,6 +123,19 @@ def clues_for(
         if is_wanted and not rivals([*chosen, clue], [module.path]):
             chosen.append(clue)
     return {clue.text: clue.node for clue in chosen}
+
+
+def _in_context(one: Copy, ranked: Sequence[_Clue]) -> Iterator[_Clue]:
+    """The code around the rarest clues, for when another definition has all the same words."""
+    around = {
+        outer: clue.word
+        for clue in ranked[:4]
+        for outer in islice(clue.node.lineage(), 1, 5)
+        if outer is not one.node and one.node.holds(outer) and can_be_pattern(outer)
+        if outer.end - outer.start < _SHORT_CONTEXT
+    }
+    for node in sorted(around, key=lambda node: node.end - node.start):
+        yield _Clue(Sketch.whole(node).text(_spelling), around[node], node)
 
 
 @lru_cache(maxsize=1)

@@ -182,7 +182,8 @@ def tie_breakers(anchor: Anchor) -> list[Table]:
         return []
     found: list[Table] = []
     root = find.root
-    fuller = find.showing(*islice(landmarks(root), 4))
+    brief = (mark for mark in landmarks(root) if mark.end - mark.start < _SHORT)
+    fuller = find.showing(*islice(brief, 4))
     if fuller.shown != find.shown:
         found.append({"find": anchor._replace(find=fuller, carried=()).table()["find"]})
     taken = [outer.root for outer in anchor.within]

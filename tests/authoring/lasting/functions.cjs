@@ -46,7 +46,7 @@ function likeness(one, other) {
   return one.length + other.length ? (2 * shared) / (one.length + other.length) : 1;
 }
 
-function functionsIn(code) {
+function statementsIn(code) {
   const options = { ecmaVersion: "latest", allowHashBang: true, allowReturnOutsideFunction: true };
   let program;
   try {
@@ -54,9 +54,11 @@ function functionsIn(code) {
   } catch {
     program = acorn.parse(code, options);
   }
-  const tops = program.body.map((top) => top.declaration ?? top);
-  return tops.filter((top) => top.type === "FunctionDeclaration" && top.id);
+  return program.body.map((top) => top.declaration ?? top);
 }
+
+const isDeclared = (top) => top.type === "FunctionDeclaration" && top.id;
+const functionsIn = (code) => statementsIn(code).filter(isDeclared);
 
 const parsedAlone = (code) => functionsIn(`export ${code}`)[0];
 
@@ -91,4 +93,4 @@ function cachedIndex(root) {
   return JSON.parse(fs.readFileSync(file, "utf8"));
 }
 
-module.exports = { cachedIndex, functionsIn, isFunction, likeness, parsedAlone, walk, wordOf, wordsOf };
+module.exports = { cachedIndex, isDeclared, isFunction, likeness, parsedAlone, statementsIn, walk, wordOf, wordsOf };

@@ -1,7 +1,7 @@
 // `node judge.cjs PATCHED < cases` prints what is wrong with where each edit landed, by its id.
 const fs = require("node:fs");
 const path = require("node:path");
-const { functionsIn, isFunction, likeness, parsedAlone, walk, wordOf, wordsOf } = require("./functions.cjs");
+const { isDeclared, isFunction, likeness, parsedAlone, statementsIn, walk, wordOf, wordsOf } = require("./functions.cjs");
 
 const root = process.argv[2];
 const cases = JSON.parse(fs.readFileSync(0, "utf8"));
@@ -74,11 +74,16 @@ const texts = [];
 for (const file of fs.readdirSync(root, { recursive: true }).filter((name) => /\.[cm]?js$/.test(name))) {
   const code = fs.readFileSync(path.join(root, file), "utf8");
   texts.push(...[...code.matchAll(/globalThis\.probe\((7\d\d\d)/g)].map((found) => Number(found[1])));
-  functionsIn(code).forEach((fn, number) => {
-    if (!code.slice(fn.start, fn.end).includes("globalThis.probe(")) return;
-    for (const [probe] of walk(fn).filter(([node]) => isProbe(node)))
-      landed.get(probe.arguments[0].value).push({ file, number, fn, probe, text: code.slice(fn.start, fn.end) });
-  });
+  let declared = 0;
+  for (const top of statementsIn(code)) {
+    const number = isDeclared(top) ? declared++ : -1;
+    if (!code.slice(top.start, top.end).includes("globalThis.probe(")) continue;
+    for (const [probe] of walk(top).filter(([node]) => isProbe(node))) {
+      const [inner] = walk(top).findLast(([n]) => isFunction(n) && n.start <= probe.start && probe.end <= n.end) ?? [];
+      const fn = number < 0 ? inner : top;
+      if (fn) landed.get(probe.arguments[0].value).push({ file, number, fn, inner, probe, text: code.slice(fn.start, fn.end) });
+    }
+  }
 }
 
 function faultOf({ id, shape, after, copies, words: oldWords }) {
@@ -86,10 +91,10 @@ function faultOf({ id, shape, after, copies, words: oldWords }) {
   const [oldProbe] = walk(old).find(([node]) => isProbe(node));
   const places = landed.get(id);
   const isAt = (copy) => (place) => place.file === copy.file && place.number === copy.number;
-  if (texts.filter((each) => each === id).length !== places.length) return "it is outside a top-level function";
+  if (texts.filter((each) => each === id).length !== places.length) return "it is outside a function";
   for (const place of places) {
     // A release may move the function into a factory, or its body into a callback.
-    const [inner] = walk(place.fn).findLast(([n]) => isFunction(n) && n.start <= place.probe.start && place.probe.end <= n.end);
+    const { inner } = place;
     const isMoved = inner !== place.fn && inner.id?.name === old.id.name && old.id.name.length > 4;
     const isCopy = isMoved || copies.some((copy) => isAt(copy)(place)) || likeness(oldWords, words(place.fn)) >= RENAMED;
     const fn = isMoved || (!inner.id && likeness(oldWords, words(inner)) >= RENAMED / 2) ? inner : place.fn;
