@@ -12,7 +12,7 @@ import msgspec
 
 from patcher.authoring.landmarks import is_literal, landmarks
 from patcher.authoring.sketch import Sketch, can_be_pattern, is_statement
-from patcher.authoring.unstable import is_mangled, lasting_name
+from patcher.authoring.unstable import is_build_stamp, is_mangled, lasting_name
 from patcher.authoring.writing import Table
 from patcher.bundle.copies import ALIKE, Copy, selected
 from patcher.bundle.scripts import Bundle
@@ -92,10 +92,12 @@ def clues_for(
         return {}
     pieces = {module.piece_at(at) for at in module.occurrences(ranked[0].word)}
 
-    def rivals(clues: list[_Clue], globs: Sequence[str] | None) -> float:
+    def rivals(
+        clues: list[_Clue], globs: Sequence[str] | None, most: int = _WORTH_PARSING
+    ) -> float:
         """The words alone show that many statements may hold the clues, and need no parsing."""
         likely = sum(holds_all(module.code, [c.word for c in clues], *piece) for piece in pieces)
-        if likely > _WORTH_PARSING and not table:
+        if likely > most and not table:
             return likely
         found = strangers(bundle, one, {**table, "has": [clue.text for clue in clues]}, globs)
         return math.inf if found is None else found
@@ -105,11 +107,11 @@ def clues_for(
         for clue in ranked:
             if left and len(chosen) < _MOST and (fewer := rivals([*chosen, clue], globs)) < left:
                 chosen, left = [*chosen, clue], fewer
-        for clue in _in_context(one, ranked) if left and chosen else ():
-            if left and rivals([*chosen, clue], globs) == 0:
+        for clue in _in_context(one, ranked) if left else ():
+            if left and rivals([*chosen, clue], globs, 5 * _WORTH_PARSING) == 0:
                 chosen, left = [*chosen, clue], 0
         if left:
-            whole = _Clue(Sketch.whole(one.node).text(_spelling), ranked[0].word, one.node)
+            whole = _Clue(_spelled_out(one.node), ranked[0].word, one.node)
             is_short = one.node.end - one.node.start < _SHORT_BODY
             is_enough = (
                 is_short
@@ -135,7 +137,7 @@ def _in_context(one: Copy, ranked: Sequence[_Clue]) -> Iterator[_Clue]:
         if outer.end - outer.start < _SHORT_CONTEXT
     }
     for node in sorted(around, key=lambda node: node.end - node.start):
-        yield _Clue(Sketch.whole(node).text(_spelling), around[node], node)
+        yield _Clue(_spelled_out(node), around[node], node)
 
 
 @lru_cache(maxsize=1)
@@ -156,8 +158,9 @@ def _ranked(one: Copy) -> list[_Clue]:
 
 def _clues(definition: Node) -> Iterator[_Clue]:
     for node in islice(landmarks(definition), 10 * _CANDIDATES):
+        is_lasting = node is not name_of(definition) and not is_build_stamp(node)
         with suppress(BadSnippet):
-            text = _clue_text(node) if node is not name_of(definition) else None
+            text = _clue_text(node) if is_lasting else None
             words = words_of([Clue(text)]) if text else []
             if text and words and len(words[0]) > 1:
                 rarest = min(words[:4], key=node.code.count) if words[1:] else words[0]
@@ -176,6 +179,12 @@ def _clue_text(node: Node) -> str | None:
             return f'"{phrase.decode()}"'
     is_fit = node.field != "arguments" and node.end - node.start < 4 * _WHOLE_STRING
     return Sketch.of(node).text(_spelling) if is_fit else None
+
+
+def _spelled_out(root: Node) -> str:
+    whole = Sketch.whole(root)
+    lasting = frozenset(node for node in whole.shown if not is_build_stamp(node))
+    return whole._replace(shown=lasting).text(_spelling)
 
 
 def _spelling(name: Node) -> str | None:

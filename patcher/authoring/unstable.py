@@ -1,4 +1,4 @@
-"""The spellings that another build changes: mangled names and hashed file names."""
+"""The spellings that another build changes: mangled names, hashed file names and versions."""
 
 import re
 from collections.abc import Iterable
@@ -13,6 +13,7 @@ from patcher.syntax.scope import REFERENCES, original_name, resolve_locally
 from patcher.syntax.tree import Node, string_value
 
 _HASHED_FILE = re.compile(rb"\.{0,2}/?[\w./@-]*[-.]((?=[\w-]*[A-Z0-9])[\w-]{8,})\.(?:[cm]?js|css)")
+_BUILD_STAMP = re.compile(rb"v?\d+\.\d+\.\d+(?:-[\w.]+)?|20\d\d-\d\d-\d\dT.*|[0-9a-f]{40}")
 _LETTERED = re.compile(r"(.+)\$\d?[a-z]")
 
 
@@ -50,6 +51,11 @@ def _has_word(code: bytes, word: str) -> bool:
 def is_hashed_file(node: Node) -> bool:
     """A string such as "./sweep-Aa11Bb22.js"."""
     return node.end - node.start < 200 and bool(_HASHED_FILE.fullmatch(string_value(node) or b""))
+
+
+def is_build_stamp(node: Node) -> bool:
+    """A version, a time or a commit, which a build may have put in."""
+    return node.end - node.start < 50 and bool(_BUILD_STAMP.fullmatch(string_value(node) or b""))
 
 
 def lasting_path(path: str, paths: Iterable[str]) -> str:

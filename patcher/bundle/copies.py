@@ -8,6 +8,7 @@ import re
 from collections import Counter
 from collections.abc import Container, Iterable, Iterator, Sequence
 from functools import cached_property
+from itertools import islice
 
 from patcher.bundle.alignment import Alignment
 from patcher.bundle.scripts import Bundle
@@ -26,6 +27,7 @@ _ALMOST_SAME = 0.85
 _TELLING = 4  # so many of those tell a definition from others with no help from its name
 _MAX_UNIT_BYTES = 60_000
 _TELLING_NAME = 12  # letters, from which no library is likely to have the name too
+_COMMON = 500  # mentions, from which a mangled name says nothing
 _NEARBY = 1_500
 _FUNCTION_NAME = re.compile(rb"function[ *]+([A-Za-z_]\w{3,})")
 
@@ -171,7 +173,10 @@ def _least(one: Copy, other: Copy) -> float:
 def _namesakes(one: Copy, module: Module) -> Iterable[Copy]:
     if not one.has_own_name:
         # Even a mangled name may be an author's short one, or shared by two builds.
-        return [Copy(module, node) for node in definitions(module, one.name)] if one.name else []
+        name = name_of(one.node)
+        is_rare = name and sum(1 for _ in islice(module.mentions(name.text), _COMMON)) < _COMMON
+        found = definitions(module, name.name) if name and is_rare else ()
+        return [Copy(module, node) for node in found]
     return [Copy(module, node) for node in definitions(module, stem(one.name), numbered=True)]
 
 

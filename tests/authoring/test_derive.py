@@ -243,3 +243,10 @@ def test_a_shorthand_property_whose_variable_is_captured():
     code = NUMBERED.replace("return size;", "return { size };")
     edits = derived(code, "{ size };", "Object.freeze({ size, length: size });").edits
     assert "length: size" in applied(edits, {"a.js": code})["a.js"]
+
+
+def test_a_version_is_no_clue():
+    code = 'function a(e){return e.pick("2.1.20")}function b(e){return e.drop("2.1.20")}'
+    edits = derived(code, "{return e.pick", "{e.reset();return e.pick").edits
+    later = code.replace("2.1.20", "2.1.63")
+    assert "reset" in applied(edits, {"a.js": later})["a.js"].partition("function b")[0]
