@@ -145,7 +145,13 @@ def _needs_its_function(node: Node) -> bool:
 
 def _renamed(node: Node, name: str) -> Splice:
     key = "" if node.kind == "identifier" else f"{node.name}: "
-    return Splice(node.start, node.end, 0, (key + name).encode())
+    alias = f" as {node.name}" if node.parent and is_plain_export(node.parent) else ""
+    return Splice(node.start, node.end, 0, (key + name + alias).encode())
+
+
+def is_plain_export(node: Node) -> bool:
+    """The `a` of `export { a }`, which names both a variable and the export."""
+    return node.kind == "export_specifier" and len(node.parts) == 1
 
 
 def _line_breaks(source: bytes, nodes: list[Node], newline: bytes) -> Iterator[Splice]:

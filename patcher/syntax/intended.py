@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from patcher.syntax.change import MatchChange
+from patcher.syntax.code import is_plain_export
 from patcher.syntax.evaluation import is_statement
 from patcher.syntax.siblings import is_braceless, list_form
 from patcher.syntax.snippet import Form, metavariable, read
@@ -67,6 +68,9 @@ class Intended:
             return core if _place(node) == _place(site) else self.of(node)
 
         def filled(node: Node) -> list[Tree]:
+            if is_plain_export(node) and node.parts[0] in renamed:
+                alias: list[Tree] = [Built("'as'", (), b"as"), node.parts[0]]
+                return [Built(node.kind, [*filled(node.parts[0]), *alias])]
             if (hole := metavariable(node)) is None:
                 name = renamed.get(node)
                 return [_renamed(node, name) if name else _rebuilt(node, filled)]

@@ -271,3 +271,12 @@ def test_a_function_needs_only_its_own_lazy_module_started(tmp_path):
     make_package(tmp_path, {"main.js": lazy + MAIN})
     apply(tmp_path, patch("p", {"find": "here()", "replace": "helper()", "imports": ["helper"]}))
     assert node(tmp_path / "main.js") == "5"
+
+
+def test_an_export_keeps_its_name_when_its_variable_is_renamed(tmp_path):
+    files = {"entry.js": "const helper = 1;\nexport { helper as one };\n", "a.js": helper("a")}
+    make_package(tmp_path, files)
+    edit = {"files": "entry.js", "find": "export { $$$ };", "after": "export { helper };"}
+    apply(tmp_path, patch("p", edit | {"imports": [{"name": "helper", "source": "a.js"}]}))
+    calling = "console.log((await import(process.argv[1])).helper())"
+    assert node("--input-type=module", "-e", calling, tmp_path / "entry.js") == "a"

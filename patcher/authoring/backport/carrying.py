@@ -7,6 +7,7 @@ from typing import NamedTuple
 from patcher.authoring.backport.comparison import Comparison
 from patcher.authoring.backport.declarations import Declaration, free_references
 from patcher.authoring.backport.edits import EditWriter
+from patcher.authoring.backport.exports import export_edits
 from patcher.authoring.backport.hunks import Differ, Unaligned
 from patcher.authoring.backport.locating import Locator
 from patcher.authoring.backport.needs import Needs
@@ -38,6 +39,8 @@ class Carrier:
         self, comparison: Comparison, locator: Locator, parts: Parts, trial: Trial
     ) -> None:
         self.carried: dict[Declaration, Carried] = {}
+        self._exports: list[Table] = []
+        self._exported: dict[Declaration, Table] = {}  # what those need defined
         self._comparison = comparison
         self._locator = locator
         self._parts = parts
@@ -48,11 +51,24 @@ class Carrier:
         self._followed: set[Declaration] = set()
         self._reached: set[str] = set()  # the files whose code is known to be in the bundle
 
+    @property
+    def edits(self) -> list[Table]:
+        return [*(edit for one in self.carried.values() for edit in one.edits), *self._exports]
+
+    @property
+    def defines(self) -> dict[Declaration, Table]:
+        own = {new: table for one in self.carried.values() for new, table in one.defines.items()}
+        return self._exported | own
+
     def carry(self, paths: Sequence[str]) -> None:
         self._comparison.new.load_imports(map(self._comparison.new.file, paths))
         for path in paths:
             with self._guarded(path):
                 self._queue_changes(path)
+        for path in paths:
+            if not self._parts.is_left_out(f"{path}:exports"):
+                with self._guarded(f"{path}:exports"):
+                    self._carry_exports(path)
         while self._pending:
             old = self._pending.pop(0)
             with self._guarded(old.part):
@@ -80,6 +96,23 @@ class Carrier:
                 if use.user:
                     self._changed.add(use.user)
                     self._queue(use.user, {use.name})
+
+    def _carry_exports(self, path: str) -> None:
+        comparison, bundle = self._comparison, self._locator.bundle
+        needs = Needs(comparison, self._locator, self._stale)
+        if edits := [*export_edits(comparison.old.file(path), comparison.new, bundle, needs)]:
+            self._trial(edits, list(needs.defines.values()))
+            self._follow_up(needs)
+            self._exports += edits
+            self._exported |= needs.defines
+            self._parts.carried.append(Part(f"{path}:exports", "new"))
+
+    def _follow_up(self, needs: Needs) -> None:
+        """A build folds a variable that nothing assigns, and drops one that nothing reads."""
+        for state in needs.state:
+            self._follow(state)
+        for trimmed in needs.trimmed:
+            self._queue(trimmed, set())
 
     def _queue(self, old: Declaration, stale: set[str]) -> None:
         is_news = old not in self._stale or stale - self._stale[old]
@@ -136,11 +169,7 @@ class Carrier:
             needs = Needs(self._comparison, self._locator, self._stale)
             edits = way(EditWriter(old, new, located, self._stale[old], needs))
             self._trial(edits, list(needs.defines.values()))
-            # A build folds a variable that nothing assigns, and drops one that nothing reads.
-            for state in needs.state:
-                self._follow(state)
-            for trimmed in needs.trimmed:
-                self._queue(trimmed, set())
+            self._follow_up(needs)
             return Carried(old, new, located, edits, needs.defines, old in self._changed)
 
         with suppress(Unaligned, Drift, PatcherError):
@@ -155,7 +184,7 @@ class Carrier:
     def _account_for(self, path: str) -> None:
         comparison, parts = self._comparison, self._parts
         before, after = comparison.old.file(path), comparison.new.file(path)
-        defined = {new for carried in self.carried.values() for new in carried.defines}
+        defined = self.defines.keys()
         added = [d for d in after.declarations.values() if not comparison.former(d)]
         changed = [d for d in before.declarations.values() if d in self._stale]
         removed = [d for d in before.declarations.values() if not comparison.latter(d)]

@@ -136,9 +136,8 @@ class _Backport:
         carrier = Carrier(comparison, self._locator, parts, self._try)
         carrier.carry(sources)
         carried = list(carrier.carried.values())
-        edits = [edit for one in carried for edit in one.edits]
+        edits, defines = carrier.edits, list(carrier.defines.values())
         _check_whole(parts, bool(edits or files))
-        defines = list({new: t for one in carried for new, t in one.defines.items()}.values())
         evidence = evidence_for(carried, comparison, self._bundle, self._partial_trees(changes))
         summary = " ".join(changes[-1].subject.split()) or f"Backport of {changes[-1].name}"
         top = {"summary": summary, "package": self._install.name}

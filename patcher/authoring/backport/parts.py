@@ -12,7 +12,7 @@ SOURCE_ENDINGS = (".ts", ".tsx", ".mts", ".cts", ".js", ".jsx", ".mjs", ".cjs")
 _PASSED_OVER = {
     "tests": (
         r"(^|/)(__)?(tests?|e2e|mocks|snapshots|fixtures|test-(helpers|utils|fixtures))(__)?/"
-        r"|[./-](test|spec|e2e|bench|test-d|test-(helpers?|utils?|harness|support|mocks))\.\w+$"
+        r"|[./-](test|spec|suite|e2e|bench|test-d|test-(helpers?|utils?|harness|support|mocks))\.\w+$"
         r"|\.snap$|^playground/|(^|/)(vitest|jest|playwright)\.[^/]*$"
     ),
     "docs": (

@@ -1,7 +1,7 @@
 """Sorting the files that a merge changed: source to compare, copies to edit, and the rest."""
 
 import posixpath
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 from patcher.authoring.backport.locating import Locator
@@ -49,7 +49,6 @@ def sort_files(
             elif path not in code:
                 raise CannotCarry("it is not JavaScript or TypeScript")
             else:
-                _check_exports(path, old, new, locator, parts)
                 sources.append(path)
         except CannotCarry as error:
             parts.block(path, error)
@@ -64,30 +63,3 @@ def _is_shipped(path: str, source: bytes | None, store: Store) -> bool:
     if source is None:
         return "/" in path and not file.exists() and any(file.parent.glob(f"*{file.suffix}"))
     return source == store.base_if_there(path)
-
-
-def _check_exports(
-    path: str, old: SourceTree, new: SourceTree, locator: Locator, parts: Parts
-) -> None:
-    """An entry that has all of this file's exports would get its new ones, in a rebuild."""
-    before, after = old.file(path), new.file(path)
-    added = [*(after.exports.keys() - before.exports.keys())]
-    added += [f"* from {s}" for s in after.exports_all_of if s not in before.exports_all_of]
-    if not (added and before.exports):
-        return
-    manifest, bundle = locator.bundle.manifest("package.json"), locator.bundle
-    for named in _strings([manifest.get(key) for key in ("main", "module", "exports")]):
-        entry = posixpath.normpath(named)
-        if entry in bundle.scripts and before.exports.keys() <= bundle.links(entry).exports.keys():
-            parts.block(
-                f"{path}:exports", f"it adds {', '.join(sorted(added))} to what {entry} exports"
-            )
-            return
-
-
-def _strings(value: object) -> Iterator[str]:
-    if isinstance(value, str):
-        yield value
-    elif isinstance(value, list | dict):
-        for inner in value.values() if isinstance(value, dict) else value:
-            yield from _strings(inner)

@@ -167,3 +167,18 @@ def test_bad_input(operator):
     fix = operator.upstream.commit("Fix", FLOOR)
     assert "already in shop 1.0.0" in operator.refusal(fix, "--base", fix, code=Exit.NEGATIVE)
     assert "--base COMMIT" in operator.refusal(fix, "--base", "v9", code=Exit.USAGE)
+
+
+def test_an_entry_gets_its_new_export(operator):
+    export = 'export { normalize } from "./util/text.js";\nexport async'
+    operator.upstream.commit("Fix", [*FLOOR, ("src/main.ts", "export async", export)])
+    operator.backport("main")
+    rebuilt = operator.check_behaves_as_a_rebuild()
+    calling = "console.log((await import(process.argv[1])).normalize('A'))"
+    ours, theirs = (
+        node("--input-type=module", "-e", calling, root / "dist/main.js").split()
+        for root in (operator.root, rebuilt)
+    )
+    assert sorted(ours) == sorted(theirs)
+    assert "a" in ours
+    assert operator.state_in(rebuilt) == "fixed-upstream"
