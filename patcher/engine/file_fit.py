@@ -135,6 +135,9 @@ class FileFit:
 
     def _names_at(self, target: EditTarget) -> dict[str, str]:
         action, names = target.edit.action, spellings(target) | dict(target.names)
+        added = action.code.exported if action.verb != "replace" else frozenset()
+        if added and (taken := added & self._bundle.links(self._module.path).exports.keys()):
+            raise Drift(f"{self._module.path} exports `{min(taken)}` already")
         if self._importer and (imports := (*target.edit.imports, *target.imports)):
             if target.readable:
                 self._importer.learn(target.imports, *target.readable)

@@ -81,6 +81,13 @@ class Code:
         return self.names & {found.node.name for top in statements for found in declared_by(top)}
 
     @cached_property
+    def exported(self) -> frozenset[str]:
+        """The names that its `export { ... }` statements offer."""
+        tops = (top for top in self.forms.get(Form.STATEMENTS, []) if top.has("export"))
+        nodes = (node for top in tops for node in top.walk() if node.kind == "export_specifier")
+        return frozenset(node.parts[-1].name for node in nodes)
+
+    @cached_property
     def as_call(self) -> "Code | None":
         """Its statements as one expression, unless they need the function or block around them."""
         statements = self.forms.get(Form.STATEMENTS, [])

@@ -280,3 +280,6 @@ def test_an_export_keeps_its_name_when_its_variable_is_renamed(tmp_path):
     apply(tmp_path, patch("p", edit | {"imports": [{"name": "helper", "source": "a.js"}]}))
     calling = "console.log((await import(process.argv[1])).helper())"
     assert node("--input-type=module", "-e", calling, tmp_path / "entry.js") == "a"
+    again = patch("q", edit | {"after": "export { helper as one };"})
+    (tmp_path / "entry.js").write_text("const helper = 1, b = 2;\nexport { helper as one, b };\n")
+    assert "exports `one` already" in apply(tmp_path, again, only=["q"])["q"].reason
