@@ -29,6 +29,7 @@ from patcher.syntax.tree import Node
 _CANDIDATES = 50
 _MOST = 5
 _MAJORITIES = (7, 5, 3)
+_RARE = 12  # uses of a word in the file
 _WHOLE_STRING = 50  # of a longer one, a few words last longer
 _WORTH_PARSING = 8  # statements
 _COMMON = 2_000
@@ -71,6 +72,9 @@ def most_for(bundle: Bundle, one: Copy, files: Sequence[str] | None) -> dict[str
     ranked = sorted(_ranked(one), key=lambda clue: clue not in apart)
     for count in (count for count in _MAJORITIES if count <= len(ranked)):
         for clues in (ranked[:count], _ranked(one)[:count]):
+            # Or common ones alone would make a majority, in some function of a later release.
+            if 2 * sum(one.module.code.count(clue.word) < _RARE for clue in clues) < count:
+                continue
             table = {"most": [clue.text for clue in clues]}
             likely = Most([*map(Clue, table["most"])]).likely_pieces(one.module)
             if len(likely) <= _WORTH_PARSING and strangers(bundle, one, table, files) == 0:

@@ -199,6 +199,8 @@ def _frailty(proposal: Proposal, difference: Inserted) -> float:
         declared = {b.node.name for top in difference.new for b in declared_by(top)}
         after = [n for n in difference.pair.new.parts if n.start >= difference.new[-1].end][:1]
         score -= 9 * any(name.name in declared for top in after for name in references(top))
+    if "end" in table and difference.following and any(landmarks(difference.following)):
+        score += 2  # a release may move that work out of the `return`, and so ahead of the code
     is_unchanged = any(n.text == anchor.node.text for n in difference.pair.new.parts)
     return (
         score
