@@ -171,7 +171,7 @@ def authoring(release: Release, scratch: Path, repo: list[str]) -> Iterator[Row]
     commands: dict[str, list[str | Path]] = {
         "`new`, for a function with twins in 2026.9.6": [
             *("new", "fix", "--from", edited, "--original", chunk),
-            *("--root", release.root),
+            *("--root", release.root, "--node", modern_node()),
         ],
         "`backport 40e078a56773` on 2026.3.1": [
             *("backport", "40e078a56773", *(word for path in repo for word in ("--repo", path))),

@@ -58,9 +58,12 @@ def new_patch(
     """With no `files`, it takes every hand edit in the install."""
     install, node = location.install, None
     other = fetch_release(install.name, against) if against else None
-    with suppress(PatcherError):  # writing a patch needs no Node
+    try:
         location.node()
         node = location.node
+    except PatcherError:
+        if location.given_node:  # otherwise, writing a patch needs no Node
+            raise
     with open_workspace(install, progress=step) as workspace:
         step("Comparing with the original")
         finder = Finder(

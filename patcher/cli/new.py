@@ -39,6 +39,7 @@ def new(
         Path | None,
         typer.Option("--patches", metavar="DIR", help="Write here, not in your patches folder."),
     ] = None,
+    node: options.NodePath = None,
     as_json: options.Json = False,
 ) -> Exit:
     """Turn a hand edit into a patch, or write a template."""
@@ -51,7 +52,8 @@ def new(
     if files and everywhere:
         raise PatcherError("--from and --edited do not go together.", "Give one of them.")
     if files or everywhere:
-        location = Location(root or (package_around(files[0]) if files else None), package)
+        root = root or (package_around(files[0]) if files else None)
+        location = Location(root, package, given_node=node)
         return _from_edits(path, location, files or [], originals or [], against, as_json)
     if originals or against:
         problem = f"{'--original' if originals else '--against'} needs --from."

@@ -47,6 +47,20 @@ def test_a_hand_edit_reaches_its_copies_and_becomes_patchers_own(made):
     assert [(root / name).read_text() for name in ("a.js", "b.js")] == [PLAIN, PLAIN]
 
 
+def test_the_patch_is_checked_by_the_node_that_is_named(made, tmp_path):
+    old_node = tmp_path / "old-node"
+    old_node.write_text("#!/bin/sh\ncat >/dev/null\necho 'SyntaxError: too new' >&2\nexit 1\n")
+    old_node.chmod(0o755)
+    _, result = made(PLAIN, PLAIN.replace("limit", "most"), "--node", old_node, code=4)
+    assert f"{old_node} rejects a.js even unpatched" in result["error"]["message"]
+
+
+def test_a_named_node_that_is_missing_is_not_passed_over(made, tmp_path):
+    _, result = made(PLAIN, PLAIN.replace("limit", "most"), "--node", tmp_path / "none", code=2)
+    assert "is not a program" in result["error"]["message"]
+    assert not (tmp_path / "out").exists()
+
+
 def formatted(code):
     return code.replace("\t", "  ").replace('"wait": .5', "wait: 0.5").replace(";\n", ";\r\n")
 
