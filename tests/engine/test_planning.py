@@ -117,8 +117,8 @@ def test_patches_that_fail_only_together_are_both_left_out(root):
 
 def test_broken_esm_is_caught_in_a_package_with_no_type(tmp_path):
     make_package(tmp_path, {"a.js": "export const a = f(1);"}, type=None)
-    outcome = apply(tmp_path, patch("p", {"inside": "a", "after": "export { a }"}))["p"]
-    assert "Duplicate export" in outcome.reason
+    outcome = apply(tmp_path, patch("p", {"inside": "a", "after": "let b; let b;"}))["p"]
+    assert "has already been declared" in outcome.reason
 
 
 def test_an_original_that_node_rejects_is_not_blamed_on_the_patch(tmp_path):
