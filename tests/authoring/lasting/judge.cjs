@@ -17,9 +17,17 @@ const alike = (one, other) =>
   likeness(words(one), words(other)) + likeness([...new Set(kinds(one))], [...new Set(kinds(other))]) / 100;
 const isBest = (was, now, rivals) => rivals.every((rival) => alike(was, rival) <= alike(was, now) + 0.1);
 
+// Whether the name means another variable inside this node.
+function hides(node, name) {
+  const statements = node.type === "BlockStatement" ? node.body : [node.init, node.left];
+  const locals = statements.flatMap((each) => (each?.kind === "var" ? [] : (each?.declarations ?? [])));
+  return [...(node.params ?? []), ...locals.map((each) => each.id)].some((id) => id.name === name);
+}
+
 // The words next to a variable's uses.
 function usesOf(fn, name) {
-  const uses = walk(fn).filter(([node, parent]) => node.name === name && !isProbe(parent));
+  const visible = walk(fn, (node) => !hides(node, name));
+  const uses = visible.filter(([node, parent]) => node.name === name && !isProbe(parent));
   return [...new Set(uses.flatMap(([, parent]) => (isFunction(parent) ? [] : words(parent))))];
 }
 
