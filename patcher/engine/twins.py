@@ -5,10 +5,11 @@ from collections.abc import Callable, Iterator
 from patcher.bundle.copies import ALIKE, Copy, copies_in, needles_of, wraps_a_module
 from patcher.bundle.scripts import Bundle
 from patcher.bundle.users import traces
-from patcher.engine.drift import Drift, described
-from patcher.engine.jobs import Job, job_at
+from patcher.engine.drift import Drift, described, explain_copy
+from patcher.engine.jobs import Job, is_to_do, job_at
 from patcher.engine.patch import Edit
 from patcher.engine.targets import Found
+from patcher.syntax.matcher import Spelling
 
 _BROAD = 20  # definitions, from which an edit is about its pattern and not about them
 
@@ -21,6 +22,7 @@ class Twins:
         self._edit = edit
         self._bundle = bundle
         self._paths = paths
+        self._is_picky = edit.is_for_one_definition or bool(edit.table.digest)
         self.notes: list[str] = []
 
     def added(self, jobs: list[Job], respelled: list[Job]) -> list[Job]:
@@ -40,6 +42,8 @@ class Twins:
             # A readable copy that differs is left to the edit's own selectors.
             is_settled = twin.key in found or not self._edit.selector.picks_definitions
             is_unmatched = not (own.hits or own.is_minified)
+            if is_unmatched and self._is_overruled(original, is_selected=twin.key in found):
+                raise Drift(explain_copy(self._edit.selector, twin.module, twin.node))
             if is_settled and is_unmatched and self._copy(original).likeness(twin) < 1:
                 continue
             if not own.original and (
@@ -59,6 +63,11 @@ class Twins:
         named = {job.name: job for job in jobs if _can_be_carried(job) and not job.is_minified}
         few = named.values() if len(named) <= _BROAD else ()
         return [needle for job in few for needle in needles_of(self._copy(job))]
+
+    def _is_overruled(self, job: Job, is_selected: bool) -> bool:
+        """By a readable copy with no match, which has the names that `job` has lost."""
+        is_unsure = job.spelling is Spelling.ANY_LOCALS or (is_selected and self._is_picky)
+        return job.is_minified and is_unsure and is_to_do([job])
 
     def _copy(self, job: Job) -> Copy:
         return job.copy(self._bundle.module(job.path))
@@ -122,14 +131,12 @@ class Twins:
 
     def _without_strangers(self, jobs: list[Job], has_readable: bool) -> Iterator[Job]:
         """A worker's bundle holds libraries too, whose functions may have the same name."""
-        edit = self._edit
-        is_picky = edit.is_for_one_definition or edit.table.digest
         with_twin = {job.path for job in jobs if job.original}
         for job in jobs:
             is_doubtful = has_readable and job.is_minified and not job.original
             if is_doubtful and not job.hits and job.path in with_twin:
                 continue
-            if is_doubtful and is_picky and any(map(_can_be_carried, jobs)):
+            if is_doubtful and self._is_picky and any(map(_can_be_carried, jobs)):
                 if job.hits and job.path not in with_twin:
                     place = self._copy(job).place
                     self.notes.append(f"leaves {job.name} at {place} alone: it is other code")

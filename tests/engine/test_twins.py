@@ -295,3 +295,30 @@ def test_a_local_that_esbuild_has_numbered(tmp_path):
     (root / "plain.js").write_text(plain.replace("context2", "context"))
     assert apply(root, patch("p", edit))["p"].state is State.APPLIED
     assert node(root / "bundle.js").startswith("ours")
+
+
+@pytest.mark.parametrize("once", [True, False])
+@pytest.mark.parametrize("selector", [{}, {"inside": "totalOfOrder"}])
+def test_a_twin_does_not_hide_that_the_readable_copy_uses_another_variable(
+    tmp_path, selector, once
+):
+    root = package(tmp_path)
+    edit = {"find": "refund.price", "replace": "2 * $MATCH", "once": once}
+    outcome = apply(root, patch("p", edit | selector))["p"]
+    assert outcome.state is State.DRIFTED
+    assert "chunk.js" in outcome.reason
+    assert [(root / name).read_text() for name in ("chunk.js", "worker.mjs")] == [CHUNK, WORKER]
+
+
+@pytest.mark.parametrize("once", [True, False])
+@pytest.mark.parametrize("selector", [{}, {"inside": "totalOfOrder"}])
+def test_a_pattern_with_the_names_of_the_twin_changes_both_copies_or_neither(
+    tmp_path, selector, once
+):
+    root = package(tmp_path)
+    before = behaviour(root / "chunk.js")
+    edit = {"find": "e.price", "replace": "2 * $MATCH", "once": once}
+    is_applied = apply(root, patch("p", edit | selector))["p"].state is State.APPLIED
+    assert is_applied == (not (selector and once))
+    assert behaviour(root / "worker.mjs") == behaviour(root / "chunk.js")
+    assert (behaviour(root / "chunk.js") != before) == is_applied
