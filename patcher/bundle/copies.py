@@ -25,6 +25,9 @@ from patcher.syntax.tree import Node
 ALIKE = 0.6  # the share of their strings, numbers and property names that two copies have in common
 _ALMOST_SAME = 0.85
 _TELLING = 4  # so many of those tell a definition from others with no help from its name
+_PLENTY = 16  # so many of those are no idiom, even if each is a common word
+_LONG = 13  # letters; few of JavaScript's own names have so many
+_LONG_WORD = re.compile(rb"\w{%d,}" % _LONG)
 _MAX_UNIT_BYTES = 60_000
 _TELLING_NAME = 12  # letters, from which no library is likely to have the name too
 _COMMON = 500  # mentions, from which a mangled name says nothing
@@ -78,6 +81,10 @@ class Copy:
         """Too little to tell it from other code by."""
         return self.contents.total() < _TELLING
 
+    @property
+    def has_long_text(self) -> bool:
+        return any(len(text) >= _LONG for _, text in self.contents)
+
     @cached_property
     def neighbours(self) -> set[str]:
         """The names of the functions just before and after it."""
@@ -85,6 +92,16 @@ class Copy:
         before = _FUNCTION_NAME.findall(code, max(node.start - _NEARBY, 0), node.start)
         after = _FUNCTION_NAME.findall(code, node.end, node.end + _NEARBY)
         return {stem(name.decode()) for name in before[-2:] + after[:2]}
+
+    def could_be_chance(self, other: "Copy") -> bool:
+        """Whether only an idiom, such as a cache's `size`, `keys` and `delete`, links the two."""
+        if other.has_own_name or self.has_long_text or self.contents.total() >= _PLENTY:
+            return False
+        return self._long_words_around().isdisjoint(other._long_words_around())
+
+    def _long_words_around(self) -> set[bytes]:
+        start, end = max(self.node.start - _NEARBY, 0), self.node.end + _NEARBY
+        return set(_LONG_WORD.findall(self.module.code, start, end))
 
     def likeness(self, other: "Copy") -> float:
         """1 for the same code. A definition that holds little is the same, or it is not."""
@@ -150,6 +167,7 @@ def copies_in(
     scored = {c: score for c, score in scored.items() if score >= _least(one, c)}
     if not scored and one.has_own_name:
         scored = {c: n for c in _unnamed(one, module) if (n := one.likeness(c)) >= _ALMOST_SAME}
+        scored = {c: n for c, n in scored.items() if n == 1 or not one.could_be_chance(c)}
     best = [other for other, score in scored.items() if score == max(scored.values())]
     unlabelled = [other for other in best if not module.region(other.node.start)]
     if not unlabelled:
@@ -181,7 +199,7 @@ def _namesakes(one: Copy, module: Module) -> Iterable[Copy]:
 
 
 def _telling_words(one: Copy) -> list[bytes]:
-    if one.holds_little and not any(len(text) > 12 for _, text in one.contents):
+    if one.holds_little and not one.has_long_text:
         return []
     texts = (text for kind, text in one.contents if kind in (KEY, STRING))
     words = {word for text in texts for word in plain_runs(text)[:1]}

@@ -33,7 +33,8 @@ def traces(bundle: Bundle, one: Copy, paths: Callable[[list[bytes]], list[str]])
         for path in (p for p in paths(needles) if has_minified(bundle.read(p), needles)):
             with suppress(Ambiguous):
                 twins = copies_in(bundle, user, bundle.module(path))
-                yield from (_trace(user, name, twin) for twin in twins if twin.is_minified)
+                sure = (t for t in twins if t.is_minified and not user.could_be_chance(t))
+                yield from (_trace(user, name, twin) for twin in sure)
 
 
 def _users(bundle: Bundle, one: Copy) -> Iterator[tuple[Copy, str]]:

@@ -322,3 +322,33 @@ def test_a_pattern_with_the_names_of_the_twin_changes_both_copies_or_neither(
     assert is_applied == (not (selector and once))
     assert behaviour(root / "worker.mjs") == behaviour(root / "chunk.js")
     assert (behaviour(root / "chunk.js") != before) == is_applied
+
+
+CACHE = """\
+const sessionCache = new Map();
+function rememberSession(key, value) {
+\tif (sessionCache.has(key)) sessionCache.delete(key);
+\tsessionCache.set(key, value);
+\tif (sessionCache.size > 2) sessionCache.delete(sessionCache.keys().next().value);
+}
+function describeSession(session) {
+\treturn session.conversationLabel;
+}
+export { rememberSession, describeSession };
+"""
+
+
+@pytest.mark.parametrize("guard", ["", "c.has(e)&&c.delete(e),"])
+@pytest.mark.parametrize("neighbour", ["conversationLabel", "backgroundColour"])
+def test_an_idiom_is_a_twin_only_among_the_same_neighbours(tmp_path, guard, neighbour):
+    minified = (
+        f"var c=new Map;function r(e,t){{{guard}c.set(e,t),"
+        "c.size>2&&c.delete(c.keys().next().value)}"
+        f"function d(e){{return e.{neighbour}}}function u(e){{return[e,e,e].map(e=>d(e))}}"
+        "function v(e,t){return u(e)||u(t)||r(e,t)}export{r,d,u,v};"
+    )
+    root = package(tmp_path, minified, CACHE)
+    edit = {"inside": "sessionCache", "replace": "globalThis.sessions ??= new Map()"}
+    assert apply(root, patch("p", edit))["p"].state is State.APPLIED
+    is_changed = "globalThis.sessions" in (root / "worker.mjs").read_text()
+    assert is_changed == (neighbour == "conversationLabel")
