@@ -45,7 +45,8 @@ sweep-projects: .venv/installed-dev
 	$(BIN)/python -m pytest tests/apply/sweep_project_managers.py
 
 gateways: .venv/installed-dev
-	$(BIN)/python -m pytest tests/products/openclaw/sweep_recent_gateways.py
+	PATCHER_ALL_GATEWAYS=1 $(BIN)/python -m pytest tests/patches/test_gateway_releases.py \
+		tests/products/openclaw/sweep_recent_gateways.py
 
 bench: .venv/installed-dev
 	$(BIN)/python -m benchmarks.runs

@@ -14,9 +14,9 @@ pytestmark = pytest.mark.real
 
 # Up to 2026.2.12 there is no ACP, and a CLI that fails takes the stock gateway down with it.
 OLD = ["2026.1.29", "2026.2.12"]
-RELEASES = ["2026.3.13", "2026.4.14"]
+RELEASES = ["2026.3.13"]
 if os.environ.get("PATCHER_ALL_GATEWAYS") == "1":
-    RELEASES += [*OLD, "2026.3.28"]
+    RELEASES += [*OLD, "2026.3.28", "2026.4.14"]
 
 
 @pytest.mark.parametrize("version", RELEASES)

@@ -1,4 +1,4 @@
-"""`make gateways`: today's openclaw, with two agents and a mock model. It takes ten minutes."""
+"""`make gateways`: the releases from 2026.4.15, which are too slow to install and start in CI."""
 
 import json
 import shutil
@@ -7,7 +7,7 @@ import subprocess
 import pytest
 
 from tests.support.box import booted
-from tests.support.cli import patcher, report, states
+from tests.support.cli import patcher, report, snapshot, states
 from tests.support.gateway import SWITCHED_OFF, TwoAgentGateway, wait_for
 from tests.support.gateway_config import merged, two_agent_config
 from tests.support.hooks import hook_runs
@@ -15,7 +15,7 @@ from tests.support.installs import installed, modern_node, scratch_copy
 from tests.support.mock_model import LONG_REPLY, mock_model
 from tests.support.releases import MACHINE_ENV, cached
 from tests.support.stand_in_cli import save
-from tests.support.state import operator_env
+from tests.support.state import Home, operator_env
 
 NEVER_SILENT = """
 summary = "A reply that is not text is never silent"
@@ -160,3 +160,20 @@ def test_a_plugin_stays_patched_across_its_update(tmp_path):
         checks = {c["id"]: c["result"] for c in box.report("sudo patcher verify")["checks"]}
         assert (checks["checks"], checks["gateway"]) == ("passed", "passed")
         assert box.root("find /home/op ! -user op") == ""
+
+
+def test_2026_4_15_is_left_untouched_and_passes_the_self_test(tmp_path):
+    root = scratch_copy("2026.4.15", tmp_path / "openclaw")
+    node, home = ["--node", modern_node()], Home(tmp_path / "home")
+    before = snapshot(root / "dist")
+    applied = report("--apply", "--root", root, *node)
+    assert states(applied)["transcript-mirror"] == "fixed-upstream"
+    assert (applied["changed"], snapshot(root / "dist")) == (False, before)
+    home.log.touch()
+    document = report("verify", "--root", root, *node, code=1, env=home.env)
+    found = {check["id"]: check["result"] for check in document["checks"]}
+    assert (found["patches"], found["self-test"], found["gateway"]) == (
+        "passed",
+        "passed",
+        "failed",
+    )

@@ -4,14 +4,14 @@ from types import SimpleNamespace
 
 import pytest
 
-from tests.support.cli import differing, patcher, report, snapshot, states
+from tests.support.cli import differing, patcher, report, snapshot
 from tests.support.gateway import SPAWNING, Gateway
 from tests.support.gateway_config import TOKEN
 from tests.support.installs import modern_node, scratch_copy
 from tests.support.mock_model import MODEL_REPLY, mock_model
 from tests.support.seeds import seed_negative_runs, seed_session
 from tests.support.stand_in_cli import CLAUDE_REPLY, CODEX_REPLY
-from tests.support.state import Home, operator_env
+from tests.support.state import operator_env
 
 pytestmark = pytest.mark.real
 
@@ -130,20 +130,3 @@ def test_replies_that_stock_lost_are_printed_from_the_clis_own_files(day):
         assert f"source:  {source}" in printed
         assert printed.endswith(f"\n{reply}\n")
         assert (key in lost) == (source != "declared")
-
-
-def test_2026_4_15_is_left_untouched_and_passes_the_self_test(tmp_path):
-    root = scratch_copy("2026.4.15", tmp_path / "openclaw")
-    node, home = ["--node", modern_node()], Home(tmp_path / "home")
-    before = snapshot(root / "dist")
-    applied = report("--apply", "--root", root, *node)
-    assert states(applied)["transcript-mirror"] == "fixed-upstream"
-    assert (applied["changed"], snapshot(root / "dist")) == (False, before)
-    home.log.touch()
-    document = report("verify", "--root", root, *node, code=1, env=home.env)
-    found = {check["id"]: check["result"] for check in document["checks"]}
-    assert (found["patches"], found["self-test"], found["gateway"]) == (
-        "passed",
-        "passed",
-        "failed",
-    )
