@@ -104,7 +104,9 @@ function faultOf({ id, shape, after, copies, words: oldWords }) {
     // A release may move the function into a factory, or its body into a callback.
     const { inner } = place;
     const isMoved = inner !== place.fn && inner.id?.name === old.id.name && old.id.name.length > 4;
-    const isCopy = isMoved || copies.some((copy) => isAt(copy)(place)) || likeness(oldWords, words(place.fn)) >= RENAMED;
+    // A twin with a mangled name is like the function as it was, or as this release has it.
+    const isAlike = [oldWords, ...copies.map((copy) => copy.words)].some((each) => likeness(each, words(place.fn)) >= RENAMED);
+    const isCopy = isMoved || isAlike || copies.some((copy) => isAt(copy)(place));
     const fn = isMoved || (!inner.id && likeness(oldWords, words(inner)) >= RENAMED / 2) ? inner : place.fn;
     const fault = isCopy ? (shape === "add" ? addedFault : wrappedFault)(old, oldProbe, fn, place.probe) : "another function";
     if (fault) return `it took ${fault} in ${place.file}: ${place.text}`;
