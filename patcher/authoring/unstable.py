@@ -49,7 +49,7 @@ def _has_word(code: bytes, word: str) -> bool:
 
 
 def is_hashed_file(node: Node) -> bool:
-    """A string such as "./sweep-Aa11Bb22.js"."""
+    """A string that names a script or a stylesheet with a build's hash before its extension."""
     return node.end - node.start < 200 and bool(_HASHED_FILE.fullmatch(string_value(node) or b""))
 
 
