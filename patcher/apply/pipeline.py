@@ -9,10 +9,11 @@ from patcher.apply.location import Location
 from patcher.apply.request import Request, Target
 from patcher.apply.result import Difference, InstallResult, Result
 from patcher.apply.workspace import Progress, Workspace, open_workspace
-from patcher.engine.definition import PatchFile
 from patcher.engine.library import check_ids, patches_for
-from patcher.engine.plan import Outcome, Plan, State
+from patcher.engine.plan import Outcome, Plan
 from patcher.errors import Exit, PatcherError, explained
+from patcher.patchfile.schema import PatchFile
+from patcher.patchfile.states import State
 from patcher.service.settings import Caller
 from patcher.store.lasting import disabled
 from patcher.store.store import Condition, Revision, Store

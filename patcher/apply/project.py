@@ -17,13 +17,14 @@ from patcher.apply.location import Location
 from patcher.apply.request import Request, Target
 from patcher.apply.result import InstallResult, Result
 from patcher.apply.workspace import Progress
-from patcher.engine.definition import PatchFile, read_patch_file
 from patcher.engine.library import all_paths, bundled_patches, check_ids, latest
-from patcher.engine.plan import Outcome, State
+from patcher.engine.plan import Outcome
 from patcher.errors import Exit, PatcherError, explained
 from patcher.host.dependencies import Dependency, Kind, installed_packages
 from patcher.host.install import Install, read_install
 from patcher.host.project import Project
+from patcher.patchfile.schema import PatchFile, read_patch_file
+from patcher.patchfile.states import State
 from patcher.store.folder import Folder
 from patcher.store.ledger import LEDGER, Ledger, read_sealed
 
@@ -119,11 +120,11 @@ class _Copies:
         self.files_asked_for = [f for f in files if not request.only or f.id in request.only]
         self._project = project
         self._request = request
-        self._unreadable = {file.id: file for file in files if not file.definition}
+        self._unreadable = {file.id: file for file in files if not file.table}
         self._by_package: dict[str, list[PatchFile]] = defaultdict(list)
         for file in files:
-            if file.definition:
-                self._by_package[file.definition.package.casefold()].append(file)
+            if file.table:
+                self._by_package[file.table.package.casefold()].append(file)
 
     def add(self, copy: Dependency) -> None:
         files = self._by_package.get(copy.name.casefold(), [])
@@ -178,7 +179,7 @@ def _unplaced(
 
     absences, outcomes = Absences(project, installed), []
     for file in files:
-        if not (patch := file.definition):
+        if not (patch := file.table):
             broken = Outcome(file.id, "", State.DRIFTED, file.problem)
             outcomes.append(replace(broken, problem=Exit.USAGE, hint=file.hint))
             continue

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from patcher.engine.definition import PatchFile
 from patcher.errors import PatcherError
+from patcher.patchfile.schema import PatchFile
 from patcher.store.ledger import LEDGER
 
 
@@ -22,7 +22,7 @@ def point_to_project(root: Path, files: Sequence[PatchFile]) -> list[str]:
     project, missed = Project(folder), set()
     with suppress(PatcherError, OSError):  # Plug'n'Play, or a fault that is reported elsewhere
         manifest = project.manifest
-        named = {f.definition.package for f in (*files, *project_patches(project)) if f.definition}
+        named = {f.table.package for f in (*files, *project_patches(project)) if f.table}
         if others := named - {manifest.name}:
             missed = others & {*manifest.dependencies, *manifest.dev_dependencies}
             missed |= others & {each.name for each in installed_packages(project)}

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 import msgspec
 
 from patcher.apply.location import Location
-from patcher.engine.definition import PatchFile
 from patcher.errors import PatcherError
 from patcher.host.install import Install
+from patcher.patchfile.schema import PatchFile
 from patcher.service.settings import Caller, RestartSettings
 from patcher.store.lasting import disabled
 from patcher.store.ledger import LEDGER

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from patcher.apply.location import Location
 from patcher.apply.result import InstallResult, RestartResult, Result
 from patcher.apply.workspace import Progress, open_workspace
-from patcher.engine.plan import Outcome, State
+from patcher.engine.plan import Outcome
 from patcher.errors import Exit, NoPermission, PatcherError
 from patcher.host.install import Install
 from patcher.host.ownership import controlling_uid
@@ -19,6 +19,7 @@ from patcher.host.places import current_folder, lasting_place
 from patcher.host.programs import run_shell
 from patcher.host.records import turn_on
 from patcher.host.users import invoking_uid, own_environment_as
+from patcher.patchfile.states import State
 from patcher.service.commands import CommandService, restart_record
 from patcher.service.health import HealthCheck, RestartTarget
 from patcher.service.restarter import Failure, Restarter

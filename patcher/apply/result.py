@@ -4,9 +4,10 @@ from collections.abc import Mapping, Sequence
 
 import msgspec
 
-from patcher.engine.plan import Outcome, State
+from patcher.engine.plan import Outcome
 from patcher.errors import PatcherError
 from patcher.host.install import Install
+from patcher.patchfile.states import State
 from patcher.service.settings import ServiceOutcome
 from patcher.splices import Splice
 

@@ -12,13 +12,13 @@ from msgspec.structs import replace
 
 from patcher.bundle.listing import list_files
 from patcher.engine import reverting
-from patcher.engine.definition import PatchFile
-from patcher.engine.leftovers import left_in
 from patcher.engine.library import check_ids, likely_typos, patches_for
 from patcher.engine.memo import Memo
 from patcher.engine.plan import Plan
+from patcher.engine.unrecorded import left_in
 from patcher.errors import Exit, NoPermission, PatcherError
 from patcher.host.install import Install, read_install
+from patcher.patchfile.schema import PatchFile
 from patcher.store import transaction
 from patcher.store.folder import Folder
 from patcher.store.ledger import DamagedStore, Ledger
@@ -112,17 +112,16 @@ class Workspace:
         if self._memo and (outcomes := self._memo.recall()) is not None:
             return Plan(self.install, outcomes)
 
-        from patcher.engine.node_checks import SyntaxChecks
         from patcher.engine.planner import Planner
-        from patcher.engine.validation import begin_check, validated_plan
+        from patcher.engine.validate.node_checks import SyntaxChecks
 
         planner = Planner(self.install, self.store, listing)
         if find_node is None:
             planner.add(files, self.progress)
             return planner.plan()
         with SyntaxChecks(find_node) as syntax:
-            planner.add(files, self.progress, partial(begin_check, planner, syntax))
-            return validated_plan(planner, syntax, self.progress, run_checks)
+            planner.add(files, self.progress, partial(planner.begin_check, syntax))
+            return planner.validated_plan(syntax, self.progress, run_checks)
 
     def bundle(self) -> "Bundle":
         """The scripts as patches see them: without the patches in force."""
@@ -153,7 +152,7 @@ class Workspace:
         except DamagedStore as error:
             raise PatcherError(error.message, error.hint, Exit.STUCK) from None
         if any(change.path in revision.files for change in revision.changes):
-            from patcher.engine.validation import check_remainder
+            from patcher.engine.validate.rollbacks import check_remainder
 
             check_remainder(self.store, revision, find_node())
         self._check_exports(revision)
@@ -173,7 +172,7 @@ class Workspace:
 
     def _check_exports(self, revision: Revision) -> None:
         if self.store.dropped_exports(revision):
-            from patcher.engine.validation import check_unimported
+            from patcher.engine.validate.rollbacks import check_unimported
 
             check_unimported(self.store, revision)
 

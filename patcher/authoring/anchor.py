@@ -6,11 +6,12 @@ from typing import NamedTuple
 from patcher.authoring.homes import Home, matches
 from patcher.authoring.landmarks import is_landmark
 from patcher.authoring.sketch import Hole, HoleName, Sketch, anonymous
-from patcher.authoring.unstable import is_mangled, lasting_name
+from patcher.authoring.unstable import is_unstable, lasting_name
 from patcher.authoring.variables import Variable, hole_name
-from patcher.authoring.writing import Table
-from patcher.syntax.scope import REFERENCES, original_name
-from patcher.syntax.tree import Node
+from patcher.bundlers.numbered_names import original_name
+from patcher.patchfile.writing import Table
+from patcher.syntax.parse.tree import Node
+from patcher.syntax.scope.bindings import REFERENCES
 
 
 class Anchor(NamedTuple):
@@ -45,7 +46,7 @@ class Anchor(NamedTuple):
     def spelling(self, reference: Node) -> str | None:
         if name := self.names.get(Variable.of(reference)):
             return name
-        if is_mangled(reference):
+        if is_unstable(reference):
             return None
         # A pattern's `log` is one variable, so `log` and `log$1` cannot both be it.
         plain = lasting_name(reference)

@@ -8,8 +8,8 @@ from patcher.authoring.homes import matches
 from patcher.authoring.landmarks import landmarks
 from patcher.authoring.sketch import Sketch, can_be_pattern, is_statement
 from patcher.authoring.variables import Variable
-from patcher.syntax.scope import references
-from patcher.syntax.tree import FUNCTIONS, Node
+from patcher.syntax.parse.tree import FUNCTIONS, Node
+from patcher.syntax.scope.bindings import references
 
 _USES = 8
 _SHORT = 120

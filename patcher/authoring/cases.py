@@ -6,17 +6,18 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from patcher.bundle.scripts import Bundle
-from patcher.engine.definition import TestTable
-from patcher.engine.drift import Drift, explain_package
-from patcher.engine.patch import Edit, Patch
-from patcher.engine.placement import fit
+from patcher.bundlers.mangling import BUILT
+from patcher.engine.compiling import Edit, Patch
+from patcher.engine.locate.misses import Drift, explain_package
+from patcher.engine.place.edits_fit import fit
+from patcher.patchfile.schema import TestTable
 from patcher.splices import spliced
-from patcher.syntax.matcher import match_run
-from patcher.syntax.module import Unreadable
-from patcher.syntax.pattern import repeated_names, shape_of
-from patcher.syntax.sameness import same_code
-from patcher.syntax.snippet import BadSnippet, Form, readings
-from patcher.syntax.tree import Node, parse
+from patcher.syntax.match.matcher import match_run
+from patcher.syntax.match.pattern import repeated_names, shape_of
+from patcher.syntax.normal.sameness import same_code
+from patcher.syntax.parse.module import Unreadable
+from patcher.syntax.parse.snippet import BadSnippet, Form, readings
+from patcher.syntax.parse.tree import Node, parse
 
 
 class Verdict(NamedTuple):
@@ -27,7 +28,7 @@ class Verdict(NamedTuple):
 
 
 def run_cases(patch: Patch) -> Iterator[Verdict]:
-    for number, case in enumerate(patch.definition.test, 1):
+    for number, case in enumerate(patch.table.test, 1):
         try:
             yield _verdict(number, case, patch.edits_for(case.version))
         except (Drift, Unreadable) as error:
@@ -82,7 +83,7 @@ def is_expected(actual: str, expected: str) -> bool:
         wanted = _without_imports(readings(expected).get(Form.STATEMENTS, []))
     except BadSnippet:
         return False
-    return match_run([*map(shape_of, wanted)], found, {}, repeated_names(wanted)) is not None
+    return match_run(BUILT, [*map(shape_of, wanted)], found, {}, repeated_names(wanted)) is not None
 
 
 def _without_imports(statements: Iterable[Node]) -> list[Node]:

@@ -12,19 +12,21 @@ import msgspec
 
 from patcher.authoring.landmarks import is_literal, landmarks
 from patcher.authoring.sketch import Sketch, can_be_pattern, is_statement
-from patcher.authoring.unstable import is_build_stamp, is_mangled, lasting_name
-from patcher.authoring.writing import Table
+from patcher.authoring.unstable import is_build_stamp, is_unstable, lasting_name
+from patcher.bundle.candidates import holds_all
+from patcher.bundle.clues import Clue, Most, words_of
 from patcher.bundle.copies import ALIKE, Copy, selected
+from patcher.bundle.definitions import selectable_definitions
 from patcher.bundle.scripts import Bundle
-from patcher.engine.definition import BadPatch, SelectorTable
-from patcher.engine.patch import compile_selector
-from patcher.syntax.candidates import holds_all
-from patcher.syntax.clues import Clue, Most, words_of
-from patcher.syntax.definitions import name_of, selectable_definitions
-from patcher.syntax.module import Unreadable
-from patcher.syntax.scope import resolve_locally
-from patcher.syntax.snippet import BadSnippet
-from patcher.syntax.tree import Node
+from patcher.bundlers.source_labels import source_at
+from patcher.engine.compiling import compile_selector
+from patcher.patchfile.schema import BadPatch, SelectorTable
+from patcher.patchfile.writing import Table
+from patcher.syntax.parse.module import Unreadable
+from patcher.syntax.parse.snippet import BadSnippet
+from patcher.syntax.parse.tree import Node
+from patcher.syntax.scope.bindings import local_binding
+from patcher.syntax.scope.named import name_of
 
 _CANDIDATES = 50
 _MOST = 5
@@ -62,7 +64,7 @@ def strangers(bundle: Bundle, one: Copy, table: Table, files: Sequence[str] | No
 def _is_stranger(one: Copy, other: Copy) -> bool:
     if other.is_minified and not one.is_minified:
         return False  # a plan finds the twins from the readable copy
-    sources = {copy.module.region(copy.node.start) for copy in (one, other)} - {None}
+    sources = {source_at(copy.module, copy.node.start) for copy in (one, other)} - {None}
     return other.module.path == one.module.path or len(sources) > 1 or one.likeness(other) < ALIKE
 
 
@@ -175,7 +177,7 @@ def _clue_text(node: Node) -> str | None:
     if not is_literal(node):
         if node.kind != "identifier":
             return f".{node.name}"
-        return None if resolve_locally(node.name, node) else lasting_name(node)
+        return None if local_binding(node.name, node) else lasting_name(node)
     if node.end - node.start > _WHOLE_STRING or node.kind == "template_string":
         texts = (part.text for part in node.parts if part.kind == "string_fragment")
         phrases = (found for text in texts for found in _PHRASE.findall(text) if b" " in found)
@@ -192,4 +194,4 @@ def _spelled_out(root: Node) -> str:
 
 
 def _spelling(name: Node) -> str | None:
-    return None if is_mangled(name) else lasting_name(name)
+    return None if is_unstable(name) else lasting_name(name)

@@ -11,17 +11,17 @@ from patcher.authoring.examples import example
 from patcher.authoring.homes import Homes
 from patcher.authoring.proposals import Proposal, Proposer
 from patcher.authoring.rephrasing import rephrased
-from patcher.authoring.writing import Table
 from patcher.bundle.scripts import Bundle
-from patcher.engine.definition import from_data
-from patcher.engine.drift import Drift
-from patcher.engine.patch import Patch, compile_patch
-from patcher.engine.placement import fit
+from patcher.engine.compiling import Patch, compile_patch
+from patcher.engine.locate.misses import Drift
+from patcher.engine.locate.nearest import excerpt
+from patcher.engine.place.edits_fit import fit
 from patcher.errors import PatcherError
+from patcher.patchfile.schema import from_data
+from patcher.patchfile.writing import Table
 from patcher.splices import spliced
-from patcher.syntax.module import Module, Unreadable
-from patcher.syntax.nearest import excerpt
-from patcher.syntax.tree import Node
+from patcher.syntax.parse.module import Module, Unreadable
+from patcher.syntax.parse.tree import Node
 
 _TRIES = 4
 

@@ -6,10 +6,11 @@ from difflib import SequenceMatcher
 from itertools import pairwise
 from typing import NamedTuple
 
-from patcher.syntax.module import Module
-from patcher.syntax.sameness import Key, key_of, same_code
-from patcher.syntax.siblings import is_braceless, list_form
-from patcher.syntax.tree import Node, parse, string_value, unparenthesized
+from patcher.syntax.edit.siblings import is_braceless, list_form
+from patcher.syntax.normal.sameness import Key, key_of, same_code
+from patcher.syntax.parse.literals import string_value
+from patcher.syntax.parse.module import Module
+from patcher.syntax.parse.tree import Node, parse, unparenthesized
 
 _ALIKE = 0.5
 _CHUNK = 2**16

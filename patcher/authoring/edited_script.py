@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 from patcher.authoring.differences import Difference, changed_stretches, differences
 from patcher.bundle.scripts import Bundle
-from patcher.syntax.links import Imported, clause_of, specifier_of
-from patcher.syntax.module import Module
-from patcher.syntax.scope import references
-from patcher.syntax.tree import Node
+from patcher.syntax.parse.module import Module
+from patcher.syntax.parse.tree import Node
+from patcher.syntax.scope.bindings import references
+from patcher.syntax.scope.links import Imported, clause_of, specifier_of
 
 
 class EditedScript(NamedTuple):

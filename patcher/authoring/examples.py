@@ -7,11 +7,11 @@ from itertools import groupby
 from patcher.authoring.anchor import Anchor
 from patcher.authoring.cases import edited
 from patcher.authoring.sketch import as_written
-from patcher.authoring.writing import Table
-from patcher.engine.drift import Drift
-from patcher.engine.patch import Patch
+from patcher.engine.compiling import Patch
+from patcher.engine.locate.misses import Drift
+from patcher.patchfile.writing import Table
 from patcher.splices import Splice
-from patcher.syntax.tree import Node
+from patcher.syntax.parse.tree import Node
 
 _MAX_LENGTH = 4_000
 

@@ -8,18 +8,19 @@ from typing import NamedTuple
 import msgspec
 
 from patcher.authoring.clues import clues_for, most_for, strangers
-from patcher.authoring.unstable import is_mangled, lasting_name, lasting_path
-from patcher.authoring.writing import Table
+from patcher.authoring.unstable import is_unstable, lasting_name, lasting_path
 from patcher.bundle.copies import Copy, unit_around
+from patcher.bundle.definitions import selectable_definitions
 from patcher.bundle.scripts import Bundle
-from patcher.engine.definition import BadPatch, SelectorTable
-from patcher.engine.patch import compile_selector
-from patcher.syntax.definitions import function_of, name_of, selectable_definitions
-from patcher.syntax.matcher import Spelling
-from patcher.syntax.minified import has_numbered_names
-from patcher.syntax.module import Module, Unreadable
-from patcher.syntax.selector import Match
-from patcher.syntax.tree import DECLARATIONS, Node
+from patcher.bundle.selector import Match
+from patcher.bundlers.source_labels import has_path_comments, source_at
+from patcher.engine.compiling import compile_selector
+from patcher.patchfile.schema import BadPatch, SelectorTable
+from patcher.patchfile.writing import Table
+from patcher.syntax.match.matcher import Spelling
+from patcher.syntax.parse.module import Module, Unreadable
+from patcher.syntax.parse.tree import DECLARATIONS, Node
+from patcher.syntax.scope.named import function_of, name_of
 
 _TOO_COMMON = 3_000  # places to try in a whole file, for a pattern that would not last anyway
 
@@ -83,11 +84,11 @@ class Homes:
 
     def _picking(self, definition: Node) -> Home | None:
         one = Copy(self.module, definition)
-        name, source = _lasting_name(definition), self.module.region(definition.start)
+        name, source = _lasting_name(definition), source_at(self.module, definition.start)
         table: Table = {"inside": name} if name else {}
         if name:
             # Under esbuild, the next release may give the plain name to another module's.
-            is_enough = not (source and has_numbered_names(definition.code))
+            is_enough = not (source and has_path_comments(definition.code))
             if is_enough and strangers(self.bundle, one, table, self.files) == 0:
                 return Home(self.module, table, definition)
             sourced = {"source": source, **table}
@@ -102,7 +103,7 @@ class Homes:
 
 def _lasting_name(definition: Node) -> str | None:
     name = name_of(definition)
-    return lasting_name(name) if name and not is_mangled(name, numbered=False) else None
+    return lasting_name(name) if name and not is_unstable(name, numbered=False) else None
 
 
 def _is_member(inner: Node, outer: Node) -> bool:

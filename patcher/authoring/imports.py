@@ -3,15 +3,16 @@
 import re
 
 from patcher.authoring.clues import clues_for, strangers
-from patcher.authoring.unstable import is_mangled, lasting_name
-from patcher.authoring.writing import Table
+from patcher.authoring.unstable import is_unstable, lasting_name
 from patcher.bundle.copies import Copy
-from patcher.bundle.resolver import module_definition, origin
+from patcher.bundle.resolver import module_bindings, module_definition, origin
 from patcher.bundle.scripts import Bundle
-from patcher.syntax.links import Imported, import_behind
-from patcher.syntax.minified import has_numbered_names
-from patcher.syntax.module import Module
-from patcher.syntax.scope import Binding, module_binding, module_bindings, original_name
+from patcher.bundlers.numbered_names import original_name
+from patcher.bundlers.source_labels import has_path_comments, source_at
+from patcher.patchfile.writing import Table
+from patcher.syntax.parse.module import Module
+from patcher.syntax.scope.bindings import Binding, module_binding
+from patcher.syntax.scope.links import Imported, import_behind
 
 
 def import_for(bundle: Bundle, module: Module, name: str) -> str | Table | None:
@@ -20,7 +21,7 @@ def import_for(bundle: Bundle, module: Module, name: str) -> str | Table | None:
         return None
     imported = import_behind(binding)
     if imported and not imported.specifier.startswith("."):
-        is_unnamed = is_mangled(binding.node, numbered=False)
+        is_unnamed = is_unstable(binding.node, numbered=False)
         return _external(imported, None if is_unnamed else lasting_name(binding.node))
     is_shared = len(module_bindings(module, original_name(name))) > 1
     found = origin(bundle, module, binding)
@@ -54,11 +55,11 @@ def _internal(
     bundle: Bundle, module: Module, binding: Binding, may_be_confused: bool
 ) -> str | Table | None:
     node, definition = binding.node, module_definition(module, binding.node.name)
-    if is_mangled(node, numbered=False):
+    if is_unstable(node, numbered=False):
         clues = clues_for(bundle, Copy(module, definition), {}, None) if definition else {}
         return {"name": "helper", "has": [*clues]} if clues else None
-    name, source = lasting_name(node), module.region(node.start)
-    if source and has_numbered_names(node.code):
+    name, source = lasting_name(node), source_at(module, node.start)
+    if source and has_path_comments(node.code):
         return {"name": name, "source": source}
     if not (may_be_confused and definition):
         return name

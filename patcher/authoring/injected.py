@@ -9,20 +9,16 @@ from patcher.authoring.differences import Replaced
 from patcher.authoring.edited_script import EditedScript
 from patcher.authoring.imports import import_for, import_of
 from patcher.authoring.sketch import as_written, is_statement
-from patcher.authoring.unstable import is_hashed_file, is_mangled, lasting_name
+from patcher.authoring.unstable import is_hashed_file, is_unstable, lasting_name
 from patcher.authoring.variables import Variable
-from patcher.authoring.writing import Table
 from patcher.bundle.scripts import Bundle
+from patcher.bundlers.numbered_names import original_name
+from patcher.patchfile.writing import Table
 from patcher.splices import Splice
-from patcher.syntax.sameness import key_of
-from patcher.syntax.scope import (
-    REFERENCES,
-    module_binding,
-    original_name,
-    references,
-    resolve_nearby,
-)
-from patcher.syntax.tree import Node, string_value
+from patcher.syntax.normal.sameness import key_of
+from patcher.syntax.parse.literals import string_value
+from patcher.syntax.parse.tree import Node
+from patcher.syntax.scope.bindings import REFERENCES, lookup, module_binding, references
 
 Imports = dict[str, str | Table]  # by how the edited file spells each
 
@@ -83,11 +79,11 @@ class Injected(NamedTuple):
         }
 
     def _is_declared_here(self, use: Node) -> bool:
-        binding = resolve_nearby(use.name, use)
+        binding = lookup(use.name, use)
         return binding is not None and any(top.holds(binding.node) for top in self.nodes)
 
     def _is_the_edits_own(self, use: Node, match: Node | None) -> bool:
-        if (binding := resolve_nearby(use.name, use)) is None:
+        if (binding := lookup(use.name, use)) is None:
             return False
         replaced = [
             (d.place if isinstance(d, Replaced) else None, d.new) for d in self.change.differences
@@ -95,7 +91,7 @@ class Injected(NamedTuple):
         for old, new in [(match, self.nodes), *replaced]:
             if any(top.holds(binding.node) for top in new):
                 was = (
-                    (resolve_nearby(use.name, n) for n in references(old) if n.name == use.name)
+                    (lookup(use.name, n) for n in references(old) if n.name == use.name)
                     if old
                     else ()
                 )
@@ -136,7 +132,7 @@ class Injected(NamedTuple):
             return with_capture(anchor, variable), None
         if may_import and (entry := import_for(self.bundle, self.change.original, name)):
             return None, entry
-        is_lasting = not is_mangled(declaration) and original_name(name) == name
+        is_lasting = not is_unstable(declaration) and original_name(name) == name
         return anchor if is_lasting else with_capture(anchor, variable), None
 
     def text(self, anchor: Anchor, match: Node | None, imports: Imports) -> str:
@@ -162,7 +158,7 @@ class Injected(NamedTuple):
 
 
 def _with_local(anchor: Anchor, variable: Variable, declaration: Node) -> Anchor | None:
-    is_lasting = not is_mangled(declaration) and original_name(variable.name) == variable.name
+    is_lasting = not is_unstable(declaration) and original_name(variable.name) == variable.name
     return anchor if is_lasting else with_capture(anchor, variable)
 
 

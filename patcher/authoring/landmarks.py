@@ -3,9 +3,10 @@
 from collections.abc import Iterator
 from heapq import heappop, heappush
 
-from patcher.authoring.unstable import is_hashed_file, is_mangled
-from patcher.syntax.scope import REFERENCES
-from patcher.syntax.tree import FUNCTIONS, Node, string_value
+from patcher.authoring.unstable import is_hashed_file, is_unstable
+from patcher.syntax.parse.literals import string_value
+from patcher.syntax.parse.tree import FUNCTIONS, Node
+from patcher.syntax.scope.bindings import REFERENCES
 
 _NAMES = REFERENCES | {"property_identifier", "private_property_identifier"}
 _DISTINCTIVE_LENGTH = 20
@@ -15,7 +16,7 @@ _PROSE_LENGTH = 100
 def is_landmark(node: Node) -> bool:
     if node.kind in _NAMES:
         is_key = node.kind.startswith("shorthand")
-        return node.end - node.start > 1 and (is_key or not is_mangled(node))
+        return node.end - node.start > 1 and (is_key or not is_unstable(node))
     if node.kind == "template_string":
         return any(part.kind == "string_fragment" and part.text.strip() for part in node.parts)
     if node.kind == "string":

@@ -13,12 +13,12 @@ from patcher.authoring.landmarks import is_distinctive, is_landmark, landmarks
 from patcher.authoring.singling import least, outline, singled_out, tie_breakers, with_context
 from patcher.authoring.sketch import Sketch, can_be_pattern, is_path, is_statement
 from patcher.authoring.text_changes import text_edit
-from patcher.authoring.writing import Table
-from patcher.syntax.definitions import value_of
-from patcher.syntax.sameness import same_code
-from patcher.syntax.scope import declared_by, references
-from patcher.syntax.siblings import body_gap
-from patcher.syntax.tree import DECLARATIONS, FUNCTIONS, Node
+from patcher.patchfile.writing import Table
+from patcher.syntax.edit.siblings import body_gap
+from patcher.syntax.normal.sameness import same_code
+from patcher.syntax.parse.tree import DECLARATIONS, FUNCTIONS, Node
+from patcher.syntax.scope.bindings import declared_by, references
+from patcher.syntax.scope.named import value_of
 
 _SHORT = 16
 _SHORT_DELETION = 400

@@ -7,10 +7,10 @@ from patcher.authoring.differences import Inserted
 from patcher.authoring.edited_script import EditedScript
 from patcher.authoring.unstable import is_hashed_file
 from patcher.splices import Splice, spliced
-from patcher.syntax.module import Module
-from patcher.syntax.sameness import same_code
-from patcher.syntax.scope import declared_by, module_binding, references
-from patcher.syntax.tree import DECLARATIONS, FUNCTION_DECLARATIONS, FUNCTIONS, Node, parse
+from patcher.syntax.normal.sameness import same_code
+from patcher.syntax.parse.module import Module
+from patcher.syntax.parse.tree import DECLARATIONS, FUNCTION_DECLARATIONS, FUNCTIONS, Node, parse
+from patcher.syntax.scope.bindings import declared_by, module_binding, references
 
 
 def rephrased(change: EditedScript) -> tuple[bytes, list[str]]:

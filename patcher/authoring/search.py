@@ -5,20 +5,23 @@ from collections.abc import Iterator
 
 import msgspec
 
+from patcher.bundle.clues import PARAMETER
+from patcher.bundle.definitions import definitions, enclosing_definitions
 from patcher.bundle.scripts import Bundle
-from patcher.engine.definition import EditTable
-from patcher.engine.jobs import jobs_in, minified_jobs_in, targets_of
-from patcher.engine.patch import Edit
-from patcher.syntax.actions import Action
-from patcher.syntax.clues import PARAMETER
-from patcher.syntax.code import Code
-from patcher.syntax.definitions import definitions, enclosing_definitions, function_of, lazy_starter
-from patcher.syntax.literals import text_value
-from patcher.syntax.matcher import Spelling
-from patcher.syntax.module import Module
-from patcher.syntax.nearest import excerpt
-from patcher.syntax.scope import original_name
-from patcher.syntax.selector import Match, Selector
+from patcher.bundle.selector import Match, Selector
+from patcher.bundlers.lazy_modules import lazy_starter
+from patcher.bundlers.numbered_names import original_name
+from patcher.bundlers.source_labels import source_at
+from patcher.engine.actions import Action
+from patcher.engine.compiling import Edit
+from patcher.engine.locate.nearest import excerpt
+from patcher.engine.locate.units import jobs_in, minified_jobs_in, targets_of
+from patcher.patchfile.schema import EditTable
+from patcher.syntax.edit.code import Code
+from patcher.syntax.match.matcher import Spelling
+from patcher.syntax.parse.literals import string_value
+from patcher.syntax.parse.module import Module
+from patcher.syntax.scope.named import function_of
 
 _SHORTEST_PART = 4
 _MAX_NAMES = 40
@@ -43,7 +46,7 @@ def search(selector: Selector, bundle: Bundle) -> list[FoundCode]:
     lone = selector.find[0].nodes[0] if selector.find else None
     if lone and selector == Selector(selector.find) and lone.kind == "identifier":
         return hits or list(_definitions(lone.name, bundle))
-    if lone and not hits and (text := text_value(lone)):
+    if lone and not hits and (text := string_value(lone)):
         return list(_matches(selector._replace(find=(), text=text), bundle))
     return hits or list(_once_unfolded(selector, bundle))
 
@@ -100,7 +103,7 @@ def _hit(module: Module, match: Match, offset: int) -> FoundCode:
     after = b"" if text.endswith("…") else code[at.end : at.end + _AROUND].partition(b"\n")[0]
     context = _plain(before) + text + _plain(after.rstrip())
     place = module.path, module.line(offset)
-    return FoundCode(*place, _function(match), module.region(offset), text, captures, context)
+    return FoundCode(*place, _function(match), source_at(module, offset), text, captures, context)
 
 
 def _plain(code: bytes) -> str:

@@ -8,11 +8,11 @@ from patcher.authoring.captures import with_capture
 from patcher.authoring.homes import Home
 from patcher.authoring.landmarks import is_distinctive, is_landmark, landmarks
 from patcher.authoring.sketch import Sketch, can_be_pattern, is_statement
-from patcher.authoring.unstable import is_mangled
+from patcher.authoring.unstable import is_unstable
 from patcher.authoring.variables import Variable
-from patcher.authoring.writing import Table
-from patcher.syntax.siblings import Slot, list_form
-from patcher.syntax.tree import DECLARATIONS, FUNCTIONS, Node
+from patcher.patchfile.writing import Table
+from patcher.syntax.edit.siblings import Slot, list_form
+from patcher.syntax.parse.tree import DECLARATIONS, FUNCTIONS, Node
 
 _PINS = 24
 _SHORT = 200
@@ -68,7 +68,7 @@ def _by_content(anchor: Anchor) -> Iterator[Anchor]:
     for node in near:
         if node not in find.shown and node.kind in _CONSTANTS and not is_landmark(node):
             yield anchor.showing(node)
-    for node in islice((n for n in near if n.kind == "identifier" and is_mangled(n)), 4):
+    for node in islice((n for n in near if n.kind == "identifier" and is_unstable(n)), 4):
         variable = Variable.of(node)
         is_outer = variable.declaration is not None and not root.holds(variable.declaration)
         if is_outer and (named := with_capture(anchor, variable, from_match=False)):

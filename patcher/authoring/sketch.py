@@ -5,12 +5,13 @@ import textwrap
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from patcher.authoring.unstable import is_hashed_file, is_mangled
+from patcher.authoring.unstable import is_hashed_file, is_unstable
 from patcher.splices import Splice, spliced
-from patcher.syntax.precedence import lacks_semicolon
-from patcher.syntax.rewrite import newline_at
-from patcher.syntax.scope import REFERENCES
-from patcher.syntax.tree import DECLARATIONS, FUNCTIONS, Node, string_value
+from patcher.syntax.edit.precedence import lacks_semicolon
+from patcher.syntax.edit.rewrite import newline_at
+from patcher.syntax.parse.literals import string_value
+from patcher.syntax.parse.tree import DECLARATIONS, FUNCTIONS, Node
+from patcher.syntax.scope.bindings import REFERENCES
 
 _BY_POSITION = ("arguments", "formal_parameters", "array_pattern")
 _BODIES = ("statement_block", "class_body", "switch_body")
@@ -36,7 +37,7 @@ class Hole(NamedTuple):
 
 
 HoleName = Callable[[Hole], str]
-Spelling = Callable[[Node], str | None]  # of a variable; None leaves a hole
+Speller = Callable[[Node], str | None]  # of a variable; None leaves a hole
 
 
 def anonymous(hole: Hole) -> str:
@@ -67,7 +68,7 @@ class Sketch(NamedTuple):
                     break
         return self._replace(shown=frozenset(shown))
 
-    def text(self, spelling: Spelling, hole: HoleName = anonymous, part: Node | None = None) -> str:
+    def text(self, spelling: Speller, hole: HoleName = anonymous, part: Node | None = None) -> str:
         node = part or self.root
         text = _Writer(self, spelling, hole).written(node)
         if node is self.root and node.kind == "variable_declarator" and node.parent:
@@ -95,7 +96,7 @@ def is_path(node: Node) -> bool:
 
 class _Writer(NamedTuple):
     sketch: Sketch
-    spelling: Spelling
+    spelling: Speller
     hole: HoleName
 
     def written(self, node: Node) -> str:
@@ -106,7 +107,7 @@ class _Writer(NamedTuple):
             is_short_for_pair = node.kind != "identifier" and name[:1] == "$" and name != node.name
             return f"{node.name}: {name}" if is_short_for_pair else name
         if not node.children or string_value(node) is not None or node.kind == "regex":
-            return self.hole(Hole(node)) if is_mangled(node) else node.name
+            return self.hole(Hole(node)) if is_unstable(node) else node.name
         is_closed = node in self.sketch.closed and node.kind not in _OF_STATEMENTS
         if node.kind in _BRACKETED and not (is_closed and b"\n" not in node.text):
             opening, inside = node.children[0].name, self._list(node, node.parts)
@@ -201,5 +202,5 @@ def as_written(nodes: Sequence[Node], changes: Iterable[Splice]) -> str:
 
 def can_be_pattern(node: Node) -> bool:
     is_fragment = node.kind.endswith(("_pattern", "property_identifier", "_flags"))
-    is_hole = is_mangled(node) or is_hashed_file(node)
+    is_hole = is_unstable(node) or is_hashed_file(node)
     return not (is_fragment or is_hole or _is_frame(node) or node.parent is None)

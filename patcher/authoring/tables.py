@@ -6,12 +6,12 @@ from typing import NamedTuple
 from patcher.authoring.derive import Inexpressible, derive
 from patcher.authoring.differences import changed_stretches
 from patcher.authoring.edited_script import change_of
-from patcher.authoring.writing import Table
 from patcher.bundle.scripts import Bundle
-from patcher.engine.definition import FileTable
-from patcher.engine.file_edits import tables_between
-from patcher.syntax.module import Module, Unreadable
-from patcher.syntax.tree import Node
+from patcher.engine.place.file_edits import tables_between
+from patcher.patchfile.schema import FileTable
+from patcher.patchfile.writing import Table
+from patcher.syntax.parse.module import Module, Unreadable
+from patcher.syntax.parse.tree import Node
 
 Sides = tuple[bytes | None, bytes | None]  # before and after; None for a file that is not there
 

@@ -5,8 +5,9 @@ from itertools import takewhile
 
 from patcher.authoring.differences import Pair
 from patcher.authoring.homes import Home, matches
-from patcher.authoring.writing import Table
-from patcher.syntax.tree import Node, string_value
+from patcher.patchfile.writing import Table
+from patcher.syntax.parse.literals import string_value
+from patcher.syntax.parse.tree import Node
 
 _WHOLE_STRING = 80  # a shorter one is simply replaced
 _CONTEXTS = (24, 60, 200)

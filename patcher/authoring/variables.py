@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 from patcher.authoring.landmarks import landmarks, wording_of
 from patcher.authoring.sketch import Hole, is_statement
-from patcher.syntax.definitions import function_of
-from patcher.syntax.scope import resolve_locally
-from patcher.syntax.tree import Node
+from patcher.syntax.parse.tree import Node
+from patcher.syntax.scope.bindings import local_binding
+from patcher.syntax.scope.named import function_of
 
 _RUNS = {"arguments": "ARGS", "formal_parameters": "PARAMS", "object": "PROPS", "array": "ITEMS"}
 _RESERVED = re.compile(r"MATCH|PARAM\d+")
@@ -21,7 +21,7 @@ class Variable(NamedTuple):
 
     @classmethod
     def at(cls, name: str, place: Node) -> "Variable":
-        binding = resolve_locally(name, place)
+        binding = local_binding(name, place)
         return cls(name, binding.node if binding else None)
 
     @classmethod

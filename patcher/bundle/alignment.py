@@ -5,20 +5,19 @@ from collections.abc import Callable, Iterator, Sequence
 from difflib import SequenceMatcher
 from functools import cached_property
 
-from patcher.syntax.definitions import name_of, value_of
-from patcher.syntax.flow import Flow, Gap, StepRun, Ways
-from patcher.syntax.globals import GLOBALS
-from patcher.syntax.minified import is_mangled, stem
-from patcher.syntax.scope import declared_in
-from patcher.syntax.terms import FUNCTION, KEY, NAME, NUMBER, STRING, Term, term_of
-from patcher.syntax.tree import FUNCTIONS, Node, unparenthesized
+from patcher.bundlers.mangling import is_mangled
+from patcher.bundlers.numbered_names import stem
+from patcher.syntax.normal.flow import Flow, Gap, StepRun, Ways
+from patcher.syntax.normal.terms import FUNCTION, KEY, NAME, NUMBER, STRING, Term, term_of
+from patcher.syntax.parse.tree import FUNCTIONS, Node, unparenthesized
+from patcher.syntax.scope.bindings import lookup
+from patcher.syntax.scope.globals import GLOBALS
+from patcher.syntax.scope.named import name_of, value_of
 
 Token = tuple[str, bytes, int]
 
 _ALIKE = 0.6
 _DECLARATOR = "variable_declarator"
-_SCOPES = FUNCTIONS | {"class", "catch_clause", "for_statement", "for_in_statement"}
-_SCOPES |= {"statement_block", "switch_body"}
 
 
 class Side:
@@ -28,19 +27,11 @@ class Side:
         self.definition = definition
         self.root = value_of(definition) or definition
         self._keeps_names = keeps_names
-        self._declared: dict[Node, dict[bytes, Node]] = {}
         self._tokens: dict[Term, tuple[Token, ...]] = {}
 
-    def declaration(self, name: bytes, at: Node) -> Node | None:
-        for scope in at.lineage():
-            if scope.kind in _SCOPES:
-                if scope not in self._declared:
-                    self._declared[scope] = {b.node.text: b.node for b in declared_in(scope)[::-1]}
-                if found := self._declared[scope].get(name):
-                    return found
-            if scope is self.root:
-                break
-        return None
+    def local(self, name: bytes, at: Node) -> Node | None:
+        found = lookup(name.decode(errors="replace"), at)
+        return found.node if found and self.root.holds(found.scope) and found.is_local else None
 
     def tokens(self, term: Term) -> tuple[Token, ...]:
         if term not in self._tokens:
@@ -51,7 +42,7 @@ class Side:
         if term.kind != NAME or term.node is None:
             text = b"" if term.kind == "import" else term.text  # each build has its own chunks
             return term.kind, text, len(term.children)
-        if self.declaration(term.text, term.node):
+        if self.local(term.text, term.node):
             return "local", b"", 0
         name = term.text.decode(errors="replace")
         return NAME, stem(name).encode() if self._keeps_names or name in GLOBALS else b"", 0
@@ -170,7 +161,7 @@ class Alignment:
         ]
 
     def _meaning(self, side: int, name: Node) -> Node | str:
-        return self.sides[side].declaration(name.text, name) or name.name
+        return self.sides[side].local(name.text, name) or name.name
 
     def _pair_functions(self, one: Node, other: Node) -> None:
         if one in self._functions:

@@ -1,19 +1,16 @@
 """Which scripts can end up in one program. A package may hold several builds of its code."""
 
-import re
 from collections import defaultdict
 
 from patcher.bundle.scripts import Bundle
-
-# Any relative path in quotes, so that `import()` counts too, and no file has to be parsed.
-_PATH = re.compile(rb"""["'`](\.\.?/[^"'`\s]{1,200})["'`]""")
+from patcher.bundlers.chunk_names import QUOTED_PATH
 
 
 class Builds:
     def __init__(self, bundle: Bundle) -> None:
         self._importers: dict[str | None, set[str]] = defaultdict(set)
         for path in bundle.scripts:
-            for specifier in set(_PATH.findall(bundle.read(path))):
+            for specifier in set(QUOTED_PATH.findall(bundle.read(path))):
                 self._importers[bundle.target(path, specifier.decode(errors="replace"))].add(path)
 
     def load_together(self, one: str, other: str) -> bool:

@@ -11,16 +11,19 @@ from functools import cached_property
 from itertools import islice
 
 from patcher.bundle.alignment import Alignment
+from patcher.bundle.candidates import hits
+from patcher.bundle.definitions import definitions, selectable_definitions
 from patcher.bundle.scripts import Bundle
-from patcher.syntax.candidates import hits
-from patcher.syntax.definitions import definitions, name_of, selectable_definitions, value_of
-from patcher.syntax.minified import is_mangled, is_minified, is_minified_at, stem
-from patcher.syntax.module import Module, Unreadable
-from patcher.syntax.scope import original_name
-from patcher.syntax.selector import Selector
-from patcher.syntax.strings import plain_runs
-from patcher.syntax.terms import KEY, NUMBER, STRING, Term, parts_of, term_of
-from patcher.syntax.tree import Node
+from patcher.bundle.selector import Selector
+from patcher.bundlers.mangling import is_mangled, is_minified, is_minified_at
+from patcher.bundlers.numbered_names import original_name, stem
+from patcher.bundlers.source_labels import has_regions, source_at
+from patcher.bundlers.wrappers import wraps_a_module
+from patcher.syntax.match.strings import plain_runs
+from patcher.syntax.normal.terms import KEY, NUMBER, STRING, Term, parts_of, term_of
+from patcher.syntax.parse.module import Module, Unreadable
+from patcher.syntax.parse.tree import Node
+from patcher.syntax.scope.named import name_of, value_of
 
 ALIKE = 0.6  # the share of their strings, numbers and property names that two copies have in common
 _ALMOST_SAME = 0.85
@@ -130,21 +133,6 @@ def unit_around(node: Node) -> Node | None:
     return next(iter(units or found), None)
 
 
-def wraps_a_module(definition: Node) -> bool:
-    value, name = value_of(definition), name_of(definition)
-    is_call = value is not None and value.kind == "call_expression"
-    is_named_so = name and (name.name.startswith(("init_", "require_")) or is_mangled(name))
-    return bool(is_call and is_named_so) or (
-        name is not None and name.field == "name" and "/" in name.name
-    )
-
-
-def copies_of(bundle: Bundle, one: Copy, globs: Sequence[str] | None = None) -> Iterator[Copy]:
-    """Its other copies in the package. Raises Ambiguous."""
-    for path in bundle.holding(needles_of(one), globs):
-        yield from copies_in(bundle, one, bundle.module(path))
-
-
 def needles_of(one: Copy) -> list[bytes]:
     """A file that holds none of these has no copy of it."""
     return [*_telling_words(one)[:1], *([stem(one.name).encode()] if one.has_own_name else [])]
@@ -154,12 +142,12 @@ def copies_in(
     bundle: Bundle, one: Copy, module: Module, known: Container[object] = ()
 ) -> list[Copy]:
     """`known` has the keys of definitions that need no comparing."""
-    source = one.module.region(one.node.start) if one.module.path else None
+    source = source_at(one.module, one.node.start) if one.module.path else None
     found = [
         other
         for other in _namesakes(one, module)
         if other.key != one.key
-        and (not source or module.region(other.node.start) in (None, source))
+        and (not source or source_at(module, other.node.start) in (None, source))
     ]
     if found and all(other.key in known for other in found):
         return found
@@ -169,7 +157,7 @@ def copies_in(
         scored = {c: n for c in _unnamed(one, module) if (n := one.likeness(c)) >= _ALMOST_SAME}
         scored = {c: n for c, n in scored.items() if n == 1 or not one.could_be_chance(c)}
     best = [other for other, score in scored.items() if score == max(scored.values())]
-    unlabelled = [other for other in best if not module.region(other.node.start)]
+    unlabelled = [other for other in best if not source_at(module, other.node.start)]
     if not unlabelled:
         return best
     if not one.has_own_name or not best[0].has_own_name:
@@ -230,9 +218,9 @@ def _may_hold_unnamed(module: Module, words: list[bytes], like: Node) -> bool:
 def _rivals(bundle: Bundle, one: Copy, source: str | None) -> Iterator[Copy]:
     """Readable namesakes from other source files, of which a candidate could be the copy."""
     for module in map(bundle.module, bundle.holding([one.name.encode()]) if source else ()):
-        if b"//#region" in module.code or module is one.module:
+        if has_regions(module.code) or module is one.module:
             for node in definitions(module, one.name):
-                if module.region(node.start) not in (None, source):
+                if source_at(module, node.start) not in (None, source):
                     yield Copy(module, node)
 
 

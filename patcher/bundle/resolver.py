@@ -1,38 +1,25 @@
 """What a name refers to, and what that is called in another copy of the code."""
 
-import re
-from bisect import bisect_right
 from collections.abc import Iterator
-from itertools import islice, takewhile
 
 from patcher.bundle.copies import Copy, copies_in
+from patcher.bundle.definitions import definitions
 from patcher.bundle.scripts import Bundle
-from patcher.syntax.definitions import (
-    definitions,
-    function_of,
-    lazy_starter,
-    name_of,
-    value_of,
-)
-from patcher.syntax.globals import GLOBALS
-from patcher.syntax.links import Imported, import_behind
-from patcher.syntax.module import Module, Unreadable
-from patcher.syntax.scope import (
+from patcher.bundlers.lazy_modules import lazy_starter, name_if_synchronous, starter_after
+from patcher.bundlers.numbered_names import spellings_in
+from patcher.syntax.parse.module import Module, Unreadable
+from patcher.syntax.parse.tree import Node
+from patcher.syntax.scope.bindings import (
     Binding,
+    local_binding,
     module_binding,
     references,
-    resolve_locally,
-    resolve_nearby,
 )
-from patcher.syntax.tree import DECLARATIONS, FUNCTIONS, Node
+from patcher.syntax.scope.globals import GLOBALS
+from patcher.syntax.scope.links import Imported, import_behind
+from patcher.syntax.scope.named import function_of, name_of
 
 _MAX_HELPERS = 400
-_LAZY_MODULE = re.compile(rb"[\w$]+\(+(?:async ?)?\(\) ?=>|__esm\w*\(")
-
-
-def resolve(module: Module, name: str, at: Node) -> Binding | None:
-    """The declaration that this name means at that place in the file."""
-    return resolve_nearby(name, at) or module_binding(module, name)
 
 
 def origin(bundle: Bundle, module: Module, binding: Binding) -> tuple[Module, Binding] | None:
@@ -56,7 +43,7 @@ def module_definition(module: Module, name: str) -> Node | None:
     for found in definitions(module, name):
         own = name_of(found)
         is_variable = own is not None and own.kind == "identifier" and own.name == name
-        if is_variable and not resolve_locally(name, found.parent or found):
+        if is_variable and not local_binding(name, found.parent or found):
             return found
     return None
 
@@ -72,16 +59,16 @@ def starters(module: Module, name: str) -> list[str]:
     found: dict[str, None] = {}
     pending, seen = [name], {name}
     first = module_definition(module, name)
-    own = _starter_after(module, first) if first and function_of(first) else None
+    own = starter_after(module, first) if first and function_of(first) else None
     started = {own.parts[0].name, *free_names(own)} if own else set()
     for each in pending:
         if len(seen) > _MAX_HELPERS:
             raise Unreadable(f"cannot tell which lazy modules of {module.path} `{name}` needs")
         definition = first if each == name else module_definition(module, each)
         if definition and (starter := lazy_starter(definition)):
-            found[_name_if_synchronous(starter, module)] = None
+            found[name_if_synchronous(starter, module)] = None
         elif definition and function_of(definition):
-            starter = _starter_after(module, definition)
+            starter = starter_after(module, definition)
             pending += sorted(fresh := set(free_names(definition)) - seen)
             seen |= fresh
             if not (starter and own) or starter.start == own.start:
@@ -90,33 +77,17 @@ def starters(module: Module, name: str) -> list[str]:
             continue
         # That shows `own` to be the function's module, which starts all that it imports.
         if own and starter.parts[0].name in started:
-            return [_name_if_synchronous(own, module)]
+            return [name_if_synchronous(own, module)]
     return list(found)
 
 
 def free_names(definition: Node) -> Iterator[str]:
     for use in references(definition):
-        if use.name not in GLOBALS and not resolve_locally(use.name, use):
+        if use.name not in GLOBALS and not local_binding(use.name, use):
             yield use.name
 
 
-def _name_if_synchronous(starter: Node, module: Module) -> str:
-    name = starter.parts[0].name
-    inner = (value_of(starter) or starter).walk(lambda node: node.kind not in FUNCTIONS)
-    if any(node.kind in FUNCTIONS and node.has("async") for node in inner):
-        raise Unreadable(f"`{name}` is an asynchronous lazy module of {module.path}")
-    return name
-
-
-def _starter_after(module: Module, function: Node) -> Node | None:
-    """A bundler puts a module's functions just before the statement that starts it."""
-    at = bisect_right(module.cuts, function.start) - 1
-    tops = (top for tree in module.trees(module.cuts[at:-1]) for top in tree.parts)
-    later = (top for top in tops if top.start >= function.end)
-    rest = (top for top in later if not top.kind.endswith("function_declaration"))
-    # Readable code declares the variables in a statement of their own.
-    declarations = takewhile(lambda top: top.kind in DECLARATIONS, islice(rest, 2))
-    for declarator in (part for top in declarations for part in top.parts):
-        if value := declarator.get("value"):
-            return declarator if _LAZY_MODULE.match(value.text) else None
-    return None
+def module_bindings(module: Module, original: str) -> list[Binding]:
+    """The module-level bindings of this name, under any bundler suffix."""
+    found = (module_binding(module, spelling) for spelling in spellings_in(module, original))
+    return [binding for binding in found if binding]

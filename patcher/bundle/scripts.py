@@ -14,8 +14,8 @@ from patcher.host.capacity import cores, free_memory
 from patcher.host.workers import in_workers
 from patcher.store.store import Store
 from patcher.store.transaction import changed_meanwhile
-from patcher.syntax.links import Links, resolved
-from patcher.syntax.module import Module, Unreadable
+from patcher.syntax.parse.module import Module, Unreadable
+from patcher.syntax.scope.links import Links, resolved
 
 MAX_FILE_BYTES = 256 * 2**20
 _WORTH_A_WORKER = 2 * 2**20  # bytes of code

@@ -7,12 +7,12 @@ from typing import NamedTuple
 
 from patcher.bundle.alignment import Alignment
 from patcher.bundle.copies import Ambiguous, Copy, copies_in, needles_of, unit_around
-from patcher.bundle.resolver import module_definition, origin, resolve
+from patcher.bundle.resolver import module_definition, origin
 from patcher.bundle.scripts import Bundle
-from patcher.syntax.definitions import name_of
-from patcher.syntax.minified import has_minified, is_minified_at
-from patcher.syntax.scope import REFERENCES, references
-from patcher.syntax.terms import NUMBER, STRING
+from patcher.bundlers.mangling import has_minified, is_minified_at
+from patcher.syntax.normal.terms import NUMBER, STRING
+from patcher.syntax.scope.bindings import REFERENCES, references, resolve
+from patcher.syntax.scope.named import name_of
 
 _MOST_USERS = 40
 _TELLING_NAME = 8  # letters, from which other files are searched for its users

@@ -11,10 +11,10 @@ from patcher.cli.locate import locate
 from patcher.cli.output import progress, say
 from patcher.cli.report import Report
 from patcher.cli.summary import counted
-from patcher.engine.definition import PatchFile, check_id, from_toml
 from patcher.engine.library import user_patches
 from patcher.errors import Exit, PatcherError
 from patcher.host.node import find_node
+from patcher.patchfile.schema import PatchFile, check_id, from_toml
 
 
 def backport(
@@ -52,8 +52,8 @@ def backport(
     as_json: options.Json = False,
 ) -> Exit:
     """Turn a fix in upstream's source into a patch."""
-    from patcher.authoring import writing
     from patcher.authoring.backport.draft import BackportRequest, backported
+    from patcher.patchfile import writing
 
     def path_of(patch_id: str) -> Path:
         check_id(patch_id, patch_id)

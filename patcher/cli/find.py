@@ -11,8 +11,8 @@ from patcher.cli.locate import locate, release
 from patcher.cli.output import progress, say
 from patcher.cli.report import Report
 from patcher.cli.summary import counted, print_copies
-from patcher.engine.definition import SelectorTable
 from patcher.errors import Exit, PatcherError
+from patcher.patchfile.schema import SelectorTable
 
 if TYPE_CHECKING:
     from patcher.authoring.search import FoundCode
@@ -61,9 +61,9 @@ def find(
 ) -> Exit:
     """List the matches of a pattern. Exits 1 if there is none."""
     from patcher.authoring.search import search
-    from patcher.engine.drift import explain_package
-    from patcher.engine.patch import compile_selector
-    from patcher.syntax.module import Unreadable
+    from patcher.engine.compiling import compile_selector
+    from patcher.engine.locate.misses import explain_package
+    from patcher.syntax.parse.module import Unreadable
 
     if not (pattern or inside or has or most or text):
         hint = "Give a PATTERN, --text TEXT, --inside NAME or --has CLUE."

@@ -14,7 +14,7 @@ from patcher.cli.summary import counted
 from patcher.errors import Exit
 
 if TYPE_CHECKING:
-    from patcher.apply.moving_over import Move, Written
+    from patcher.authoring.importing.moving_over import Move, Written
 
 
 def import_diffs(
@@ -33,7 +33,7 @@ def import_diffs(
     as_json: options.Json = False,
 ) -> Exit:
     """Turn the diffs of patch-package, pnpm, yarn or bun into patches."""
-    from patcher.apply.moving_over import move_over
+    from patcher.authoring.importing.moving_over import move_over
 
     with progress() as step:
         move = move_over(diffs or (), project, root, folder, node, not dry_run, step)

@@ -15,10 +15,10 @@ from patcher.apply.result import Result
 from patcher.cli.options import DEFAULT_PACKAGE
 from patcher.cli.output import progress, say
 from patcher.cli.summary import print_install
-from patcher.engine.definition import PatchFile
 from patcher.errors import NoPermission, PatcherError
 from patcher.hook.held import tell_hook
 from patcher.host.install import Install
+from patcher.patchfile.schema import PatchFile
 
 
 def locate(root: Path | None, package: str, unit: str | None = None) -> Install:

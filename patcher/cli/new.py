@@ -10,10 +10,10 @@ from patcher.cli import options
 from patcher.cli.output import print_json, progress, say
 from patcher.cli.report import Report
 from patcher.cli.summary import counted, print_places
-from patcher.engine.definition import check_id
 from patcher.engine.library import user_patches
 from patcher.errors import Exit, PatcherError
 from patcher.host.install import read_install
+from patcher.patchfile.schema import check_id
 
 
 def new(
@@ -43,8 +43,8 @@ def new(
     as_json: options.Json = False,
 ) -> Exit:
     """Turn a hand edit into a patch, or write a template."""
-    from patcher.authoring import writing
     from patcher.authoring.hand_edits import package_around
+    from patcher.patchfile import writing
 
     check_id(name, name)
     path = (folder or user_patches()).absolute() / f"{name}.toml"
@@ -74,7 +74,7 @@ def _from_edits(
     against: str | None,
     as_json: bool,
 ) -> Exit:
-    from patcher.apply.drafting import new_patch
+    from patcher.authoring.new import new_patch
 
     with progress() as step:
         made = new_patch(path, location, files, originals, against, step)

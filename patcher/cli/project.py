@@ -16,9 +16,10 @@ from patcher.cli.output import explain, print_error, print_json, progress, say, 
 from patcher.cli.report import Report
 from patcher.cli.result_text import print_conclusion, print_restart
 from patcher.cli.summary import counted, print_install, state_of
-from patcher.engine.plan import Outcome, State
+from patcher.engine.plan import Outcome
 from patcher.errors import Exit, PatcherError
 from patcher.hook.project_hook import ProjectHook
+from patcher.patchfile.states import State
 
 
 @dataclass

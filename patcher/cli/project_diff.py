@@ -7,7 +7,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from patcher.apply.workspace import open_workspace
-from patcher.cli.diff import as_rows, changes_in, print_changes
+from patcher.cli.diff_text import as_rows, changes_in, print_changes
 from patcher.cli.output import print_json, warn
 from patcher.cli.report import Report
 from patcher.engine.library import check_ids

@@ -7,9 +7,10 @@ import msgspec
 
 from patcher.apply.result import InstallResult, Result, problems_of
 from patcher.cli.output import is_one_screen, print_error, print_json, warn
-from patcher.engine.plan import Outcome, State
+from patcher.engine.plan import Outcome
 from patcher.errors import Exit, PatcherError
 from patcher.host.install import Install
+from patcher.patchfile.states import State
 
 
 @dataclass(frozen=True)

@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 
 from patcher.cli.output import explain, say
-from patcher.engine.plan import Outcome, State
+from patcher.engine.plan import Outcome
 from patcher.host.install import Install
+from patcher.patchfile.states import State
 
 _PLACES_SHOWN = 12
 _STYLES = {

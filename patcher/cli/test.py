@@ -8,9 +8,9 @@ import typer
 from patcher.cli import options
 from patcher.cli.output import print_error, print_json, say
 from patcher.cli.summary import counted
-from patcher.engine.definition import PatchFile
 from patcher.engine.library import check_ids, load_patches
 from patcher.errors import Exit, PatcherError
+from patcher.patchfile.schema import PatchFile
 
 if TYPE_CHECKING:
     from patcher.authoring.cases import Verdict
@@ -26,7 +26,7 @@ def test(
 ) -> Exit:
     """Run each patch's [[test]] cases. Exits 1 if one fails."""
     from patcher.authoring.cases import run_cases
-    from patcher.engine.patch import compile_file
+    from patcher.engine.compiling import compile_file
 
     files = load_patches([*(patches or ()), *(paths or ())])
     check_ids(only or (), (file.id for file in files))

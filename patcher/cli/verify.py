@@ -30,7 +30,7 @@ def verify(
 ) -> Exit:
     """Check that the fixes work. Exits 1 if a check fails."""
     from patcher.cli import verify_report
-    from patcher.engine.checks import CheckResult, check_installed
+    from patcher.engine.validate.checks import CheckResult, check_installed
     from patcher.products.openclaw.verify.checklist import checklist
     from patcher.products.openclaw.verify.finding import Finding
     from patcher.products.openclaw.verify.gateway import find_gateway

@@ -7,16 +7,16 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from patcher.engine.definition import (
+from patcher.errors import PatcherError
+from patcher.host.install import Install
+from patcher.host.users import config_folder
+from patcher.patchfile.schema import (
     PATCH_NAME,
     BadPatch,
     PatchFile,
     from_data,
     read_patch_file,
 )
-from patcher.errors import PatcherError
-from patcher.host.install import Install
-from patcher.host.users import config_folder
 from patcher.store.ledger import LEDGER
 from patcher.store.store import Store
 
@@ -54,7 +54,7 @@ def latest(files: Iterable[PatchFile]) -> list[PatchFile]:
     """A patch is known by its package and its id, and a later file replaces an earlier one."""
     kept: dict[str, list[PatchFile]] = {}
     for file in files:
-        package = file.definition and file.definition.package
+        package = file.table and file.table.package
         others = [f for f in kept.get(file.id, ()) if package and not f.is_for(package)]
         kept[file.id] = [*others, file]
     return [file for name in sorted(kept) for file in kept[name]]
@@ -88,7 +88,7 @@ def likely_typos(install: Install, files: Iterable[PatchFile]) -> list[str]:
     return [
         f"{file.id} is for the package {wanted.package}. Did you mean {install.name}?"
         for file in files
-        if (wanted := file.definition) and not wanted.is_for(ours)
+        if (wanted := file.table) and not wanted.is_for(ours)
         if is_near(unicodedata.normalize("NFKC", wanted.package).casefold())
         if not (beside / wanted.package).exists()
     ]

@@ -13,9 +13,9 @@ from stat import S_ISLNK
 import msgspec
 
 from patcher.bundle.listing import Listing, is_nested, leads_outside
-from patcher.engine.definition import PatchFile
 from patcher.engine.plan import Outcome, Plan
 from patcher.host.users import cache_folder
+from patcher.patchfile.schema import PatchFile
 from patcher.store.folder import Folder
 from patcher.store.ledger import LOCK, STORE
 

@@ -1,22 +1,12 @@
 """A plan: what each patch is on this install, and the bytes that a commit would write."""
 
-from enum import StrEnum
-
 import msgspec
 
 from patcher.errors import Exit
 from patcher.host.install import Install
+from patcher.patchfile.states import State
 from patcher.store.ledger import Edits
 from patcher.store.store import Revision
-
-
-class State(StrEnum):
-    PENDING = "pending"
-    APPLIED = "applied"
-    FIXED_UPSTREAM = "fixed-upstream"
-    NOT_APPLICABLE = "not-applicable"
-    DRIFTED = "drifted"
-    DISABLED = "disabled"
 
 
 class Site(msgspec.Struct, frozen=True, order=True):

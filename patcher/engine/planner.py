@@ -1,6 +1,5 @@
 """From patch files and the store to a plan. Writes nothing."""
 
-from collections import defaultdict
 from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 from typing import Any
@@ -9,22 +8,25 @@ from msgspec.structs import replace
 
 from patcher.bundle.listing import Listing, is_selected, linked_files, unpatched_sizes
 from patcher.bundle.scripts import Bundle
-from patcher.engine.ahead import OnFile, plan_ahead
-from patcher.engine.definition import PatchFile
-from patcher.engine.drift import Drift
-from patcher.engine.imported import fit_of_old_tool
-from patcher.engine.imports import Link
-from patcher.engine.interface import importers
-from patcher.engine.patch import Patch, compile_file
-from patcher.engine.patch_fit import PatchFit, fit_patch, fitting_of
-from patcher.engine.placement import Fitting, upstream_evidence
-from patcher.engine.plan import Outcome, Plan, State
-from patcher.engine.versions import in_range
+from patcher.engine.compiling import Patch, compile_file
+from patcher.engine.link.interface import importers
+from patcher.engine.locate.misses import Drift
+from patcher.engine.parallel import OnFile, plan_ahead
+from patcher.engine.place.edits_fit import Fitting, upstream_evidence
+from patcher.engine.place.imported import fit_of_old_tool
+from patcher.engine.place.patch_fit import PatchFit, fit_patch, fitting_of, with_added
+from patcher.engine.plan import Outcome, Plan
+from patcher.engine.validate.candidate import Candidate, by_path
+from patcher.engine.validate.node_checks import SyntaxChecks
+from patcher.engine.validate.verdicts import parses_as_esm, verdicts_on
 from patcher.errors import Exit, PatcherError
 from patcher.host.install import Install
-from patcher.store.ledger import Edits, hand_edit_name
+from patcher.patchfile.schema import PatchFile
+from patcher.patchfile.states import State
+from patcher.patchfile.versions import in_range
+from patcher.store.ledger import Edits, digest, hand_edit_name
 from patcher.store.store import Condition, Store, patched
-from patcher.syntax.module import Unreadable
+from patcher.syntax.parse.module import Unreadable
 
 _DRIFT_HINT = "Its files were left alone. Adjust the patch to this release; `patcher find` helps."
 
@@ -43,7 +45,7 @@ class Planner:
         self.patches: dict[str, Patch] = {}
         self.outcomes: dict[str, Outcome] = {}
         self.warnings = store.warnings
-        self._definitions: dict[str, dict[str, Any]] = dict(store.ledger.patches)
+        self._tables: dict[str, dict[str, Any]] = dict(store.ledger.patches)
         self._from_project = set(store.ledger.from_project)
         names = {name for entry in store.ledger.files.values() for name in entry.splices}
         self.splices: dict[str, Edits] = {name: self.in_force(name) for name in sorted(names)}
@@ -51,9 +53,6 @@ class Planner:
     def in_force(self, name: str) -> Edits:
         recorded = self.store.ledger.splices_of(name).items()
         return {p: s for p, s in recorded if self.store.conditions[p] is not Condition.REBUILT}
-
-    def links(self, name: str) -> frozenset[Link]:
-        return self.fits[name].links if name in self.fits else frozenset()
 
     def add(
         self,
@@ -72,14 +71,14 @@ class Planner:
         needed = [(patch, file) for patch, file in patches if not self._settled_as_needless(patch)]
         progress(f"Planning {', '.join(patch.id for patch, _ in needed)}")
         begun = {patch.id: fitting_of(patch, self.install, self.bundle) for patch, _ in needed}
-        plan_ahead(begun, self.bundle, self.by_path(), on_file)
+        plan_ahead(begun, self.bundle, by_path(self.splices), on_file)
         for patch, file in needed:
             self.outcomes[patch.id] = self._outcome(patch, file, begun[patch.id])
         while clash := self._overlap():
             for name in [name for name in clash[:2] if self.is_changing(name)]:
                 reason = "{} and {} overlap at {}".format(*clash)
                 hint = "Merge the two, or roll one back and leave it out with --only."
-                self.withdraw(name, State.DRIFTED, reason, Exit.DRIFTED, hint)
+                self._withdraw(name, State.DRIFTED, reason, Exit.DRIFTED, hint)
 
     def found_in_place(self, files: Sequence[PatchFile]) -> dict[str, list[str]]:
         """The files that hold each patch's code, though the ledger has no record of it."""
@@ -98,7 +97,7 @@ class Planner:
         self.bundle.index(
             needle
             for patch, _ in patches
-            if not patch.definition.excludes(self.install.name, self.install.version)
+            if not patch.table.excludes(self.install.name, self.install.version)
             for selector in (*patch.evidence, *(edit.selector for edit in patch.edits))
             for needle in selector.needles
         )
@@ -107,29 +106,64 @@ class Planner:
     def is_changing(self, name: str) -> bool:
         return self.splices.get(name, {}) != self.in_force(name)
 
-    def withdraw(self, name: str, state: State, reason: str, problem: Exit, hint: str) -> None:
+    def _withdraw(self, name: str, state: State, reason: str, problem: Exit, hint: str) -> None:
         """Leaves a patch as it is on disk, and says why."""
         for held in (name, hand_edit_name(name)):
             self.splices[held] = self.in_force(held)
         self.fits.pop(name, None)
         if name in self.store.ledger.patches:
-            self._definitions[name] = self.store.ledger.patches[name]
+            self._tables[name] = self.store.ledger.patches[name]
         self.outcomes[name] = replace(
             self.outcomes[name], state=state, reason=reason, problem=problem, hint=hint, to_write={}
         )
 
-    def by_path(self, names: Collection[str] | None = None) -> dict[str, Edits]:
-        files: dict[str, Edits] = defaultdict(dict)
-        for name in self.splices if names is None else names:
-            for path, splices in self.splices[name].items():
-                files[path][name] = splices
-        return dict(files)
+    def begin_check(self, syntax: SyntaxChecks, path: str, edits: Edits) -> None:
+        """Gives Node a file as soon as it is planned. Its answer counts only for these bytes."""
+        is_frozen = self.store.conditions.get(path) is Condition.EDITED
+        if not is_frozen and (code := patched(self.original(path), edits)) is not None:
+            syntax.begin((path, digest(code)), code, parses_as_esm(self.bundle, path), more=True)
+
+    def validated_plan(
+        self, syntax: SyntaxChecks, progress: Callable[[str], None], run_checks: bool
+    ) -> Plan:
+        """Withdraws the patches that fail, until all that is left passes."""
+        while True:
+            candidate = self._candidate()
+            verdicts = verdicts_on(candidate, syntax, progress, run_checks)
+            for name, result in verdicts.checks.items():
+                self.outcomes[name] = replace(
+                    self.outcomes[name], checked=result.checked, unchecked=result.unchecked
+                )
+            if not verdicts.failures:
+                outcomes = tuple(self.outcomes[each.id] for each in candidate.plan.outcomes)
+                warnings = tuple(dict.fromkeys([*self.warnings, *verdicts.warnings]))
+                return replace(candidate.plan, outcomes=outcomes, warnings=warnings)
+            for name, reason, hint in reversed(verdicts.failures):
+                self._withdraw(name, State.PENDING, reason, Exit.FAILED, hint)
+
+    def _candidate(self) -> Candidate:
+        added = {
+            path: splices[0].text
+            for edits in self.splices.values()
+            for path, splices in edits.items()
+            if splices[0].file in ("added", "executable")
+        }
+        return Candidate(
+            self.plan(),
+            self.store,
+            with_added(self.bundle, added),
+            dict(self.patches),
+            dict(self.fits),
+            dict(self.splices),
+            {name: self.in_force(name) for name in self.splices},
+            self.original,
+        )
 
     def original(self, path: str) -> bytes | None:
         return self.bundle.read(path) if path in self._sizes else self.store.base_if_there(path)
 
     def plan(self) -> Plan:
-        store, files = self.store, self.by_path()
+        store, files = self.store, by_path(self.splices)
         wanted = {
             path: (self.original(path), files.get(path, {}))
             for path in sorted({*files, *store.ledger.files})
@@ -137,7 +171,7 @@ class Planner:
         }
         placed = {name for name, outcome in self.outcomes.items() if not outcome.problem}
         held = set(store.ledger.held) - placed
-        revision = store.revision(wanted, self._definitions, held, self._from_project)
+        revision = store.revision(wanted, self._tables, held, self._from_project)
         outcomes = tuple(outcome for _, outcome in sorted(self.outcomes.items()))
         pristine = {path: self.original(path) or b"" for o in outcomes for path in o.to_write}
         return Plan(self.install, outcomes, tuple(self.warnings), revision, pristine)
@@ -157,8 +191,8 @@ class Planner:
             return None
 
     def _left_out(self, file: PatchFile, state: State, reason: str) -> Outcome:
-        recorded, old = self._definitions.get(file.id, {}), self.in_force(file.id)
-        summary = file.definition.summary if file.definition else str(recorded.get("summary", ""))
+        recorded, old = self._tables.get(file.id, {}), self.in_force(file.id)
+        summary = file.table.summary if file.table else str(recorded.get("summary", ""))
         try:
             self._check_unfrozen(old)
         except Drift as error:
@@ -169,14 +203,14 @@ class Planner:
     def _settled_as_needless(self, patch: Patch) -> bool:
         try:
             if needless := self._is_needless(patch):
-                outcome = Outcome(patch.id, patch.definition.summary, *needless)
+                outcome = Outcome(patch.id, patch.table.summary, *needless)
                 self.outcomes[patch.id] = self._accepted(patch, outcome, PatchFit())
         except (Drift, Unreadable) as error:
-            self.outcomes[patch.id] = _drifted(patch.id, patch.definition.summary, error)
+            self.outcomes[patch.id] = _drifted(patch.id, patch.table.summary, error)
         return patch.id in self.outcomes
 
     def _outcome(self, patch: Patch, file: PatchFile, begun: Fitting) -> Outcome:
-        outcome = Outcome(patch.id, patch.definition.summary, State.PENDING)
+        outcome = Outcome(patch.id, patch.table.summary, State.PENDING)
         self.warnings += [
             f"{patch.id}: the glob `{glob}` matches no script."
             for glob in dict.fromkeys(file.globs)
@@ -189,12 +223,12 @@ class Planner:
             return _drifted(patch.id, outcome.summary, error)
 
     def _is_needless(self, patch: Patch) -> tuple[State, str] | None:
-        if reason := patch.definition.excludes(self.install.name, self.install.version):
+        if reason := patch.table.excludes(self.install.name, self.install.version):
             return State.NOT_APPLICABLE, reason
         ours = self._frozen() & self.in_force(patch.id).keys()
         if evidence := upstream_evidence(patch, self.bundle, ours):
             return State.FIXED_UPSTREAM, f"this release has {evidence}, so the patch can go"
-        fixed_in, install = patch.definition.fixed_in, self.install
+        fixed_in, install = patch.table.fixed_in, self.install
         if fixed_in and in_range(install.version, fixed_in, install.name):
             with suppress(Drift):
                 if self._fit(patch).splices:  # the code is as it was before the fix
@@ -203,8 +237,8 @@ class Planner:
         return None
 
     def _fit(self, patch: Patch, begun: Fitting | None = None) -> PatchFit:
-        others = self.by_path(self.splices.keys() - {patch.id, hand_edit_name(patch.id)})
-        found = fit_of_old_tool(patch.definition, self.store.base_if_there)
+        others = by_path(self.splices, self.splices.keys() - {patch.id, hand_edit_name(patch.id)})
+        found = fit_of_old_tool(patch.table, self.store.base_if_there)
         return found or fit_patch(patch, self.install, self.store, self.bundle, others, begun)
 
     def _frozen(self) -> set[str]:
@@ -241,14 +275,14 @@ class Planner:
         return new
 
     def _accepted(self, patch: Patch, outcome: Outcome, found: PatchFit) -> Outcome:
-        definition = replace(patch.definition, package=self.install.name).as_data()
+        table = replace(patch.table, package=self.install.name).as_data()
         old = self.in_force(patch.id)
-        is_edited = self.store.ledger.patches.get(patch.id, definition) != definition
+        is_edited = self.store.ledger.patches.get(patch.id, table) != table
         self._check_writable(found, old, is_edited)
         new = {**found.splices, **old} if self._frozen() & old.keys() else found.splices
         new = self._with_needed_exports(new, old)
         self.splices[patch.id], self.fits[patch.id] = new, found
-        self._definitions[patch.id] = definition
+        self._tables[patch.id] = table
         self.warnings += [f"{patch.id}: {warning}." for warning in found.warnings]
         if outcome.state is not State.PENDING:
             return outcome
@@ -275,7 +309,7 @@ class Planner:
         }
 
     def _overlap(self) -> tuple[str, str, str] | None:
-        for path, edits in self.by_path().items():
+        for path, edits in by_path(self.splices).items():
             ordered = sorted(
                 (splice, name) for name, splices in edits.items() for splice in splices
             )

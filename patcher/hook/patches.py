@@ -5,17 +5,17 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from patcher.engine.definition import (
+from patcher.engine.library import SYSTEM_PATCHES, all_paths, bundled_patches, latest, load_patches
+from patcher.errors import PatcherError
+from patcher.hook.settings import Settings
+from patcher.host.ownership import not_only_roots
+from patcher.patchfile.schema import (
     BadPatch,
     PatchFile,
     from_data,
     from_toml,
     read_patch_file,
 )
-from patcher.engine.library import SYSTEM_PATCHES, all_paths, bundled_patches, latest, load_patches
-from patcher.errors import PatcherError
-from patcher.hook.settings import Settings
-from patcher.host.ownership import not_only_roots
 
 
 def hook_patches(
@@ -45,9 +45,9 @@ def copies_of(settings: Settings) -> dict[str, dict[str, Any]]:
     """The operator's patches as data, with their code files read in."""
     copies = {}
     for key, file in _originals(settings, [Path(each) for each in settings.patches]).items():
-        if not file.definition:
+        if not file.table:
             raise PatcherError(file.problem, file.hint)
-        copies[key] = file.definition.as_data()
+        copies[key] = file.table.as_data()
     return copies
 
 
@@ -57,7 +57,7 @@ def stale_copies(settings: Settings) -> list[str]:
     if settings.copies is None or not all(map(_can_tell, sources)):
         return []
     originals = _originals(settings, readable_sources(settings.patches))
-    now = {key: file.definition and file.definition.as_data() for key, file in originals.items()}
+    now = {key: file.table and file.table.as_data() for key, file in originals.items()}
     return sorted(n for n in {*now, *settings.copies} if now.get(n, 0) != settings.copies.get(n))
 
 
@@ -70,7 +70,7 @@ def _originals(settings: Settings, given: Sequence[Path]) -> dict[str, PatchFile
     """By id. Where two packages have a patch of one id, the later is under `ID PACKAGE`."""
     files: dict[str, PatchFile] = {}
     for file in latest(_read(given, [Path(settings.config_patches)])):
-        package = file.definition.package if file.definition else ""
+        package = file.table.package if file.table else ""
         files[f"{file.id} {package}" if file.id in files else file.id] = file
     return files
 

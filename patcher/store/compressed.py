@@ -1,19 +1,31 @@
 """The `.gz` and `.br` copies that a server sends in place of a file. They follow that file."""
 
 from collections.abc import Iterator, Mapping
-from typing import TYPE_CHECKING
+from typing import Protocol
 
+from patcher.store.folder import Folder
 from patcher.store.ledger import ABSENT, COPY_ENDINGS, Entry, digest
 from patcher.store.transaction import Change
-
-if TYPE_CHECKING:
-    from patcher.store.store import Store
 
 _BROTLI_QUALITY = 9  # 11 is twenty times as slow, for a tenth less
 
 
+class StoredFiles(Protocol):
+    """What this needs of the store."""
+
+    folder: Folder
+
+    def content(self, path: str) -> bytes | None: ...
+
+    def digest_of(self, path: str) -> str: ...
+
+    def pristine(self, path: str) -> bytes: ...
+
+    def change(self, path: str, now: str, content: bytes | None, is_copy: bool = ...) -> Change: ...
+
+
 def copies_to_rewrite(
-    store: "Store", files: Mapping[str, Entry], contents: Mapping[str, bytes | None]
+    store: StoredFiles, files: Mapping[str, Entry], contents: Mapping[str, bytes | None]
 ) -> Iterator[tuple[Change, Entry | None]]:
     """For a move to `files`, with new `contents`: each copy's change, and its entry if any."""
     beside = {

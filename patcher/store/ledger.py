@@ -13,8 +13,6 @@ from patcher.host.records import read_record
 from patcher.splices import Splice
 from patcher.store.folder import Folder
 
-# A record has the lowest format that can say what it holds, so that a release which reads only
-# format 1 opens all that it understands, and refuses the rest.
 FORMAT = 2
 STORE = ".patcher"
 LEDGER = f"{STORE}/ledger.json"
@@ -69,11 +67,6 @@ class Entry(msgspec.Struct, frozen=True, omit_defaults=True):
     def is_only_hand_edits(self) -> bool:
         return bool(self.splices) and all(map(is_hand_edit, self.splices))
 
-    @property
-    def fits_format_1(self) -> bool:
-        is_whole = ABSENT in (self.pristine, self.patched)
-        return not (is_whole or self.is_copy or any(map(is_hand_edit, self.splices)))
-
 
 class Earlier(msgspec.Struct, frozen=True):
     """What was in force up to a moment, for a service that has run since before it."""
@@ -103,12 +96,6 @@ class Ledger(msgspec.Struct, frozen=True):
     def _entries(self) -> Iterator[tuple[str, Entry]]:
         for files in (self.files, *(state.files for state in self.earlier)):
             yield from files.items()
-
-    def in_lowest_format(self) -> "Ledger":
-        is_plain = not self.orphans and all(entry.fits_format_1 for _, entry in self._entries())
-        # Format 1 takes the braces of a glob for plain characters.
-        is_plain &= not any("{" in str(patch.get("files")) for patch in self.patches.values())
-        return msgspec.structs.replace(self, format=1 if is_plain else FORMAT)
 
     def splices_of(self, patch: str) -> Edits:
         return {path: e.splices[patch] for path, e in self.files.items() if patch in e.splices}

@@ -11,7 +11,7 @@ from patcher.store.ledger import LOCK
 
 @contextmanager
 def locked(folder: Folder, exclusive: bool, on_wait: Callable[[], None]) -> Iterator[None]:
-    """Locks the folder, as every release of patcher does, and a file, which NFS needs.
+    """Locks the folder, which needs no right to write, and a file, which NFS needs.
 
     The file is there only while a run that writes holds it, so no run leaves anything behind.
     """

@@ -276,13 +276,14 @@ class Store:
             earlier = (*earlier[:1], *earlier[1:][2 - _EARLIER_STATES :], last)
         return msgspec.structs.replace(
             old,
+            format=FORMAT,
             files=files,
             patches=revision.patches,
             held=revision.held,
             from_project=revision.from_project,
             changed_at=changed_at,
             earlier=earlier,
-        ).in_lowest_format()
+        )
 
     def _is_restored(self, change: Change, ledger: Ledger) -> bool:
         entry = self.ledger.files.get(change.path)

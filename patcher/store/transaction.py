@@ -82,8 +82,7 @@ def commit(
 ) -> None:
     record = encoded(ledger)
     steps = tuple(Step(c.path, c.before, c.after, backups.get(c.path, "")) for c in changes)
-    is_plain = not any(ABSENT in (step.before, step.after) for step in steps)
-    journal = Journal(1 if is_plain else FORMAT, digest(record), steps)
+    journal = Journal(FORMAT, digest(record), steps)
     try:
         folder.create(f"{STAGE}/journal", encoded(journal))
         folder.rename(f"{STAGE}/journal", JOURNAL)

@@ -8,12 +8,13 @@ from patcher.authoring.cases import run_cases
 from patcher.authoring.derive import Inexpressible, patch_of
 from patcher.authoring.tables import tables_for
 from patcher.bundle.scripts import Bundle
-from patcher.engine.definition import from_data
-from patcher.engine.drift import Drift
-from patcher.engine.patch import compile_patch
-from patcher.engine.placement import fit
+from patcher.engine.compiling import compile_patch
+from patcher.engine.locate.misses import Drift
+from patcher.engine.place.edits_fit import fit
+from patcher.patchfile.schema import from_data
 from patcher.splices import spliced
-from patcher.syntax.tree import parse, tokens
+from patcher.syntax.parse.literals import tokens
+from patcher.syntax.parse.tree import parse
 
 PLAIN = """\
 const log$2 = console, LIMIT = 3e3, WORDS = ["one", "two"];

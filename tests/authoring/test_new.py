@@ -4,7 +4,8 @@ from pathlib import Path
 
 import pytest
 
-from patcher.syntax.tree import parse, tokens
+from patcher.syntax.parse.literals import tokens
+from patcher.syntax.parse.tree import parse
 from tests.support.cli import patcher, report, snapshot
 from tests.support.packages import make_package, write_patch
 

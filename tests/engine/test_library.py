@@ -3,10 +3,10 @@
 import pytest
 
 from patcher.apply.workspace import open_workspace
-from patcher.engine.definition import PatchFile, read_patch_file
 from patcher.engine.library import load_patches
-from patcher.engine.plan import State
 from patcher.host.install import read_install
+from patcher.patchfile.schema import PatchFile, read_patch_file
+from patcher.patchfile.states import State
 from tests.support.packages import apply, make_package, node, patch, write_patch
 
 EDIT = '[[edit]]\ninside = "T"\nreplace = "2"\n'

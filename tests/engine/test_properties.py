@@ -10,13 +10,13 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from patcher.engine.definition import read_patch_file
-from patcher.engine.drift import Drift
+from patcher.engine.compiling import compile_file
 from patcher.engine.library import bundled_patches, load_patches
-from patcher.engine.patch import compile_file
+from patcher.engine.locate.misses import Drift
 from patcher.errors import PatcherError
-from patcher.syntax.scope import references, resolve_locally
-from patcher.syntax.tree import parse
+from patcher.patchfile.schema import read_patch_file
+from patcher.syntax.parse.tree import parse
+from patcher.syntax.scope.bindings import local_binding, references
 from tests.support.cli import snapshot
 from tests.support.packages import apply, make_package, node, patch, rewritten, rollback
 
@@ -80,7 +80,7 @@ def disguised(code, dice):
     suffix = b"_%d" % dice.randrange(99)
     for name in references(tree):
         is_callers_choice = name.name in ("entry", "now", "run", "at", "e", "t", "err", "error")
-        if name.kind == "identifier" and is_callers_choice and resolve_locally(name.name, name):
+        if name.kind == "identifier" and is_callers_choice and local_binding(name.name, name):
             edits[name.start, name.end] = name.text + suffix
     for (start, end), text in sorted(edits.items(), reverse=True):
         code = code[:start] + text + code[end:]

@@ -8,7 +8,7 @@ import signal
 import pytest
 
 from patcher.cli.main import run
-from patcher.engine import validation
+from patcher.engine.planner import Planner
 from tests.support.cli import differing, snapshot
 from tests.support.faults import UNREACHED, fail, interrupt, kill, run_with_fault
 from tests.support.packages import make_package, write_patch
@@ -77,7 +77,7 @@ class Bench:
 def bench(tmp_path, capsys, monkeypatch):
     made = Bench(tmp_path, capsys)
     # Node has now passed these very bytes. Asking it a thousand more times only takes minutes.
-    monkeypatch.setattr(validation, "validated_plan", lambda planner, *_: planner.plan())
+    monkeypatch.setattr(Planner, "validated_plan", lambda planner, *_: planner.plan())
     return made
 
 

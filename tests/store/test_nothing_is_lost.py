@@ -1,6 +1,5 @@
 import errno
 import fcntl
-import json
 import os
 import shutil
 import subprocess
@@ -116,15 +115,6 @@ def test_a_backup_does_not_share_its_bytes_with_a_file_elsewhere(root, tmp_path)
     shared.write_text("changed in place")
     rollback(root)
     assert (root / "a.js").read_text() == CODE
-
-
-def test_the_ledger_has_format_2_only_for_what_format_1_cannot_say(root):
-    def format_after(*patches):
-        apply(root, *patches)
-        return json.loads((root / ".patcher/ledger.json").read_text())["format"]
-
-    assert format_after(FLUSH) == 1
-    assert format_after(patch("p", file=[{"path": "new.txt", "create": ""}])) == 2
 
 
 class Waited(Exception):

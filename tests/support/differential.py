@@ -15,8 +15,8 @@ from pathlib import Path
 
 from patcher.authoring.derive import patch_of
 from patcher.bundle.scripts import Bundle
-from patcher.engine.drift import Drift
-from patcher.engine.placement import fit
+from patcher.engine.locate.misses import Drift
+from patcher.engine.place.edits_fit import fit
 from patcher.errors import PatcherError
 from patcher.splices import spliced
 from tests.support.releases import unpack

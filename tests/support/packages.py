@@ -6,10 +6,10 @@ import subprocess
 from patcher.apply.workspace import open_workspace
 from patcher.authoring.cases import edited
 from patcher.authoring.derive import patch_of
-from patcher.engine.definition import PatchFile, from_data
 from patcher.engine.plan import Plan
 from patcher.host.install import read_install
 from patcher.host.node import find_node
+from patcher.patchfile.schema import PatchFile, from_data
 
 
 def make_package(root, files, **manifest):

@@ -13,16 +13,16 @@ from patcher.authoring.backport.locating import Locator
 from patcher.authoring.backport.needs import Needs
 from patcher.authoring.backport.parts import CannotCarry, Part, Parts
 from patcher.authoring.backport.recognizing import Located, spelling_in
-from patcher.authoring.writing import Table
 from patcher.bundle.copies import Copy
-from patcher.engine.drift import Drift
+from patcher.engine.locate.misses import Drift
 from patcher.errors import PatcherError
-from patcher.syntax.definitions import value_of
-from patcher.syntax.module import Unreadable
-from patcher.syntax.tree import Node
+from patcher.patchfile.writing import Table
+from patcher.syntax.parse.module import Unreadable
+from patcher.syntax.parse.tree import Node
+from patcher.syntax.scope.named import value_of
 
 # Raises Drift unless the engine can make all of these edits, with these `[[define]]` tables.
-Trial = Callable[[list[Table], list[Table]], object]
+TryEdits = Callable[[list[Table], list[Table]], object]
 
 
 class Carried(NamedTuple):
@@ -36,7 +36,7 @@ class Carried(NamedTuple):
 
 class Carrier:
     def __init__(
-        self, comparison: Comparison, locator: Locator, parts: Parts, trial: Trial
+        self, comparison: Comparison, locator: Locator, parts: Parts, trial: TryEdits
     ) -> None:
         self.carried: dict[Declaration, Carried] = {}
         self._exports: list[Table] = []

@@ -6,9 +6,9 @@ from patcher.authoring.backport.declarations import Declaration, SourceFile
 from patcher.authoring.backport.hunks import local_names
 from patcher.authoring.backport.rendering import lazy_specifier, names_taken
 from patcher.authoring.backport.sources import Meaning, Missing, SourceTree
-from patcher.syntax.links import Imported
-from patcher.syntax.sameness import key_of
-from patcher.syntax.tree import Node
+from patcher.syntax.normal.sameness import key_of
+from patcher.syntax.parse.tree import Node
+from patcher.syntax.scope.links import Imported
 
 
 class Comparison:

@@ -7,8 +7,9 @@ from contextlib import suppress
 from patcher.authoring.backport.declarations import Declaration, SourceFile, free_references
 from patcher.authoring.backport.sources import Missing, SourceTree
 from patcher.splices import Splice, spliced
-from patcher.syntax.scope import resolve_locally
-from patcher.syntax.tree import Node, parse, string_value, unparenthesized
+from patcher.syntax.parse.literals import string_value
+from patcher.syntax.parse.tree import Node, parse, unparenthesized
+from patcher.syntax.scope.bindings import local_binding
 
 _ARITHMETIC: dict[bytes, Callable[[float, float], float]] = {
     b"+": operator.add,
@@ -38,7 +39,7 @@ def literal_of(node: Node, file: SourceFile, tree: SourceTree, depth: int = 0) -
     node = unparenthesized(node)
     if node.kind in ("number", "true", "false", "null") or string_value(node) is not None:
         return node.name
-    if node.kind == "identifier" and depth < _DEEPEST and not resolve_locally(node.name, node):
+    if node.kind == "identifier" and depth < _DEEPEST and not local_binding(node.name, node):
         with suppress(Missing):
             meaning = tree.meaning(file, node.name)
             if isinstance(meaning, Declaration) and meaning.keyword == "const":

@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from patcher.splices import Splice, spliced
-from patcher.syntax.links import Imported, Links, clause_of, specifier_of
-from patcher.syntax.module import Module
-from patcher.syntax.sameness import Key, key_of
-from patcher.syntax.scope import declared_by, references, resolve_locally
-from patcher.syntax.tree import DECLARATIONS, FUNCTIONS, Node, parse, unparenthesized
+from patcher.syntax.normal.sameness import Key, key_of
+from patcher.syntax.parse.module import Module
+from patcher.syntax.parse.tree import DECLARATIONS, FUNCTIONS, Node, parse, unparenthesized
+from patcher.syntax.scope.bindings import declared_by, local_binding, references
+from patcher.syntax.scope.links import Imported, Links, clause_of, specifier_of
 
 # As TypeScript writes an enum or a namespace: a variable, and a call that fills it in.
 _ENUM = re.compile(
@@ -132,4 +132,4 @@ def _with_named_default(code: bytes, name: str) -> bytes:
 
 def free_references(node: Node) -> Iterator[Node]:
     """The uses of module-level names and globals."""
-    return (use for use in references(node) if not resolve_locally(use.name, use))
+    return (use for use in references(node) if not local_binding(use.name, use))

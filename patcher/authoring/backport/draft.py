@@ -17,18 +17,18 @@ from patcher.authoring.backport.sorting import sort_files
 from patcher.authoring.backport.sources import Missing, SourceTree
 from patcher.authoring.backport.typescript import TypeStripper
 from patcher.authoring.backport.upstream import find_release, releases_with, repository_url
-from patcher.authoring.writing import Table, as_toml
 from patcher.bundle.listing import list_files
 from patcher.bundle.scripts import bundle_of
-from patcher.engine.definition import from_data
-from patcher.engine.drift import Drift
-from patcher.engine.patch import compile_patch
-from patcher.engine.placement import fit
-from patcher.engine.targets import Found
+from patcher.engine.compiling import compile_patch
+from patcher.engine.locate.misses import Drift
+from patcher.engine.locate.sites import Found
+from patcher.engine.place.edits_fit import fit
 from patcher.errors import Exit, PatcherError
 from patcher.host.git import Repository, open_repository
 from patcher.host.install import Install
 from patcher.host.node import NodeBinary
+from patcher.patchfile.schema import from_data
+from patcher.patchfile.writing import Table, as_toml
 from patcher.store.store import Store
 
 _MOST_ROUNDS = 5

@@ -19,11 +19,11 @@ from patcher.authoring.backport.rendering import (
 from patcher.authoring.homes import Home
 from patcher.authoring.singling import outline, singled_out
 from patcher.authoring.sketch import Sketch, can_be_pattern
-from patcher.authoring.writing import Table
 from patcher.bundle.copies import Copy
-from patcher.syntax.definitions import value_of
-from patcher.syntax.digest import digest_of
-from patcher.syntax.tree import Node
+from patcher.engine.locate.digest import digest_of
+from patcher.patchfile.writing import Table
+from patcher.syntax.parse.tree import Node
+from patcher.syntax.scope.named import value_of
 
 _LONG = 300
 

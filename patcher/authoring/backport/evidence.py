@@ -18,18 +18,18 @@ from patcher.authoring.backport.patterns import one_or_all, pattern_of
 from patcher.authoring.backport.recognizing import Located
 from patcher.authoring.backport.rendering import is_lazy_import
 from patcher.authoring.backport.sources import SourceTree
-from patcher.authoring.writing import Table
 from patcher.bundle.scripts import Bundle
-from patcher.engine.definition import BadPatch, SelectorTable
-from patcher.engine.imports import is_importable
-from patcher.engine.patch import compile_selector
-from patcher.syntax.links import Imported
-from patcher.syntax.matcher import Spelling
-from patcher.syntax.minified import has_numbered_names
-from patcher.syntax.module import Module, Unreadable
-from patcher.syntax.sameness import key_of
-from patcher.syntax.scope import REFERENCES, resolve_locally
-from patcher.syntax.tree import Node, unparenthesized
+from patcher.bundlers.source_labels import has_path_comments
+from patcher.engine.compiling import compile_selector
+from patcher.engine.link.imports import is_importable
+from patcher.patchfile.schema import BadPatch, SelectorTable
+from patcher.patchfile.writing import Table
+from patcher.syntax.match.matcher import Spelling
+from patcher.syntax.normal.sameness import key_of
+from patcher.syntax.parse.module import Module, Unreadable
+from patcher.syntax.parse.tree import Node, unparenthesized
+from patcher.syntax.scope.bindings import REFERENCES, local_binding
+from patcher.syntax.scope.links import Imported
 
 _MOST_PER_DECLARATION = 3
 _BLOCKS = ("statement_block", "object", "class_body")
@@ -74,7 +74,7 @@ class _Evidence:
         self._new = new
         self._keys = keys
         self._is_readable = located.is_readable
-        self._renames_locals = not located.is_readable or has_numbered_names(
+        self._renames_locals = not located.is_readable or has_path_comments(
             located.copies[0].module.code
         )
         self._tree = tree
@@ -147,7 +147,7 @@ class _Evidence:
         return literal_of(node, self._new.file, self._tree)
 
     def _is_single_use(self, use: Node) -> bool:
-        binding = resolve_locally(use.name, use) if use.kind in REFERENCES else None
+        binding = local_binding(use.name, use) if use.kind in REFERENCES else None
         declarator = binding.node.parent if binding else None
         if not declarator or declarator.kind != "variable_declarator":
             return False
@@ -163,7 +163,7 @@ class _Evidence:
         }
 
     def _may_change(self, use: Node) -> bool:
-        if resolve_locally(use.name, use):
+        if local_binding(use.name, use):
             return self._renames_locals or self._is_single_use(use)
         meaning = self._tree.meaning(self._new.file, use.name)
         if meaning is None or not self._is_readable:

@@ -8,8 +8,8 @@ from patcher.authoring.backport.needs import Needs
 from patcher.authoring.backport.parts import CannotCarry
 from patcher.authoring.backport.rendering import Rendered
 from patcher.authoring.backport.sources import SourceTree
-from patcher.authoring.writing import Table
 from patcher.bundle.scripts import Bundle
+from patcher.patchfile.writing import Table
 
 
 def export_edits(

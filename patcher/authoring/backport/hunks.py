@@ -12,9 +12,10 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from patcher.authoring.backport.rendering import is_chunk_import, with_namespace
-from patcher.syntax.sameness import key_of
-from patcher.syntax.scope import REFERENCES, declared_by, references, resolve_locally
-from patcher.syntax.tree import DECLARATIONS, Node, string_value, unparenthesized
+from patcher.syntax.normal.sameness import key_of
+from patcher.syntax.parse.literals import string_value
+from patcher.syntax.parse.tree import DECLARATIONS, Node, unparenthesized
+from patcher.syntax.scope.bindings import REFERENCES, declared_by, local_binding, references
 
 _LISTS = ("statement_block", "object", "array", "class_body", "switch_body")
 _CASES = ("switch_case", "switch_default")
@@ -82,7 +83,7 @@ def _leaves(node: Node) -> Iterator[Node]:
 
 
 def local_names(node: Node) -> Counter[str]:
-    return Counter(use.name for use in references(node) if resolve_locally(use.name, use))
+    return Counter(use.name for use in references(node) if local_binding(use.name, use))
 
 
 class Differ:

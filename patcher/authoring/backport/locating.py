@@ -9,12 +9,12 @@ from patcher.authoring.backport.declarations import Declaration, SourceFile
 from patcher.authoring.backport.recognizing import Located, Recognizer, is_top_level
 from patcher.authoring.backport.sources import SourceTree
 from patcher.authoring.clues import clues_for
-from patcher.authoring.writing import Table
 from patcher.bundle.copies import Copy
 from patcher.bundle.scripts import Bundle
-from patcher.syntax.definitions import name_of
-from patcher.syntax.selector import Selector
-from patcher.syntax.tree import Node
+from patcher.bundle.selector import Selector
+from patcher.patchfile.writing import Table
+from patcher.syntax.parse.tree import Node
+from patcher.syntax.scope.named import name_of
 
 _LABEL = re.compile(rb"\n//(?:#region)? (\S+\.[cm]?[jt]sx?)\r?$", re.MULTILINE)
 _BUILD_FOLDERS = {".", "..", "src", "dist", "lib", "build", "esm", "packages"}

@@ -10,10 +10,11 @@ from patcher.authoring.backport.locating import Locator
 from patcher.authoring.backport.parts import CannotCarry
 from patcher.authoring.backport.rendering import Build, Rendered, Rendering
 from patcher.authoring.backport.sources import mentions
-from patcher.authoring.writing import Table
-from patcher.engine.imports import is_importable
-from patcher.syntax.links import Imported
-from patcher.syntax.scope import module_bindings
+from patcher.bundle.resolver import module_bindings
+from patcher.bundlers.source_labels import source_at
+from patcher.engine.link.imports import is_importable
+from patcher.patchfile.writing import Table
+from patcher.syntax.scope.links import Imported
 
 _MOST_DEFINES = 80
 _NODE_ENV = b"process.env.NODE_ENV"
@@ -92,7 +93,10 @@ class Needs:
         own = {k: v for k, v in self._locator.labels.items() if f"node_modules/{package}/" in k}
         for module in map(self._bundle.module, sorted({p for v in own.values() for p in v})):
             for binding in module_bindings(module, name):
-                if binding.kind != "import" and (label := module.region(binding.node.start)) in own:
+                if (
+                    binding.kind != "import"
+                    and (label := source_at(module, binding.node.start)) in own
+                ):
                     return label
         return None
 

@@ -3,9 +3,9 @@
 from collections.abc import Collection, Iterable, Mapping
 
 from patcher.authoring.sketch import Hole, Sketch, anonymous
-from patcher.authoring.unstable import is_mangled, lasting_name
-from patcher.syntax.scope import REFERENCES
-from patcher.syntax.tree import Node
+from patcher.authoring.unstable import is_unstable, lasting_name
+from patcher.syntax.parse.tree import Node
+from patcher.syntax.scope.bindings import REFERENCES
 
 
 def pattern_of(node: Node, holes: Mapping[Node, str], blocks: Collection[str] = ()) -> str:
@@ -19,7 +19,7 @@ def pattern_of(node: Node, holes: Mapping[Node, str], blocks: Collection[str] = 
         plain = lasting_name(name)
         # A pattern's `log` is one variable, so `log` and `log$1` cannot both be it.
         is_own = spellings.setdefault(plain, name.name) == name.name
-        return holes.get(name) or (plain if is_own and not is_mangled(name) else None)
+        return holes.get(name) or (plain if is_own and not is_unstable(name) else None)
 
     def filling(hole: Hole) -> str:
         return (hole.run_from is None and holes.get(hole.node)) or anonymous(hole)

@@ -10,21 +10,22 @@ from patcher.authoring.backport.declarations import Declaration, free_references
 from patcher.authoring.backport.patterns import pattern_of
 from patcher.authoring.backport.sources import SourceTree
 from patcher.authoring.clues import clues_for, strangers
-from patcher.authoring.writing import Table
 from patcher.bundle.alignment import Alignment
 from patcher.bundle.copies import ALIKE, Ambiguous, Copy, copies_in
+from patcher.bundle.definitions import enclosing_definitions
 from patcher.bundle.resolver import module_definition, origin
 from patcher.bundle.scripts import Bundle
-from patcher.engine.definition import ImportTable
-from patcher.engine.origins import selector_for
-from patcher.syntax.definitions import enclosing_definitions, function_of, value_of
-from patcher.syntax.globals import GLOBALS
-from patcher.syntax.module import Module
-from patcher.syntax.scope import module_binding, references
-from patcher.syntax.snippet import BadSnippet
-from patcher.syntax.strings import plain_runs
-from patcher.syntax.terms import KEY, STRING
-from patcher.syntax.tree import Node
+from patcher.engine.link.origins import selector_for
+from patcher.patchfile.schema import ImportTable
+from patcher.patchfile.writing import Table
+from patcher.syntax.match.strings import plain_runs
+from patcher.syntax.normal.terms import KEY, STRING
+from patcher.syntax.parse.module import Module
+from patcher.syntax.parse.snippet import BadSnippet
+from patcher.syntax.parse.tree import Node
+from patcher.syntax.scope.bindings import module_binding, references
+from patcher.syntax.scope.globals import GLOBALS
+from patcher.syntax.scope.named import function_of, value_of
 
 _NESTING = ("statement_block", "object", "class_body", "arrow_function")
 _FOLDED = {b"env", b"NODE_ENV", b"production", b"development", b"undefined"}

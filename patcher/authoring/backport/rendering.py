@@ -8,10 +8,11 @@ from patcher.authoring.backport.declarations import Declaration, SourceFile
 from patcher.authoring.backport.parts import CannotCarry
 from patcher.authoring.backport.sources import Meaning, Missing, SourceTree
 from patcher.splices import Splice, spliced
-from patcher.syntax.globals import COMMONJS_GLOBALS, GLOBALS
-from patcher.syntax.links import Imported
-from patcher.syntax.scope import REFERENCES, references, resolve_locally
-from patcher.syntax.tree import FUNCTIONS, Node, string_value, unparenthesized
+from patcher.syntax.parse.literals import string_value
+from patcher.syntax.parse.tree import FUNCTIONS, Node, unparenthesized
+from patcher.syntax.scope.bindings import REFERENCES, local_binding, references
+from patcher.syntax.scope.globals import COMMONJS_GLOBALS, GLOBALS
+from patcher.syntax.scope.links import Imported
 
 _PROVIDED = GLOBALS | COMMONJS_GLOBALS | {"arguments"}
 _KEPT_BY_BUNDLERS = (b"url", b"dirname", b"filename", b"resolve")
@@ -77,7 +78,7 @@ class Rendering:
             return (node, code) if code else None
         if node.kind not in REFERENCES:
             return None
-        if resolve_locally(node.name, node):
+        if local_binding(node.name, node):
             return _renamed(node, spellings.get(node.name, node.name))
         return self._free(node)
 

@@ -13,7 +13,7 @@ from patcher.authoring.backport.parts import (
     manifest_change,
 )
 from patcher.authoring.backport.sources import SourceTree
-from patcher.engine.file_edits import tables_between
+from patcher.engine.place.file_edits import tables_between
 from patcher.host.install import is_inside
 from patcher.store.store import Store
 

@@ -13,8 +13,8 @@ from patcher.authoring.backport.parts import SOURCE_ENDINGS, CannotCarry, why_pa
 from patcher.authoring.backport.typescript import TypeStripper
 from patcher.authoring.backport.upstream import as_object
 from patcher.host.git import Repository
-from patcher.syntax.links import Imported, resolved
-from patcher.syntax.tree import Node
+from patcher.syntax.parse.tree import Node
+from patcher.syntax.scope.links import Imported, resolved
 
 # A declaration; a whole module, from `import * as`; or something from outside the repository.
 Meaning = Declaration | SourceFile | Imported

@@ -6,11 +6,11 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
-from patcher.engine.versions import in_range, is_range
 from patcher.errors import PatcherError
 from patcher.host.git import Repository
 from patcher.host.install import Install
 from patcher.host.registry import published_commit
+from patcher.patchfile.versions import in_range, is_range
 
 _HOSTS = {"github": "github.com", "gitlab": "gitlab.com", "bitbucket": "bitbucket.org"}
 _SHORTHAND = re.compile(rf"(?:({'|'.join(_HOSTS)}):)?([\w.-]+/[\w.-]+)")

@@ -10,10 +10,10 @@ from typing import NamedTuple
 from patcher.authoring.importing.applying import Misfit, Sides, sides_of
 from patcher.authoring.importing.diff_file import FileDiff, read_diff
 from patcher.authoring.importing.old_tools import Source
-from patcher.engine.versions import in_range
 from patcher.errors import PatcherError
 from patcher.host.install import Install
 from patcher.host.registry import fetch_release
+from patcher.patchfile.versions import in_range
 from patcher.store.folder import Folder
 from patcher.store.store import Store
 

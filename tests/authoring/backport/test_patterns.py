@@ -1,9 +1,10 @@
 import pytest
 
 from patcher.authoring.backport.patterns import pattern_of
-from patcher.syntax.matcher import match
-from patcher.syntax.pattern import Pattern
-from patcher.syntax.tree import parse
+from patcher.bundlers.mangling import BUILT
+from patcher.syntax.match.matcher import match
+from patcher.syntax.match.pattern import Pattern
+from patcher.syntax.parse.tree import parse
 
 
 @pytest.mark.parametrize(
@@ -16,4 +17,4 @@ from patcher.syntax.tree import parse
 )
 def test_code_matches_its_own_pattern(code):
     [function] = parse(code.encode()).parts
-    assert match(Pattern(pattern_of(function, {})), function) is not None
+    assert match(BUILT, Pattern(pattern_of(function, {})), function) is not None

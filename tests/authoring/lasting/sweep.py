@@ -14,11 +14,11 @@ from pathlib import Path
 
 from patcher.apply.workspace import open_workspace
 from patcher.authoring.tables import tables_for
-from patcher.authoring.writing import as_toml
-from patcher.engine.definition import PatchFile, from_toml
 from patcher.errors import PatcherError
 from patcher.host.install import read_install
 from patcher.host.node import find_node
+from patcher.patchfile.schema import PatchFile, from_toml
+from patcher.patchfile.writing import as_toml
 from tests.support.installs import modern_node
 from tests.support.releases import MACHINE_ENV, cached, unpack
 

@@ -2,8 +2,9 @@
 
 from collections.abc import Mapping, Sequence
 
-from patcher.engine.checks import CheckResult
-from patcher.engine.plan import Outcome, State
+from patcher.engine.plan import Outcome
+from patcher.engine.validate.checks import CheckResult
+from patcher.patchfile.states import State
 from patcher.products.openclaw.verify.finding import Finding, failed, passed
 
 

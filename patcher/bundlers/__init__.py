@@ -1,0 +1,1 @@
+"""What bundlers, minifiers and compilers do to code, one file a rule."""

@@ -1,0 +1,61 @@
+"""Minifiers drop the layout, and give each variable the shortest name that is free.
+
+function total(order) { return order.items.length; }
+function t(t){return t.items.length}
+"""
+
+import re
+from collections.abc import Iterable
+from itertools import islice
+
+from patcher.bundlers.numbered_names import means
+from patcher.syntax.match.matcher import Naming
+from patcher.syntax.parse.tree import Node
+
+_MINIFIED_LINE = 300
+_SAMPLE_NODES = 60
+_REACH = 2_000
+_LAYOUT = re.compile(rb"\) \{|\n[ \t]| = ")
+_PACKED = re.compile(rb"\)\{|\S=>\S|\w=[\w`\"'\[{!]")
+_MANGLED = re.compile(r".{1,3}|(?=.*[\d$_]).{4}")
+
+
+def is_minified(node: Node) -> bool:
+    """Judged by the spacing of the code, since its strings and templates can hold any layout."""
+    for outer in node.lineage():
+        if marks := [n for n in islice(outer.walk(), _SAMPLE_NODES) if _is_mark(n)][:3]:
+            return all(map(_is_packed, marks))
+    return is_minified_at(node.code, node.start)
+
+
+def _is_mark(node: Node) -> bool:
+    """People put a space beside these."""
+    return node.kind in ("statement_block", "class_body", "'='", "'=>'")
+
+
+def _is_packed(mark: Node) -> bool:
+    after = mark.end if mark.is_token else mark.start + 1
+    return not any(mark.code[at : at + 1].isspace() for at in (mark.start - 1, after))
+
+
+def is_minified_at(code: bytes, offset: int) -> bool:
+    """A guess that needs no parsing."""
+    around = code[max(0, offset - _REACH) : offset + _REACH]
+    if len(around) / (around.count(b"\n") + 1) > _MINIFIED_LINE:
+        return bool(_PACKED.search(around))
+    # A small chunk has no long lines, and a template can have many short ones.
+    return len(_PACKED.findall(around)) > 3 * len(_LAYOUT.findall(around))
+
+
+def has_minified(code: bytes, needles: Iterable[bytes]) -> bool:
+    """Whether the first or the last place of one of these is in minified code."""
+    offsets = (find(needle) for needle in needles for find in (code.find, code.rfind))
+    return any(at >= 0 and is_minified_at(code, at) for at in offsets)
+
+
+def is_mangled(name: Node) -> bool:
+    return bool(_MANGLED.fullmatch(name.name)) and is_minified(name)
+
+
+# How patterns are matched against built code.
+BUILT = Naming(means, is_mangled)

@@ -1,0 +1,65 @@
+"""Some bundlers say in a comment which source file the code below comes from.
+
+//#region src/net/connect.ts    rolldown, up to its `//#endregion`
+// src/net/connect.ts           esbuild, up to the next such comment
+"""
+
+import re
+from bisect import bisect_right
+from functools import lru_cache
+from itertools import islice
+from weakref import WeakKeyDictionary
+
+from patcher.syntax.parse.module import Module
+
+_REGION = re.compile(rb"//#(?:region[ \t]+([^\r\n]*)|endregion)")
+_PATH_COMMENT = re.compile(rb"// (?<![^\n ]// )([^\s:]*/[^\s:]*\.[cm]?[jt]sx?)(?=\r?\n)")
+_EXTENSION = re.compile(r"\.[cm]?[jt]sx?$")
+
+_labels: WeakKeyDictionary[Module, list[re.Match[bytes]]] = WeakKeyDictionary()
+
+
+def source_at(module: Module, offset: int) -> str | None:
+    """The source path in the label that this offset lies under."""
+    labels = _labels_of(module)
+    for label in reversed(labels[: bisect_right(labels, offset, key=re.Match.start)]):
+        around = module.tree_at(label.start()).at(label.start())
+        if around.kind == "program" or around.children:  # so not in a string or template
+            return label[1].decode(errors="replace").strip() if label[1] else None
+    return None
+
+
+def comes_from(module: Module, offset: int, source: str) -> bool:
+    """Whether this code was compiled from that source file."""
+    label = source_at(module, offset)
+    # A path comment may be the author's own, in a file that was never bundled.
+    is_sure = label and _labels_of(module)[0].re is _REGION
+    paths = [label] if label and is_sure else [label or module.path, module.path]
+    return source_key(source) in map(source_key, paths)
+
+
+def source_key(path: str) -> str:
+    """What a source file and its compiled form have in common."""
+    return _EXTENSION.sub("", re.sub(r"^(?:\./)?(?:src/|dist/)?", "", path))
+
+
+def has_regions(code: bytes) -> bool:
+    return b"//#region" in code
+
+
+@lru_cache(maxsize=4)
+def has_path_comments(code: bytes) -> bool:
+    """Whether esbuild bundled this. One such comment could be an author's."""
+    return not has_regions(code) and len([*islice(_PATH_COMMENT.finditer(code), 2)]) == 2
+
+
+def label_needles(source: str) -> list[bytes]:
+    """A file with a label for this source holds one of these."""
+    return [f" {source}{end}".encode() for end in "\n\r"]
+
+
+def _labels_of(module: Module) -> list[re.Match[bytes]]:
+    if module not in _labels:
+        code = module.code
+        _labels[module] = list(_REGION.finditer(code)) or list(_PATH_COMMENT.finditer(code))
+    return _labels[module]

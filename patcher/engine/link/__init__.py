@@ -1,0 +1,1 @@
+"""Step 3: making the names in new code mean what they should."""

@@ -1,0 +1,145 @@
+"""Checks what `node --check` does not: that each name in a patched file resolves rightly."""
+
+import re
+from collections.abc import Collection, Iterable, Mapping
+from difflib import get_close_matches
+
+from patcher.bundle.resolver import module_bindings
+from patcher.engine.link.patched_statements import Stretch, stretches
+from patcher.engine.link.statement_names import NameUse, StretchNames, hides, mentions, still_used
+from patcher.engine.locate.misses import Drift
+from patcher.splices import Splice
+from patcher.syntax.parse.module import Module
+from patcher.syntax.parse.tree import Node, parse
+from patcher.syntax.scope.bindings import declared_in, is_assigned, local_binding, module_binding
+from patcher.syntax.scope.globals import BROWSER_GLOBALS, COMMONJS_GLOBALS, GLOBALS
+
+_WORD = re.compile(rb"[\w$]+")
+_CONSTANT = ("const", "using", "import")
+
+
+def check_names(
+    module: Module,
+    ours: Collection[Splice],
+    others: Mapping[str, Collection[Splice]],
+    is_esm: bool,
+    is_fragment: bool = False,
+) -> list[Stretch]:
+    """Raises Drift, or gives the stretches with imports or exports.
+
+    A fragment may use names that it does not define.
+    """
+    given = GLOBALS if is_esm else GLOBALS | COMMONJS_GLOBALS
+    # It must hold alone too, since the other patches can be rolled back.
+    alone = _FileNames(module, ours, given)
+    alone.check(is_fragment)
+    for patch, theirs in others.items():
+        if _is_related(alone, theirs) and not any(a.overlaps(b) for a in ours for b in theirs):
+            try:
+                _FileNames(module, ours, given, theirs, alone.removed).check(is_fragment)
+            except Drift as error:
+                raise Drift(f"with {patch}, {error}") from None
+    return [each.stretch for each in alone.parts if each.has_links]
+
+
+def _is_related(alone: "_FileNames", theirs: Iterable[Splice]) -> bool:
+    """Whether they may take away a name that we use, or use one that we take away."""
+
+    def words(text: bytes) -> set[str]:
+        return {word.decode() for word in _WORD.findall(text)}
+
+    code = alone.module.code
+    return any(
+        words(code[splice.start : splice.end]) & alone.used or words(splice.text) & alone.removed
+        for splice in theirs
+    )
+
+
+class _FileNames:
+    def __init__(
+        self,
+        module: Module,
+        ours: Collection[Splice],
+        given: frozenset[str],
+        theirs: Collection[Splice] = (),
+        watched: Collection[str] = (),
+    ) -> None:
+        """Of the names in `theirs`, only the `watched` ones are our concern."""
+        self.module = module
+        self.parts: list[StretchNames] = []
+        self.used: set[str] = set()
+        self.removed: set[str] = set()
+        self._given = given | {name for s in (*ours, *theirs) for name in s.imports.split()}
+        self._edits = [s for s in (*ours, *theirs) if not (s.imports or s.exports)]
+        self._others = dict.fromkeys(set(theirs) - set(ours), watched)
+        self._kinds: dict[str, tuple[str, int] | None] = {}  # and where it is declared
+
+    def check(self, is_fragment: bool) -> None:
+        for stretch in stretches(self.module, self._edits):
+            self.parts.append(part := StretchNames(self.module, stretch, self._given, self._others))
+            self.used |= part.used
+            self.removed |= part.removed
+        dropped = {name: kind for part in self.parts for name, kind in part.dropped.items()}
+        self._kinds = dict.fromkeys(dropped)
+        for part in self.parts:
+            self._kinds |= {name: (kind, part.stretch.start) for name, kind in part.added.items()}
+        for name, now in sorted(self._kinds.items()):
+            if name not in dropped:
+                self._check_new(name)
+            elif now is None or (now[0] in _CONSTANT and dropped[name] not in _CONSTANT):
+                self._check_other_uses(name, is_gone=now is None)
+        for part in self.parts:
+            for use in part.free:
+                if fault := self._fault(use, part.stretch, is_fragment):
+                    raise Drift(f"at {self.module.place(use.origin)}, `{use.name}` {fault}")
+
+    def _check_new(self, name: str) -> None:
+        if old := module_binding(self.module, name):
+            raise hides(self.module, name, old.node.start)
+        if name in self._given and (use := next(iter(self._free_uses(name)), None)):
+            raise hides(self.module, name, use.start)
+
+    def _check_other_uses(self, name: str, is_gone: bool) -> None:
+        for use in self._free_uses(name):
+            if not any(splice.start <= use.start < splice.end for splice in self._edits):
+                if is_gone:
+                    raise still_used(self.module, name, use.start)
+                if is_assigned(use):
+                    place = self.module.place(use.start)
+                    raise Drift(f"`{name}` becomes a constant, and {place} assigns it")
+
+    def _free_uses(self, name: str) -> Iterable[Node]:
+        uses = mentions(name, self.module.code, 0, len(self.module.code), self.module.tree_at)
+        return (use for use in uses if not local_binding(name, use))
+
+    def _fault(self, use: NameUse, stretch: Stretch, is_fragment: bool) -> str | None:
+        name = use.name
+        if name not in self._kinds:
+            # To look for a declaration means reading much of the file.
+            if name in self._given or (use.is_known and not (use.is_assigned or use.runs_at_load)):
+                return None
+            found = module_binding(self.module, name)
+            if found is None and (use.is_known or is_fragment or self._is_hosts(name)):
+                return None
+            self._kinds[name] = (found.kind, found.node.start) if found else None
+        if (declared := self._kinds[name]) is None:
+            return f"is not defined{self._suggestion(use, stretch)}"
+        kind, offset = declared
+        if use.runs_at_load and kind in ("let", "const", "class") and offset >= stretch.end:
+            return "is used before its declaration"
+        is_refused = use.is_assigned and kind in _CONSTANT
+        return "is a constant, and cannot be assigned" if is_refused else None
+
+    def _is_hosts(self, name: str) -> bool:
+        """Whether the file counts on its host for this name, as a web page does for `window`."""
+        free = () if name in COMMONJS_GLOBALS else self._free_uses(name)
+        is_tested = {use.parent is not None and use.parent.has("typeof") for use in free}
+        is_likely = name in BROWSER_GLOBALS or name[0].isupper() or True in is_tested
+        return is_likely and False in is_tested
+
+    def _suggestion(self, use: NameUse, stretch: Stretch) -> str:
+        scopes = parse(stretch.code).at(use.offset).lineage()
+        visible = [binding.node for scope in scopes for binding in declared_in(scope)]
+        visible += [binding.node for binding in module_bindings(self.module, use.name)]
+        close = get_close_matches(use.name, {node.name for node in visible} - {use.name}, 1)
+        return f"\nnearest: `{close[0]}`" if close else ": it is not in scope, nor in `imports`"

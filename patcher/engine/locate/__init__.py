@@ -1,0 +1,1 @@
+"""Step 1: where in a package each edit belongs."""

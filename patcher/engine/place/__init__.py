@@ -1,0 +1,1 @@
+"""Step 2: the splices that make each edit there."""

@@ -1,0 +1,1 @@
+"""Step 4: what Node, and a patch's own checks, say of the result."""

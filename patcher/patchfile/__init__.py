@@ -1,0 +1,1 @@
+"""A patch file: its schema, reading, writing and errors."""

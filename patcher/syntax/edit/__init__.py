@@ -1,0 +1,1 @@
+"""Changing a tree by splices that keep the meaning of the code around them."""

@@ -1,0 +1,1 @@
+"""Code apart from its spelling, and whether two pieces are the same."""

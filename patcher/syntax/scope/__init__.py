@@ -1,0 +1,1 @@
+"""Which declaration a name means, and what a module imports and exports."""
