@@ -148,11 +148,11 @@ class _Copies:
         # A file that cannot be read is not a deleted one: its patch stays in force.
         broken = [self._unreadable[name] for name in sorted(ours & self._unreadable.keys())]
         self.placed |= {file.id for file in broken}
-        marked = [replace(file, from_project=True) for file in (*files, *broken)]
-        names = sorted(ours - {file.id for file in marked})
+        names = sorted(ours - {file.id for file in (*files, *broken)})
         gone = [PatchFile(name, name, None, left_out=_DELETED) for name in names]
-        if marked or gone:
-            self.targets.append(Target(install, [*marked, *gone]))
+        # A deleted one is the project's too, for as long as it cannot be taken out.
+        if marked := [replace(file, from_project=True) for file in (*files, *broken, *gone)]:
+            self.targets.append(Target(install, marked))
 
     def _refusal(self, copy: Dependency) -> PatcherError:
         way_out = "Install a copy of its own in this project."

@@ -129,12 +129,17 @@ class Folder:
         with self._as_owner():
             return os.access(checked(path), os.R_OK, dir_fd=self.descriptor, effective_ids=True)
 
-    def can_write_beside(self, path: str) -> bool:
+    def nearest_folder(self, path: str) -> str:
+        """The deepest folder on the way to this path that exists. Empty for the package's own."""
         folder = os.path.dirname(checked(path))
         while folder and not os.path.lexists(self.path / folder):
             folder = os.path.dirname(folder)
+        return folder
+
+    def can_write_beside(self, path: str) -> bool:
+        folder = self.nearest_folder(path) or "."
         with self._as_owner():
-            return os.access(folder or ".", os.W_OK, dir_fd=self.descriptor, effective_ids=True)
+            return os.access(folder, os.W_OK, dir_fd=self.descriptor, effective_ids=True)
 
     def create(
         self,
@@ -189,8 +194,8 @@ class Folder:
         with self._parent(path) as (parent, _):
             sync(parent)
 
-    def remove(self, path: str, durably: bool = False) -> None:
-        """Removes a file if it is there, and the folders that this leaves empty."""
+    def remove(self, path: str, durably: bool = False, within: str = "") -> None:
+        """Removes a file if it is there, and the folders below `within` that this leaves empty."""
         try:
             with self._parent(path) as (parent, name):
                 os.unlink(name, dir_fd=parent)
@@ -199,11 +204,11 @@ class Folder:
         except OSError as error:
             if error.errno not in (errno.ENOENT, errno.ENAMETOOLONG):
                 raise
-        self.remove_empty_parents(path)
+        self.remove_empty_parents(path, within)
 
-    def remove_empty_parents(self, path: str) -> None:
-        while path := os.path.dirname(path):
-            with suppress(OSError), self._parent(path) as (parent, name):
+    def remove_empty_parents(self, path: str, within: str = "") -> None:
+        while (path := os.path.dirname(path)) not in (within, ""):
+            with suppress(OSError, PatcherError), self._parent(path) as (parent, name):
                 os.rmdir(name, dir_fd=parent)
 
 

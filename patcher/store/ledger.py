@@ -54,6 +54,7 @@ class Entry(msgspec.Struct, frozen=True, omit_defaults=True):
     # A compressed copy has no splices. These are the hashes of its file, pristine and patched.
     made_for: str = ""
     holds: str = ""
+    within: str = ""  # for a file that a patch added: the folders below this one were made for it
 
     @property
     def all_splices(self) -> Iterator[Splice]:

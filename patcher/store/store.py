@@ -194,7 +194,9 @@ class Store:
                 change = msgspec.structs.replace(change, mode=0o755)
             if change.after != original:
                 backup = old.backup if old and old.pristine == original else ""
-                files[path] = Entry(original, change.after, backup, dict(sorted(edits.items())))
+                within = change.within if original == ABSENT else ""
+                splices = dict(sorted(edits.items()))
+                files[path] = Entry(original, change.after, backup, splices, within=within)
             changes.append(change)
         contents = {change.path: change.content for change in changes}
         for change, entry in list(copies_to_rewrite(self, files, contents)):
@@ -214,7 +216,15 @@ class Store:
         entry, mode = self.ledger.files.get(path), 0o644
         if now == ABSENT and entry and entry.backup:  # a deleted file comes back as it was
             mode = S_IMODE(self.folder.stat(entry.backup).st_mode)
-        return Change(path, now, digest(content), content, mode, is_copy)
+        return Change(path, now, digest(content), content, mode, is_copy, self._own_folder(path))
+
+    def _own_folder(self, path: str) -> str:
+        """The deepest folder on the way to a file that the package has without our patches."""
+        folder = self.folder.nearest_folder(path)
+        added = {p: e.within for p, e in self.recorded.files.items() if e.pristine == ABSENT}
+        added |= {p: step.within for p, step in self._unfinished.items() if step.before == ABSENT}
+        above = (within for other, within in added.items() if other.startswith(f"{folder}/"))
+        return min([folder, *above], key=len)
 
     def _turn(self, change: Change, files: dict[str, Entry]) -> int:
         """What is imported comes before its import and goes after it: a killed run still links."""

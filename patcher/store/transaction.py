@@ -43,6 +43,7 @@ class Change(msgspec.Struct, frozen=True):
     content: bytes | None  # None deletes the file
     mode: int = 0o644  # for a file that is not there now
     is_copy: bool = False  # a compressed copy of another file
+    within: str = ""  # the deepest folder on its way that stays, also once it is empty
 
 
 class Step(msgspec.Struct, frozen=True):
@@ -50,6 +51,7 @@ class Step(msgspec.Struct, frozen=True):
     before: str
     after: str
     backup: str
+    within: str = ""
 
     def __post_init__(self) -> None:
         check_paths(self.path, self.backup, self.before)
@@ -81,7 +83,9 @@ def commit(
     folder: Folder, changes: Sequence[Change], backups: dict[str, str], ledger: Ledger, now_ns: int
 ) -> None:
     record = encoded(ledger)
-    steps = tuple(Step(c.path, c.before, c.after, backups.get(c.path, "")) for c in changes)
+    steps = tuple(
+        Step(c.path, c.before, c.after, backups.get(c.path, ""), c.within) for c in changes
+    )
     journal = Journal(FORMAT, digest(record), steps)
     try:
         folder.create(f"{STAGE}/journal", encoded(journal))
@@ -92,7 +96,7 @@ def commit(
             if folder.was_replaced() or _identity(folder, change.path) != seen[number]:
                 raise changed_meanwhile(change.path)
             if change.content is None:
-                folder.remove(change.path, durably=True)
+                folder.remove(change.path, durably=True, within=change.within)
             else:
                 folder.rename(f"{STAGE}/{number}", change.path)
         folder.rename(f"{STAGE}/ledger", LEDGER)
@@ -128,7 +132,7 @@ def restore_in_place(
                 if change.before not in (entry.patched, ABSENT):
                     folder.link(change.path, backups[change.path])
                 if change.content is None:
-                    folder.remove(change.path, durably=True)
+                    folder.remove(change.path, durably=True, within=change.within)
                 else:
                     folder.rename(entry.backup, change.path)
         except OSError as error:
@@ -193,8 +197,11 @@ def recover(folder: Folder) -> None:
             current = digest(folder.read_if_there(step.path))
             if current not in (step.before, step.after):
                 continue
+            if current == ABSENT == step.before:
+                folder.remove_empty_parents(step.path, step.within)
+                continue
             if step.before == ABSENT:
-                folder.remove(step.path, durably=True)
+                folder.remove(step.path, durably=True, within=step.within)
                 continue
             if current == step.after:
                 before_step(folder, step)

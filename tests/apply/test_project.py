@@ -103,6 +103,19 @@ def test_a_deleted_patch_comes_out_but_no_broken_or_foreign_one(site, tmp_path):
     assert rows(run("status")) == []
 
 
+def test_a_deleted_patch_that_cannot_come_out_is_not_forgotten(site):
+    run("--apply")
+    script = site / "node_modules/@scope/beta/index.js"
+    patched = script.read_text()
+    script.write_text(f"{patched}// by hand\n")
+    (site / "patches/b.toml").unlink()
+    for command in ("--apply", "--apply", "status"):
+        assert "b: index.js was changed" in run(command, code=3)["error"]["message"]
+    script.write_text(patched)
+    run("--apply")
+    assert node("-p", ASK) == "fixed,fixed,fixed,plain"
+
+
 def test_a_copy_outside_the_project_changes_only_when_named(site, tmp_path):
     shared = install(tmp_path / "shared", "@scope/beta")
     shutil.rmtree(site / "node_modules/@scope/beta")

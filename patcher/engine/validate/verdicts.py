@@ -3,7 +3,7 @@
 import posixpath
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import islice
+from itertools import islice, permutations
 from typing import TYPE_CHECKING, NamedTuple
 
 from patcher.bundle.listing import SCRIPTS
@@ -13,6 +13,7 @@ from patcher.engine.validate.json_files import json_error
 from patcher.engine.validate.node_checks import SyntaxChecks, link_error
 from patcher.host.node import NodeBinary
 from patcher.patchfile.states import State
+from patcher.store.ledger import ABSENT
 from patcher.store.store import patched
 from patcher.store.transaction import Change
 from patcher.syntax.parse.module import Unreadable
@@ -43,7 +44,8 @@ def verdicts_on(
 ) -> Verdicts:
     """Each step runs only if those before it found no fault."""
     changes = candidate.changes
-    found = Verdicts(list(_invalid_json(candidate, [c for c in changes if not c.is_copy])))
+    own = [change for change in changes if not change.is_copy]
+    found = Verdicts([*_file_and_folder(candidate, own), *_invalid_json(candidate, own)])
     if not found.failures and any(change.path.endswith(SCRIPTS) for change in changes):
         progress("Checking the changed files with Node")
         for path, error in syntax_errors(syntax, candidate.bundle, changes).items():
@@ -107,6 +109,15 @@ def parses_as_esm(bundle: Bundle, path: str) -> bool:
         return bundle.is_esm(path)
     except Unreadable:  # JSX or Flow, which is edited as text
         return True
+
+
+def _file_and_folder(candidate: Candidate, changes: Sequence[Change]) -> Iterator[Failure]:
+    added = [change.path for change in changes if change.before == ABSENT]
+    for path, inner in permutations(added, 2):
+        if inner.startswith(f"{path}/"):
+            reason = f"{path} cannot be both a file and the folder of {inner}"
+            for name in (*candidate.changers(path), *candidate.changers(inner)):
+                yield Failure(name, reason, "Give one of the two another path.")
 
 
 def _invalid_json(candidate: Candidate, changes: Sequence[Change]) -> Iterator[Failure]:

@@ -83,7 +83,8 @@ class _Busy(sqlite3.Error):
 
 def _read(path: Path, options: str, read: Callable[[sqlite3.Connection], Result]) -> Result:
     try:
-        with closing(sqlite3.connect(f"{path.as_uri()}?{options}", 1, uri=True)) as database:
+        address = f"{path.as_uri()}?{options}"
+        with closing(sqlite3.connect(address, timeout=1, uri=True)) as database:
             database.text_factory = lambda text: text.decode(errors="replace")
             database.row_factory = sqlite3.Row
             database.execute("BEGIN")  # one snapshot for all of its queries

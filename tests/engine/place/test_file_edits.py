@@ -7,6 +7,7 @@ import pytest
 
 from patcher.engine.place.file_edits import tables_between
 from patcher.engine.place.text_edits import place_text
+from patcher.errors import PatcherError
 from patcher.patchfile.schema import BadPatch
 from patcher.splices import spliced
 from tests.support.cli import snapshot
@@ -89,12 +90,52 @@ def test_added_and_deleted_files_share_the_rollback(tmp_path):
     )
     for _ in range(2):
         assert apply(root, both)["p"].state == "applied"
-        assert (node(root / "a.js"), (root / "old").exists()) == ("1", False)
+        assert (node(root / "a.js"), (root / "old/run.sh").exists()) == ("1", False)
     assert (root / "new/two.js").stat().st_mode & 0o777 == 0o755
     assert not apply(root)["p"].guessed
     rollback(root)
     assert (snapshot(root), (root / "new").exists()) == (before, False)
     assert (root / "old/run.sh").stat().st_mode & 0o777 == 0o750
+
+
+def folders(root):
+    found = (path for path in root.rglob("*") if path.is_dir() and ".patcher" not in path.parts)
+    return {str(path.relative_to(root)): path.stat().st_mode for path in found}
+
+
+@pytest.mark.parametrize("order", ["pq", "qp"])
+def test_a_rollback_gives_back_the_folders_as_they_were(tmp_path, order):
+    root = make_package(tmp_path, {"private/key.txt": "key"})
+    (root / "private").chmod(0o700)
+    (root / "cache").mkdir(0o750)
+    before = folders(root)
+    key, seed = {"path": "private/key.txt", "delete": True}, {"path": "cache/seed", "create": ""}
+    apply(root, files("p", key, seed, {"path": "cache/new/a/one", "create": "1"}))
+    apply(root, files("q", {"path": "cache/new/b/two", "create": "2"}))
+    assert folders(root).keys() - before.keys() == {"cache/new", "cache/new/a", "cache/new/b"}
+    for name in order:
+        rollback(root, name)
+    assert folders(root) == before
+
+
+@pytest.mark.parametrize("owner", "pq")
+def test_a_path_cannot_become_both_a_file_and_a_folder(tmp_path, owner):
+    tables = {"p": [{"path": "a", "create": "1"}], "q": [{"path": "other", "create": "3"}]}
+    tables[owner].append({"path": "a/b/c", "create": "2"})
+    outcomes = apply(make_package(tmp_path, {}), *(files(n, *t) for n, t in tables.items()))
+    assert {name for name, outcome in outcomes.items() if outcome.problem == 4} == {"p", owner}
+    assert "both a file and the folder of a/b/c" in outcomes["p"].reason
+    assert not (tmp_path / "a").exists()
+
+
+def test_a_write_that_meets_its_own_file_as_a_folder_is_undone(tmp_path):
+    """As happens with `A` and `a/b`, where the file system ignores case."""
+    before = snapshot(make_package(tmp_path, {}))
+    both = files("p", {"path": "a", "create": "1"}, {"path": "a/b", "create": "2"})
+    with pytest.raises(PatcherError, match="behind a link or a file"):
+        apply(tmp_path, both, validate=False)
+    rollback(tmp_path)
+    assert snapshot(tmp_path) == before
 
 
 def test_a_file_deleted_from_one_release_is_not_restored_into_the_next(tmp_path):

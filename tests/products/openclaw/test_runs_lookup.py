@@ -108,6 +108,15 @@ def test_a_reverted_thread_gives_its_latest_reply(home):
     assert home.report("run-a")["reply"] == "latest"
 
 
+@pytest.mark.parametrize("own_id", ["", "_second"])
+def test_two_rollouts_of_which_neither_reverts_the_other_are_ambiguous(home, own_id):
+    home.add("a", cli_ids=CODEX)
+    names = (f"rollout-2026-03-02T{hour}-00-00-thread{own_id}.jsonl" for hour in (10, 11))
+    paths = [save(home.rollouts / name, rollout("thread", name)) for name in names]
+    found = home.runs()["a"]["transcript"]
+    assert (found["state"], found["candidates"]) == ("ambiguous", list(map(str, paths)))
+
+
 def test_a_link_or_a_compressed_twin_is_not_a_second_file(home):
     home.add("a", cli_ids=CODEX)
     plain = save(home.rollouts / "rollout.jsonl", rollout("thread", "reply"))

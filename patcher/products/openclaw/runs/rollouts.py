@@ -13,12 +13,12 @@ _NAME = re.compile(r"rollout-(\d{4}-\d\d-\d\dT\d\d-\d\d-\d\d)-[^_.]+_?([^.]*)\.j
 def thread_history(paths: list[Path], thread: str) -> Iterator[tuple[Path, int | None]]:
     """Its rollouts, newest first, each with how many of its bytes still count.
 
-    Nothing if their names do not say which came last.
+    Nothing if their names do not say which came last, or if two claim to be the same rollout.
     """
     dated = {found.groups(): path for path in paths if (found := _NAME.match(path.name))}
-    if len(dated) < len(paths):
+    by_id = {own_id or thread: path for (_, own_id), path in dated.items()}
+    if len(by_id) < len(paths):
         return
-    by_id = {own_id or thread: path for (_, own_id), path in sorted(dated.items())}
     rollout, size = max(dated)[1] or thread, None
     while path := by_id.pop(rollout, None):
         yield path, size
