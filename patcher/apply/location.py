@@ -6,6 +6,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from patcher.apply.packed_drift import refuse_packed_root
 from patcher.errors import PatcherError
 from patcher.host.install import Install, read_install
 from patcher.host.users import invoking_uid
@@ -35,6 +36,7 @@ class Location:
             name = read_install(self.root).name if self.root else self.package
             return fetch_release(name, self.against)
         if self.root:
+            refuse_packed_root(self.root)
             return read_install(self.root)
         from patcher.apply.discovery import discover_install
 

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from msgspec.structs import replace
 
 from patcher.apply.location import Location
+from patcher.apply.packed_drift import with_packed_code_named
 from patcher.apply.request import Request, Target
 from patcher.apply.result import Difference, InstallResult, Result
 from patcher.apply.workspace import Progress, Workspace, open_workspace
@@ -14,6 +15,7 @@ from patcher.engine.plan import Outcome, Plan
 from patcher.errors import Exit, PatcherError, explained
 from patcher.patchfile.schema import PatchFile
 from patcher.patchfile.states import State
+from patcher.products.table import product_of
 from patcher.service.settings import Caller
 from patcher.store.lasting import disabled
 from patcher.store.store import Condition, Revision, Store
@@ -94,7 +96,8 @@ def _apply(
     outcomes = plan.committed() if request.write else plan.outcomes
     if request.needs_evidence:
         outcomes = tuple(map(_unless_guessed, outcomes))
-    return replace(result, outcomes=outcomes, held=sorted(held))
+    named = with_packed_code_named(outcomes, target.install.root)
+    return replace(result, outcomes=named, held=sorted(held))
 
 
 def _unless_guessed(outcome: Outcome) -> Outcome:
@@ -150,7 +153,11 @@ def _result(
         workspace.install,
         files=files,
         changed=request.write and bool(files),
-        warnings=[*workspace.notices, *warnings],
+        warnings=[
+            *workspace.notices,
+            *warnings,
+            *product_of(workspace.install.name).advice_on(files),
+        ],
         in_force=list((revision or store.recorded).patches),
         interrupted=workspace.interrupted,
         changed_at=workspace.changed_at,

@@ -19,8 +19,10 @@ from patcher.engine.unrecorded import left_in
 from patcher.errors import Exit, NoPermission, PatcherError
 from patcher.host.install import Install, read_install
 from patcher.patchfile.schema import PatchFile
+from patcher.products.table import product_of
 from patcher.store import transaction
 from patcher.store.folder import Folder
+from patcher.store.indexes import with_indexes
 from patcher.store.ledger import DamagedStore, Ledger
 from patcher.store.lock import locked
 from patcher.store.store import Revision, Store
@@ -102,7 +104,12 @@ class Workspace:
         check_ids(only, (file.id for file in files))
         plan = self._plan([f for f in files if not only or f.id in only], find_node, run_checks)
         typos = likely_typos(self.install, (p for p in patches if not only or p.id in only))
-        return replace(plan, warnings=(*typos, *plan.warnings))
+        revision = plan.revision and self._with_indexes(plan.revision)
+        return replace(plan, revision=revision, warnings=(*typos, *plan.warnings))
+
+    def _with_indexes(self, revision: Revision) -> Revision:
+        indexes = product_of(self.install.name).indexes(self.install)
+        return with_indexes(self.store, revision, indexes)
 
     def _plan(
         self, files: list[PatchFile], find_node: Callable[[], "NodeBinary"] | None, run_checks: bool
@@ -156,7 +163,7 @@ class Workspace:
 
             check_remainder(self.store, revision, find_node())
         self._check_exports(revision)
-        return revision, names
+        return self._with_indexes(revision), names
 
     def left_in(self, patches: Sequence[PatchFile], only: Collection[str]) -> PatcherError | None:
         """After a rollback: the error, if one of these patches is in the files all the same."""
@@ -164,7 +171,7 @@ class Workspace:
 
     def restore(self, moment: float) -> Reverted:
         """Puts the files back as they were at this Unix time."""
-        revision = reverting.as_of(self.store, moment)
+        revision = self._with_indexes(reverting.as_of(self.store, moment))
         self._check_exports(revision)
         names = [n for n, patch in self.ledger.patches.items() if revision.patches.get(n) != patch]
         self._commit(revision)

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from patcher.apply.location import Location
 from patcher.apply.workspace import Progress, Workspace, open_workspace
 from patcher.authoring.hand_edits import Finder, HandEdit
+from patcher.authoring.shared_edits import shared_edit_warnings
 from patcher.authoring.tables import Tables, tables_for
 from patcher.bundle.scripts import Bundle
 from patcher.engine.plan import Outcome
@@ -89,6 +90,9 @@ def new_patch(
     save(path, text)
     try:
         made.warnings.extend(_hand_over(install, patch, edits))
+        made.warnings.extend(
+            shared_edit_warnings(install, (e.path for e in edits if e.is_in_place))
+        )
         if other and (there := _outcome_on(other, patch, node)).problem:
             message = f"The patch is written, but does not fit {other.version}: {there.reason}"
             raise PatcherError(message, "Adjust it before you upgrade.", there.problem)

@@ -30,7 +30,7 @@ def as_of(store: Store, moment: float) -> Revision:
     wanted: dict[str, Edits] = {}
     for path in {*ledger.files, *then.files}:
         old, new = then.files.get(path), ledger.files.get(path)
-        is_copy = any(entry and entry.is_copy for entry in (old, new))  # it follows its file
+        is_copy = all(entry.is_copy for entry in (old, new) if entry)  # it follows other files
         if (old and old.patched) != (new and new.patched) and not is_copy:
             wanted[path] = old.splices if old else {}
     _refuse_foreign_changes(store, wanted)

@@ -8,6 +8,7 @@ from patcher.host.install import Install
 from patcher.host.node import NodeBinary
 from patcher.service.managers import ServiceSearch, search_services
 from patcher.service.service import DEFAULT_STOP_SECONDS, Launch, Service
+from patcher.store.indexes import Index
 
 
 @dataclass(frozen=True)
@@ -45,4 +46,10 @@ class GenericProduct:
         return []
 
     def plugin_folders(self, install: Install, services: Sequence[Service]) -> list[Path]:
+        return []
+
+    def indexes(self, install: Install) -> Sequence[Index]:
+        return []
+
+    def advice_on(self, changed: Sequence[str]) -> list[str]:
         return []

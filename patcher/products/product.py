@@ -9,6 +9,7 @@ from patcher.host.node import NodeBinary
 from patcher.service.health import HealthCheck
 from patcher.service.managers import ServiceSearch
 from patcher.service.service import Launch, Service, ServiceState
+from patcher.store.indexes import Index
 
 
 class Product(Protocol):
@@ -45,3 +46,9 @@ class Product(Protocol):
 
     def plugin_folders(self, install: Install, services: Sequence[Service]) -> list[Path]:
         """Folders whose entries change when a plugin is added or upgraded."""
+
+    def indexes(self, install: Install) -> Sequence[Index]:
+        """The files in which it lists its other files."""
+
+    def advice_on(self, changed: Sequence[str]) -> list[str]:
+        """What a change of these files needs besides a restart."""

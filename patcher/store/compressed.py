@@ -1,5 +1,7 @@
-"""The `.gz` and `.br` copies that a server sends in place of a file. They follow that file."""
+"""The `.gz`, `.br` and `.zst` copies that a server sends in place of a file, and that follow it."""
 
+import gzip
+import zlib
 from collections.abc import Iterator, Mapping
 from typing import Protocol
 
@@ -8,6 +10,7 @@ from patcher.store.ledger import ABSENT, COPY_ENDINGS, Entry, digest
 from patcher.store.transaction import Change
 
 _BROTLI_QUALITY = 9  # 11 is twenty times as slow, for a tenth less
+_ZSTD_LEVEL = 12  # and so are its highest levels
 
 
 class StoredFiles(Protocol):
@@ -35,10 +38,14 @@ def copies_to_rewrite(
         for ending in COPY_ENDINGS
         if path + ending not in files and store.folder.is_file(path + ending)
     }
-    for path in sorted(beside | {path for path, entry in files.items() if entry.is_copy}):
+    for path in sorted(beside | {path for path, entry in files.items() if entry.holds}):
         source, old = path.rpartition(".")[0], files.get(path)
         entry, now = files.get(source), store.digest_of(path)
         if old and entry and (old.holds, old.patched) == (entry.patched, now):
+            continue
+        is_known = old and now in (old.pristine, old.patched, ABSENT)
+        if not is_known and not _is_copy(store, path, source, entry):
+            yield Change(path, now, now, None), None  # no change, and no longer ours
             continue
         code = contents[source] if source in contents else store.content(source)
         holds = digest(code)
@@ -54,13 +61,34 @@ def copies_to_rewrite(
             yield change, Entry(now, change.after, "", {}, entry.pristine, holds)
 
 
+def _is_copy(store: StoredFiles, path: str, source: str, entry: Entry | None) -> bool:
+    """Its name is not enough: `words.json.gz` may be the full list beside a sample."""
+    content = unpacked(store.content(path) or b"", path)
+    forms = {store.digest_of(source), *((entry.pristine, entry.patched) if entry else ())}
+    return content is not None and digest(content) in forms
+
+
+def unpacked(content: bytes, path: str) -> bytes | None:
+    """None if it is not what its name says."""
+    import brotli
+    import pyzstd
+
+    codec = {"gz": gzip, "br": brotli, "zst": pyzstd}[path.rpartition(".")[2]]
+    try:
+        return bytes(codec.decompress(content))
+    except (OSError, EOFError, zlib.error, brotli.error, pyzstd.ZstdError):
+        return None
+
+
 def _compressed(code: bytes | None, path: str) -> bytes | None:
     if code is None:
         return None
     if path.endswith(".gz"):
-        import gzip
-
         return gzip.compress(code, mtime=0)
+    if path.endswith(".zst"):
+        import pyzstd
+
+        return pyzstd.compress(code, _ZSTD_LEVEL)
     import brotli
 
     return bytes(brotli.compress(code, quality=_BROTLI_QUALITY))

@@ -20,7 +20,7 @@ BACKUPS = f"{STORE}/backups"
 LOCK = f"{STORE}/lock"
 
 ABSENT = "absent"  # stands for the hash of a file that is not there
-COPY_ENDINGS = (".gz", ".br")
+COPY_ENDINGS = (".gz", ".br", ".zst")
 _HAND_EDIT = "the hand edit for "  # no patch's id has a space
 
 REINSTALL = "Reinstall the package, which restores its files and clears the store; then apply."
@@ -62,7 +62,8 @@ class Entry(msgspec.Struct, frozen=True, omit_defaults=True):
 
     @property
     def is_copy(self) -> bool:
-        return bool(self.holds)
+        """Whether it only follows other files, as a compressed copy or an index does."""
+        return not self.splices
 
     @property
     def is_only_hand_edits(self) -> bool:

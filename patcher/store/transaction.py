@@ -42,7 +42,7 @@ class Change(msgspec.Struct, frozen=True):
     after: str
     content: bytes | None  # None deletes the file
     mode: int = 0o644  # for a file that is not there now
-    is_copy: bool = False  # a compressed copy of another file
+    is_copy: bool = False  # it only follows other files, as a compressed copy or an index does
     within: str = ""  # the deepest folder on its way that stays, also once it is empty
 
 

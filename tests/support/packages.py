@@ -12,7 +12,7 @@ from patcher.host.node import find_node
 from patcher.patchfile.schema import PatchFile, from_data
 
 
-def make_package(root, files, **manifest):
+def make_package(root, files, /, **manifest):
     manifest = {"name": "app", "version": "1.0.0", "type": "module", **manifest}
     for path, content in {"package.json": json.dumps(manifest), **files}.items():
         (root / path).parent.mkdir(parents=True, exist_ok=True)

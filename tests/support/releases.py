@@ -34,11 +34,11 @@ def tarball(version, package="openclaw"):
         return path
 
 
-def unpack(version, folder, package="openclaw"):
-    """A fresh copy of a release, without its dependencies."""
+def unpack(version, folder, package="openclaw", only=()):
+    """A fresh copy of a release, or of `only` these paths, without its dependencies."""
     folder.mkdir(parents=True)
     untar = ["tar", "xzf", tarball(version, package), "--strip-components=1", "--no-same-owner"]
-    subprocess.run(untar, cwd=folder, check=True)
+    subprocess.run([*untar, *(f"package/{path}" for path in only)], cwd=folder, check=True)
     return folder
 
 

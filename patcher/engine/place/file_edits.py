@@ -10,6 +10,7 @@ from typing import NamedTuple
 from patcher.bundle.listing import SCRIPTS
 from patcher.bundle.scripts import Bundle
 from patcher.engine.link.imports import Link
+from patcher.engine.loaded_files import loaders_of
 from patcher.engine.locate.misses import Drift
 from patcher.engine.place.text_edits import Presence, derive_texts, occurrences, place_text
 from patcher.engine.plan import Site
@@ -91,7 +92,10 @@ def links_of(found: FileTablesFit, splices: Edits, bundle: Bundle) -> Iterator[L
         original = None if path in found.added else bundle.read(path)
         return patched(original, {"": splices.get(path, ())})
 
-    for path in found.splices:
+    for path, own in found.splices.items():
+        if own[0].file == "deleted":
+            for loader in loaders_of(path, bundle, splices.keys(), result):
+                raise Drift(f"{loader} loads {path}, so that cannot be deleted")
         # A script that we cannot read is not Node's to load.
         with suppress(Unreadable):
             if not path.endswith(SCRIPTS) or path not in bundle.sizes:
@@ -100,10 +104,6 @@ def links_of(found: FileTablesFit, splices: Edits, bundle: Bundle) -> Iterator[L
                 before = b"" if path in found.added else bundle.read(path)
                 old, new = (Links(Module(path, side)) for side in (before, code))
                 yield from _changed_links(path, old, new, bundle)
-                continue
-            for importer, specifier in _importers(path, bundle):
-                if specifier in Links(Module(importer, result(importer) or b"")).specifiers:
-                    raise Drift(f"{importer} loads {path}, so that cannot be deleted")
 
 
 def _changed_links(path: str, old: Links, new: Links, bundle: Bundle) -> Iterator[Link]:

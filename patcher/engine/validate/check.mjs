@@ -1,6 +1,5 @@
 // Loads some files of a package, then runs a check. Its last line of output says how far it came.
 import fs from "node:fs";
-import { syncBuiltinESMExports } from "node:module";
 import { pathToFileURL } from "node:url";
 import { inspect } from "node:util";
 
@@ -24,16 +23,6 @@ function fail(error) {
 process.on("uncaughtException", fail);
 process.on("unhandledRejection", fail);
 process.on("exit", () => end("0 it ended the process, or waited for what never came"));
-
-// Node's permission model refuses these even in the home folder, and no check depends on them.
-const file = await fs.promises.open(check);
-for (const name of ["sync", "datasync"]) {
-  Object.getPrototypeOf(file)[name] = async () => {};
-  fs[`f${name}`] = (_, done) => process.nextTick(done, null);
-  fs[`f${name}Sync`] = () => {};
-}
-await file.close();
-syncBuiltinESMExports();
 
 const found = (globalThis.__patcherProbes = []);
 try {

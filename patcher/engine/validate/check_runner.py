@@ -18,6 +18,9 @@ from patcher.host.users import uid_of
 from patcher.patchfile.schema import CheckTable, ImportTable
 
 _CHECK = "patcher-check.mjs"
+_RUNNER = "patcher-runner.mjs"
+_PRELOAD = "patcher-home.cjs"
+_OURS = ((_RUNNER, "check.mjs"), (_PRELOAD, "check_home.cjs"))
 _ALLOWED = (
     "--allow-addons",
     "--allow-child-process",
@@ -70,11 +73,13 @@ class CheckRunner:
         """With `files` in place, loads those in `load`. Their probes give the names in `own`."""
         copy, mark, home = self._copy, secrets.token_hex(), self._copy.new_home()
         request = {"files": [str(copy.root / path) for path in load], "probes": own, "mark": mark}
-        flags = [f"--allow-fs-write={home}"] if self._command[1:] else []
-        script = Path(__file__).with_name("check.mjs").read_text()
-        with copy.holding({**files, _CHECK: _module(check, own)}):
+        flags = [f"--allow-fs-write={place}" for place in (home, os.devnull)]
+        flags = [*flags, "--require", str(copy.root / _PRELOAD)] if self._command[1:] else []
+        # As files, since a worker inherits the flags that code on the command line would need.
+        ours = {name: Path(__file__).with_name(source).read_bytes() for name, source in _OURS}
+        with copy.holding({**files, **ours, _CHECK: _module(check, own)}):
             done = run_program(
-                [*self._command, *flags, "--no-warnings", "--input-type=module", "-e", script],
+                [*self._command, *flags, "--no-warnings", copy.root / _RUNNER],
                 uid=copy.uid,
                 environment={"HOME": str(home), "TMPDIR": str(home)},
                 timeout=check.timeout,

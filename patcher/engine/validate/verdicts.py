@@ -3,12 +3,13 @@
 import posixpath
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import islice, permutations
+from itertools import islice, permutations, starmap
 from typing import TYPE_CHECKING, NamedTuple
 
 from patcher.bundle.listing import SCRIPTS
 from patcher.bundle.scripts import Bundle
 from patcher.engine.validate.candidate import Candidate, by_path
+from patcher.engine.validate.hidden_copies import hidden_copies
 from patcher.engine.validate.json_files import json_error
 from patcher.engine.validate.node_checks import SyntaxChecks, link_error
 from patcher.host.node import NodeBinary
@@ -46,6 +47,7 @@ def verdicts_on(
     changes = candidate.changes
     own = [change for change in changes if not change.is_copy]
     found = Verdicts([*_file_and_folder(candidate, own), *_invalid_json(candidate, own)])
+    found.failures += starmap(Failure, hidden_copies(candidate, own))
     if not found.failures and any(change.path.endswith(SCRIPTS) for change in changes):
         progress("Checking the changed files with Node")
         for path, error in syntax_errors(syntax, candidate.bundle, changes).items():

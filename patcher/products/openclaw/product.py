@@ -11,6 +11,7 @@ from patcher.products.openclaw.service import configured_unit, find_services
 from patcher.service.health import HealthCheck
 from patcher.service.managers import ServiceSearch
 from patcher.service.service import Launch, Service, ServiceState
+from patcher.store.indexes import Index
 
 ENTRY = "openclaw.mjs"
 
@@ -65,3 +66,13 @@ class OpenclawProduct:
         from patcher.products.openclaw.plugins import plugin_folders
 
         return plugin_folders(install, services)
+
+    def indexes(self, install: Install) -> Sequence[Index]:
+        from patcher.products.openclaw.indexes import indexes
+
+        return indexes(install.root)
+
+    def advice_on(self, changed: Sequence[str]) -> list[str]:
+        from patcher.products.openclaw.indexes import browser_advice
+
+        return browser_advice(changed)

@@ -98,6 +98,37 @@ def test_added_and_deleted_files_share_the_rollback(tmp_path):
     assert (root / "old/run.sh").stat().st_mode & 0o777 == 0o750
 
 
+@pytest.mark.parametrize(
+    ("code", "path", "is_loaded"),
+    [
+        ('import d from "./data.json" with { type: "json" };', "lib/data.json", True),
+        ('function f() { return require("./data"); }', "lib/data.json", True),
+        ('const f = () => import("../late/index.js");', "late/index.js", True),
+        ('if (a) require("../late");', "late/index.js", True),
+        ('fetch(new URL("a.wasm", import.meta.url));', "lib/a.wasm", True),
+        ('read(path.join(__dirname, "..", "texts", "a.txt"));', "texts/a.txt", True),
+        ('read(__dirname + "/a.txt");', "lib/a.txt", True),
+        ("read(`${__dirname}/a.txt`);", "lib/a.txt", True),
+        ("", "main.js", True),
+        ('// require("./data.json")', "lib/data.json", False),
+        ('log("data.json");', "lib/data.json", False),
+        ('require("./data.json");', "data.json", False),
+        ('require("./a");', "lib/a.json", False),
+    ],
+)
+def test_a_file_that_is_loaded_is_not_deleted(tmp_path, code, path, is_loaded):
+    make_package(tmp_path, {"lib/a.js": code, "main.js": "", path: "1"}, main="main")
+    outcome = apply(tmp_path, files("p", {"path": path, "delete": True}), validate=False)["p"]
+    assert (outcome.state == "drifted", (tmp_path / path).exists()) == (is_loaded, is_loaded)
+
+
+def test_a_file_may_go_together_with_what_loads_it(tmp_path):
+    make_package(tmp_path, {"a.cjs": 'use(require("./data.json"));', "data.json": "1"})
+    edit = {"find": 'require("./data.json")', "replace": "1"}
+    both = files("p", {"path": "data.json", "delete": True}, edits=[edit])
+    assert apply(tmp_path, both)["p"].state == "applied"
+
+
 def folders(root):
     found = (path for path in root.rglob("*") if path.is_dir() and ".patcher" not in path.parts)
     return {str(path.relative_to(root)): path.stat().st_mode for path in found}

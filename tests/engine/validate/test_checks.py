@@ -123,6 +123,37 @@ def test_it_has_an_empty_environment_and_writes_only_in_its_home(root, monkeypat
     assert (found.problem, found.warnings, snapshot(root)) == (0, (), before)
 
 
+def test_it_may_do_with_a_file_in_its_home_what_it_may_not_outside(root):
+    code = f"""import fs from "node:fs";
+    const handle = await fs.promises.open("a", "w");
+    await handle.chmod(0o600);
+    await handle.utimes(5, 5);
+    await handle.sync();
+    assert.deepEqual([fs.statSync("a").mode & 0o777, fs.statSync("a").mtimeMs], [0o600, 5000]);
+    fs.fchmodSync(fs.openSync("a"), 0o640);
+    await new Promise((done) => fs.open("a", (_, fd) => fs.fchmod(fd, 0o604, done)));
+    await fs.promises.symlink("a", "b");
+    assert.equal(fs.statSync("b").mode & 0o777, 0o604);
+    fs.writeFileSync("/dev/null", "");
+    assert.throws(() => fs.fchmodSync(fs.openSync("{root}/a.js"), 0o600));
+    assert.throws(() => fs.symlinkSync("{root}", "out"));
+    {PROOF}"""
+    assert apply(root, checked(code))["p"].reason is None
+
+
+def test_it_can_start_a_worker_and_fork_a_script(root):
+    helper = """import fs from "node:fs"; import { parentPort } from "node:worker_threads";
+    fs.fchmodSync(fs.openSync("mine", "w"), 0o600);
+    parentPort ? parentPort.postMessage(7) : process.send(8);"""
+    code = f"""import {{ Worker }} from "node:worker_threads";
+    import {{ fork }} from "node:child_process"; import {{ once }} from "node:events";
+    const helper = new URL("helper.js", import.meta.url);
+    assert.deepEqual(await once(new Worker(helper), "message"), [7]);
+    assert.equal((await once(fork(helper), "message"))[0], 8);
+    {PROOF}"""
+    assert apply(make_package(root, {"helper.js": helper}), checked(code))["p"].reason is None
+
+
 def test_a_check_that_proves_nothing_gets_a_warning_and_no_more(root):
     found = plan(root, checked("assert.equal(clamp(1), 1)"))
     assert (found.problem, found.changed_files) == (0, ["a.js"])
