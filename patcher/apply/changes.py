@@ -40,12 +40,16 @@ def changed_files(store: Store, only: Collection[str] = ()) -> Iterator[ChangedF
         yield ChangedFile(path, sorted(edits), old, new, frozenset(splices))
 
 
-def unified_diff(file: ChangedFile) -> bytes:
-    """In git's form, for `patch -p1` and `git apply` in the package's folder."""
-    a, b = (_quoted(f"{side}/{file.path}") for side in "ab")
+def unified_diff(file: ChangedFile, place: str = "", quote: bool = True) -> bytes:
+    """In git's form, for `patch -p1` and `git apply` in the package's folder, or `place` above it.
+
+    Package managers read no quotes around a name.
+    """
+    a, b = map(_quoted if quote else str.encode, (f"{side}/{place}{file.path}" for side in "ab"))
     out = [b"diff --git %s %s\n" % (a, b)]
     if file.old is None or file.new is None:
-        out.append(b"%s file mode 100644\n" % (b"new" if file.old is None else b"deleted"))
+        mode = b"755" if any(splice.file == "executable" for splice in file.splices) else b"644"
+        out.append(b"%s file mode 100%s\n" % (b"new" if file.old is None else b"deleted", mode))
         a, b = (b"/dev/null", b) if file.old is None else (a, b"/dev/null")
     old, new = _LINE.findall(file.old or b""), _LINE.findall(file.new or b"")
     if old or new:

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from msgspec.structs import replace
 
+from patcher.apply.build_caches import clear_build_caches
 from patcher.apply.location import Location
 from patcher.apply.packed_drift import with_packed_code_named
 from patcher.apply.request import Request, Target
@@ -162,6 +163,8 @@ def _result(
         interrupted=workspace.interrupted,
         changed_at=workspace.changed_at,
     )
+    if result.changed:
+        result = replace(result, warnings=[*result.warnings, *clear_build_caches(result.install)])
     if request.write:
         return result
     if request.validate:

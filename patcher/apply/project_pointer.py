@@ -22,7 +22,11 @@ def point_to_project(root: Path, files: Sequence[PatchFile]) -> list[str]:
     project, missed = Project(folder), set()
     with suppress(PatcherError, OSError):  # Plug'n'Play, or a fault that is reported elsewhere
         manifest = project.manifest
-        named = {f.table.package for f in (*files, *project_patches(project)) if f.table}
+        named = {
+            f.table.package
+            for f in (*files, *project_patches(project, needs_folder=False))
+            if f.table
+        }
         if others := named - {manifest.name}:
             missed = others & {*manifest.dependencies, *manifest.dev_dependencies}
             missed |= others & {each.name for each in installed_packages(project)}

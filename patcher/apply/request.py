@@ -28,6 +28,7 @@ class Request(msgspec.Struct, frozen=True, kw_only=True):
     validate: bool = True  # without it, a look needs no Node
     rollback: bool = False
     force: bool = False
+    skips_shared: bool = False  # in a project, a shared copy is the package manager's to patch
     only: Sequence[str] = ()
     restart: RestartSettings | None = None
     # The hook leaves out what was rolled back, and patches even if its service is missing.

@@ -8,7 +8,7 @@ from patcher.engine.library import SYSTEM_PATCHES, user_patches
 
 _GROUPS = {
     "Look after the patches": ("status", "diff", "rollback", "disable", "enable", "prune"),
-    "Keep them across upgrades": ("hook",),
+    "Keep them across upgrades": ("hook", "export"),
     "Write a patch": ("backport", "new", "import", "find", "test"),
     "Check an openclaw gateway": ("verify", "runs"),
 }

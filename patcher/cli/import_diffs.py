@@ -81,7 +81,9 @@ def _print(move: "Move", dry_run: bool) -> None:
         return
     steps = [*move.settings, f"Delete {_listed([d for e in move.written for d in e.diffs])}."]
     if move.project:
-        steps.append(f"Run `patcher hook install --project {shlex.quote(_near(move.project))}`.")
+        project = f"--project {shlex.quote(_near(move.project))}"
+        steps.append(f"Run `patcher export {project}`, so that only you need patcher,")
+        steps.append(f"  or `patcher hook install {project}` if all who install have it.")
         steps.append("Delete node_modules, install again, and commit.")
     say()
     say(("To move over:", "bold"))

@@ -17,6 +17,7 @@ from patcher.cli.backport import backport
 from patcher.cli.completion import VARIABLE, answer_shell, completion
 from patcher.cli.diff import diff
 from patcher.cli.disable import disable, enable
+from patcher.cli.export import export
 from patcher.cli.find import find
 from patcher.cli.help import GroupedHelp
 from patcher.cli.hook import hook
@@ -46,6 +47,7 @@ app.command()(find)
 app.command()(backport)
 app.command()(new)
 app.command("import")(import_diffs)
+app.command()(export)
 app.command()(test)
 app.command()(completion)
 

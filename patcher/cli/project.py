@@ -19,6 +19,7 @@ from patcher.cli.summary import counted, print_install, state_of
 from patcher.engine.plan import Outcome
 from patcher.errors import Exit, PatcherError
 from patcher.hook.project_hook import ProjectHook
+from patcher.host.project import Project
 from patcher.patchfile.states import State
 
 
@@ -41,7 +42,7 @@ class ProjectRun:
 
     @property
     def hook(self) -> ProjectHook:
-        return ProjectHook(self.location.project)
+        return ProjectHook(Project(self.location.project.root))  # which reads its files afresh
 
     def run(self, request: Request) -> "ProjectReport":
         with progress() as step:
@@ -58,7 +59,12 @@ class ProjectRun:
         report.is_negative = is_unfinished or bool(fault)
         if as_json:
             return report.print_json(
-                hook={"installed": bool(trigger), "trigger": trigger, "fault": fault}
+                hook={
+                    "installed": bool(trigger),
+                    "trigger": trigger,
+                    "fault": fault,
+                    "exported": bool(hook.exported),
+                }
             )
         report.print_table()
         project = f"--project {shlex.quote(str(self.folder))}"
@@ -67,7 +73,9 @@ class ProjectRun:
         say(f"Hook: {trigger}" if trigger else "No hook.")
         if fault:
             say(("  It is out of order: ", "bold red"), fault)
-        if fault or not trigger:
+        if hook.exported and fault:
+            say(f"  `patcher export {project}` brings it up to date.")
+        elif fault or not trigger:
             say(f"  `patcher hook install {project}` patches after each install.")
         return report.print_troubles()
 
@@ -78,6 +86,7 @@ class ProjectReport:
     request: Request
     done: ProjectResult
     is_negative: bool = False
+    hook_error: PatcherError | None = None
 
     @property
     def errors(self) -> list[PatcherError]:
@@ -87,6 +96,7 @@ class ProjectReport:
             for each in self.done.result.installs
             if (error := each.error)
         ]
+        errors += [self.hook_error] if self.hook_error else []
         troubled = (row for row in self.done.unplaced if row.problem)
         return errors + [PatcherError(f"{o.id}: {o.reason}", o.hint, o.problem) for o in troubled]
 

@@ -14,14 +14,14 @@ from patcher.engine.library import check_ids
 from patcher.errors import Exit
 from patcher.host.dependencies import installed_packages
 from patcher.host.project import Project
-from patcher.store.ledger import LEDGER
+from patcher.store.exported import has_record
 
 
 def diff_of_project(folder: Path, only: Sequence[str], as_json: bool) -> Exit:
     """The text's paths start at the project, so that it is one diff."""
     project, in_force = Project.at(folder), {}
     for each in installed_packages(project):
-        if os.path.exists(f"{each.folder}/{LEDGER}"):
+        if has_record(each.folder):
             with open_workspace(each.install) as workspace:
                 in_force[each.install] = set(workspace.ledger.patches)
     check_ids(only, set().union(*in_force.values()))

@@ -1,7 +1,8 @@
-"""Setting scripts in a package.json, with every other byte left as its author wrote it."""
+"""Setting values in a package.json, with every other byte left as its author wrote it."""
 
 import json
 import re
+from collections.abc import Sequence
 from typing import NamedTuple
 
 _DECODER = json.JSONDecoder()
@@ -18,26 +19,36 @@ class _Member(NamedTuple):
 
 def with_scripts(text: str, commands: dict[str, str | None]) -> str:
     for name, command in commands.items():
-        text = _with_script(text, name, command)
+        text = with_value(text, ["scripts", name], command)
     return text
 
 
-def _with_script(text: str, name: str, command: str | None) -> str:
-    """`text` must be a JSON object. None takes the script out, and `scripts` if it was the last."""
-    top = text.index("{")
-    scripts = _find(_members(text, top), "scripts")
-    if not scripts:
-        if command is None:
-            return text
-        return _with_script(_with_member(text, top, "scripts", "{}", ""), name, command)
-    others = [each for each in _members(text, scripts.value_start) if each.key != name]
-    if command is None and not others:
-        return _with_member(text, top, "scripts", None, "")
-    value = None if command is None else json.dumps(command, ensure_ascii=False)
-    return _with_member(text, scripts.value_start, name, value, _space_before(text, scripts))
+def with_value(text: str, keys: Sequence[str], value: object) -> str:
+    """`text` must be a JSON object. None takes the member out, and each table that this empties."""
+    return _with_value(text, text.index("{"), keys, value, "", "")
 
 
-def _with_member(text: str, brace: int, key: str, value: str | None, outer_space: str) -> str:
+def _with_value(
+    text: str, brace: int, keys: Sequence[str], value: object, outer_space: str, indent: str
+) -> str:
+    key, *inner = keys
+    if not inner:
+        encoded = None if value is None else json.dumps(value, ensure_ascii=False)
+        return _with_member(text, brace, key, encoded, outer_space, indent)
+    if value is not None and not _find(_members(text, brace), key):
+        text = _with_member(text, brace, key, "{}", outer_space, indent)
+    if not (table := _find(_members(text, brace), key)):
+        return text
+    space = _space_before(text, table)
+    indent = indent or (space.lstrip("\r\n") if "\n" in space else "")
+    text = _with_value(text, table.value_start, inner, value, space, indent)
+    is_empty = not _members(text, table.value_start)
+    return _with_member(text, brace, key, None, "", "") if is_empty else text
+
+
+def _with_member(
+    text: str, brace: int, key: str, value: str | None, outer_space: str, indent: str
+) -> str:
     members = _members(text, brace)
     member = _find(members, key)
     if member and value is not None:
@@ -54,7 +65,6 @@ def _with_member(text: str, brace: int, key: str, value: str | None, outer_space
         colon = text[last.key_end : last.value_start]
         added = f',{_space_before(text, last)}"{key}"{colon}{value}'
         return text[: last.end] + added + text[last.end :]
-    indent = outer_space.lstrip("\r\n") if "\n" in outer_space else ""
     added = f'{outer_space}{indent}"{key}": {value}{outer_space}'
     return text[: brace + 1] + added + text[text.index("}", brace) :]
 

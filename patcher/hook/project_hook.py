@@ -1,52 +1,38 @@
-"""One hook for a whole project, in files that can be committed."""
+"""One hook for a whole project, in files that can be committed.
 
-import json
+Its command is patcher itself or, once the patches are exported, a script that needs only Node.
+"""
+
 import os
 import re
 import shlex
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property, partial
 from itertools import pairwise
 from pathlib import Path
 
-from patcher.errors import PatcherError
-from patcher.hook.package_json import with_scripts
-from patcher.hook.script_line import OPTIONS, WORD, arguments_in, changed_scripts
-from patcher.host.project import PNPM_SETTINGS, Project, read_settings, rewrite
+from msgspec.structs import replace
 
-_MISSING = "patcher is not installed: run pipx install . in its source folder, then install again."
-# A published project's postinstall also runs for those who depend on it, who need no patcher.
-_GUARD = (
-    "case $PWD in */node_modules/*) exit 0;; esac; "
-    f'command -v patcher >/dev/null || {{ echo "{_MISSING}" >&2; exit 1; }}; exec "$@"'
+from patcher.apply.export_record import EXPORTED, RECORD, ExportRecord, read_export, stale_parts
+from patcher.hook.manager_triggers import set_triggers
+from patcher.hook.project_commands import (
+    INSTALL_SCRIPT,
+    export_command,
+    hook_command,
+    install_script,
+    pattern_of_ours,
 )
-_OURS = rf"(?:sh -c {WORD} sh )?patcher hook run --project \.{OPTIONS}"
+from patcher.hook.project_files import Contents, Draft, names_of
+from patcher.hook.registering import register
+from patcher.hook.script_line import SCRIPTS, changed_scripts
+from patcher.host.project import Project
+from patcher.host.records import encode_record
 
-_WHY = "# so that patcher's hook runs on every install"
-_PNPM_LINE = f"optimisticRepeatInstall: false {_WHY}"
-_YARN_SETTINGS = ".yarnrc.yml"
-_YARN_PLUGIN = ".yarn-patcher.cjs"
-_YARN_ENTRY = f"- path: {_YARN_PLUGIN}"
-_PLUGIN_CODE = """\
-// Written by `patcher hook install`. yarn skips postinstall when only a patch has changed.
-module.exports = {
-  name: "plugin-patcher",
-  factory: (require) => ({
-    hooks: {
-      afterAllInstalled(project, { mode, report }) {
-        if (mode) return; // such as skip-build
-        const run = require("child_process").spawnSync("sh", ["-c", COMMAND], {
-          cwd: project.cwd,
-          encoding: "utf8",
-        });
-        if (run.status !== 0) report.reportError(0, `${run.error ?? run.stdout + run.stderr}`);
-      },
-    },
-  }),
-};
-"""
+_KEEP_FOLDER = "patches/.gitkeep"
+_ATTRIBUTES = f"{EXPORTED}/.gitattributes"
 
-Contents = dict[Path, str | None]  # None for a file that is not to be there
+Command = Callable[[str], str]  # from the way to the project's folder
 
 
 @dataclass(frozen=True)
@@ -58,138 +44,119 @@ class ProjectHook:
         names = " and ".join(self._script_names)
         return f"{names} in the scripts of {self.project.root / 'package.json'}"
 
+    @cached_property
+    def exported(self) -> ExportRecord | None:
+        return read_export(self.project)
+
+    @property
+    def needs_diffs(self) -> bool:
+        """No script of the project can patch what `pnpm add` and `pnpm deploy` install."""
+        return self.project.manager == "pnpm" or bool(self.exported)
+
+    @property
+    def line(self) -> str | None:
+        """Our command, as the project's own package.json has it."""
+        scripts = self.project.manifest.scripts
+        found = (re.search(pattern_of_ours("."), scripts.get(name, "")) for name in SCRIPTS)
+        return next((match[0] for match in found if match), None)
+
     @property
     def is_installed(self) -> bool:
-        return bool(arguments_in(self.project.manifest.scripts, _OURS))
+        return bool(self.line)
 
     @property
     def patches(self) -> list[Path]:
         """Those that it was given, besides the project's."""
-        pairs = pairwise(arguments_in(self.project.manifest.scripts, _OURS) or ())
-        return [self.project.root / value for option, value in pairs if option == "--patches"]
+        pairs = pairwise(shlex.split(self.line or ""))
+        given = [value for option, value in pairs if option == "--patches"]
+        return [self.project.root / p for p in (self.exported.patches if self.exported else given)]
 
     @property
     def fault(self) -> str | None:
-        """Why some install would not set it off."""
-        if self.is_installed and (stale := self.to_install(self.patches)):
-            return f"{self.project.manager} needs a change in {', '.join(p.name for p in stale)}"
-        return None
+        """Why some install would not set it off, or would not give what the patches give."""
+        manager, line = self.project.manager, self.line
+        if self.exported:
+            if stale := list(stale_parts(self.project, self.exported)):
+                return f"the exported diffs are stale: {'; '.join(stale)}"
+            draft = self._draft(export_command, self.exported)
+        elif not line:
+            return None
+        elif INSTALL_SCRIPT in line:
+            return f"{RECORD} is missing"
+        elif self.needs_diffs:
+            return "`pnpm add` and `pnpm deploy` do not run it, so pnpm needs the diffs"
+        else:
+            ours = self._hook_command(self.patches)
+            draft = self._draft(lambda to_root: line if to_root == "." else ours(to_root), None)
+        names = names_of(draft.changes(), self.project)
+        return f"{manager} needs a change in {names}" if names else None
 
     @property
-    def gaps(self) -> list[str]:
-        """The commands after which the package manager gives no project a say."""
-        manager = self.project.manager
-        if manager == "pnpm" and len(self.project.members) == 1:
-            return ["pnpm add", "pnpm update"]
-        if manager == "yarn" and not self._is_modern_yarn:
-            return ["yarn upgrade", "yarn remove"]
-        return []
+    def workspaces_without_it(self) -> list[str]:
+        """Those that were added since, and that the manager can install without the hook."""
+        if not self._workspace_script_names or self.line != self.command(self.patches):
+            return []
+        changed = self.to_install(self.patches)
+        members = self.project.members[1:]
+        return [self.project.relative(m) for m in members if m / "package.json" in changed]
 
     def command(self, patches: Sequence[Path]) -> str:
-        options = [word for place in patches for word in ("--patches", self._relative(place))]
-        run = ["patcher", "hook", "run", "--project", ".", *options]
-        return shlex.join(["sh", "-c", _GUARD, "sh", *run])
+        return self._hook_command(patches)(".")
 
     def to_install(self, patches: Sequence[Path]) -> Contents:
         """Each file that has to change, as it has to be."""
-        return self._changes(self.command(patches))
+        draft = self._draft(self._hook_command(patches), None)
+        if not patches and not any(self.project.patches.glob("*")):
+            draft[_KEEP_FOLDER] = ""  # git drops an empty folder, and the hook fails without it
+        return draft.changes()
+
+    def to_export(self, record: ExportRecord, diffs: Mapping[str, str]) -> Contents:
+        draft = self._draft(export_command, record)
+        self._clear_exported(draft, but=RECORD)
+        for path, text in diffs.items():
+            draft[path] = text
+        draft[INSTALL_SCRIPT] = install_script()
+        draft[_ATTRIBUTES] = "*.patch -text\n"  # or a checkout on Windows changes their bytes
+        return draft.changes()
 
     def to_remove(self) -> Contents:
-        return self._changes(None)
+        draft = self._draft(None, None)
+        self._clear_exported(draft)
+        draft[_KEEP_FOLDER] = None
+        return draft.changes()
 
-    def _changes(self, command: str | None) -> Contents:
-        project, root = self.project, self.project.root
-        commands = dict.fromkeys(self._script_names, command) if command else {}
-        scripts = changed_scripts(project.manifest.scripts, _OURS, commands)
-        for_yarn = command if self._is_modern_yarn else None
-        plugin = for_yarn and _PLUGIN_CODE.replace("COMMAND", json.dumps(for_yarn))
-        wanted = {
-            root / "package.json": with_scripts(_read(root / "package.json") or "", scripts),
-            root / PNPM_SETTINGS: self._pnpm_settings(bool(command) and project.manager == "pnpm"),
-            root / _YARN_PLUGIN: plugin,
-            root / _YARN_SETTINGS: self._yarn_settings(bool(plugin)),
-        }
-        return {path: text for path, text in wanted.items() if _lf(text) != _lf(_read(path))}
+    def _clear_exported(self, draft: Draft, but: str = "") -> None:
+        diffs = map(self.project.relative, (self.project.root / EXPORTED).glob("*.patch"))
+        for name in {*diffs, RECORD, INSTALL_SCRIPT, _ATTRIBUTES} - {but}:
+            draft[name] = None
+
+    def _hook_command(self, patches: Sequence[Path]) -> Command:
+        return partial(hook_command, self.project.manager, [*map(self.project.relative, patches)])
+
+    def _draft(self, command: Command | None, record: ExportRecord | None) -> Draft:
+        project, draft = self.project, Draft(self.project.root)
+        for member in project.members:
+            names = self._script_names if member == project.root else self._workspace_script_names
+            to_root = os.path.relpath(project.root, member)
+            lines = dict.fromkeys(names, command(to_root)) if command else {}
+            manifest = os.path.relpath(member / "package.json", project.root)
+            scripts = draft.table("scripts", name=manifest)
+            wanted = changed_scripts(scripts, pattern_of_ours(to_root), lines)
+            draft.update("scripts", values=wanted, name=manifest)
+        set_triggers(draft, project, command(".") if command else None)
+        added = register(draft, project, record, self.exported.added if self.exported else ())
+        if record:
+            draft[RECORD] = encode_record(replace(record, added=tuple(added))).decode()
+        return draft
 
     @property
     def _script_names(self) -> tuple[str, ...]:
         # npm runs the first only when the tree changes, and the second not for `npm install NAME`.
-        is_npm = self.project.manager == "npm"
-        return ("dependencies", "postinstall") if is_npm else ("postinstall",)
+        # Under yarn 1, our helper package runs the first.
+        has_both = self.project.manager == "npm" or self.project.is_yarn_1
+        return ("dependencies", "postinstall") if has_both else ("postinstall",)
 
     @property
-    def _is_modern_yarn(self) -> bool:
-        return self.project.manager == "yarn" and (self.project.manager_major or 1) > 1
-
-    def _relative(self, place: Path) -> str:
-        if not place.resolve().is_relative_to(self.project.root):
-            raise PatcherError(
-                f"{place} is outside the project, so a clone would not have it.",
-                f"Move it to {self.project.patches}.",
-            )
-        return os.path.relpath(place.resolve(), self.project.root)
-
-    def _pnpm_settings(self, is_wanted: bool) -> str | None:
-        """From 11, pnpm runs nothing when the dependencies are as they were."""
-        path = self.project.root / PNPM_SETTINGS
-        text = _read(path)
-        if not is_wanted:
-            return _without_line(text, re.escape(_PNPM_LINE))
-        if "optimisticRepeatInstall" in read_settings(path):
-            return text and re.sub(
-                r"(?m)^optimisticRepeatInstall: *true.*?(?=\r?$)", _PNPM_LINE, text
-            )
-        if text is None and (self.project.manager_major or 11) < 11:
-            return None  # which has no need of it, and may refuse a file that lists no packages
-        return _with_lines(text, _PNPM_LINE)
-
-    def _yarn_settings(self, is_wanted: bool) -> str | None:
-        path = self.project.root / _YARN_SETTINGS
-        text = _read(path)
-        if not is_wanted:
-            entry = rf" *{re.escape(_YARN_ENTRY)}"
-            alone = rf"plugins:\r?\n{entry}(?!\r?\n *- )"
-            return _without_line(_without_line(text, alone), entry)
-        settings = read_settings(path)
-        if _YARN_PLUGIN in str(settings.get("plugins")):
-            return text
-        if "plugins" not in settings:
-            return _with_lines(text, "plugins:", f"  {_YARN_ENTRY}")
-        if text and (
-            first := re.search(r"(?m)^plugins:.*?(\r?\n)(?:\s*#.*\n|\s*\n)*( *)(?=- )", text)
-        ):
-            return f"{text[: first.end()]}{_YARN_ENTRY}{first[1]}{first[2]}{text[first.end() :]}"
-        raise PatcherError(
-            f"`plugins` in {path} is not a list of lines, so ours cannot be added.",
-            f"Add {_YARN_PLUGIN} to it, then run this again.",
-        )
-
-
-def write_all(contents: Contents) -> None:
-    for path, text in contents.items():
-        if text is None:
-            path.unlink()
-        else:
-            rewrite(path, text)
-
-
-def _read(path: Path) -> str | None:
-    return path.read_bytes().decode() if path.exists() else None
-
-
-def _lf(text: str | None) -> str | None:
-    """A checkout may have changed the line endings of what we wrote."""
-    return text and text.replace("\r\n", "\n")
-
-
-def _with_lines(text: str | None, *lines: str) -> str:
-    text = text or ""
-    ending = "\r\n" if "\r\n" in text else "\n"
-    added = ending.join(lines)
-    return f"{text}{ending}{added}" if text and text[-1] != "\n" else f"{text}{added}{ending}"
-
-
-def _without_line(text: str | None, line: str) -> str | None:
-    """The reverse of `_with_lines`: a file that held nothing else goes."""
-    rest, found = re.subn(rf"(?m)^{line}\r?\n|(?:\r?\n|\A){line}\Z", "", text or "")
-    return rest or None if found else text
+    def _workspace_script_names(self) -> tuple[str, ...]:
+        """`bun install --filter`, and yarn 1 in a workspace, run only that workspace's scripts."""
+        return ("postinstall",) if self.project.manager == "bun" or self.project.is_yarn_1 else ()

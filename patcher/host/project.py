@@ -68,10 +68,12 @@ def rewrite(path: Path, text: str) -> None:
     """A project's file keeps its mode and owner, and a new one is its folder's owner's."""
     path = path.resolve()
     was = path.stat() if path.exists() else None
-    owner = was or path.parent.stat()
+    new_folders = [folder for folder in path.parents if not folder.exists()]
+    owner = was or path.parents[len(new_folders)].stat()
     write_file(path, text.encode(), stat.S_IMODE(was.st_mode) if was else 0o644)
     with suppress(PermissionError):  # only root can give a file away
-        os.chown(path, owner.st_uid, owner.st_gid)
+        for made in (path, *new_folders):
+            os.chown(made, owner.st_uid, owner.st_gid)
 
 
 @dataclass(frozen=True)
@@ -123,6 +125,11 @@ class Project:
         return [self.root / name for name in _LOCKS if (self.root / name).is_file()]
 
     @property
+    def lock(self) -> Path | None:
+        """The one that its manager reads."""
+        return next((lock for lock in self.locks if _LOCKS[lock.name] == self.manager), None)
+
+    @property
     def manager(self) -> str:
         """npm, pnpm, yarn or bun."""
         by_lock = (_LOCKS[lock.name] for lock in self.locks)
@@ -140,6 +147,33 @@ class Project:
             rb'packageManager"?: "?pnpm@(\d+)', record.read_bytes()
         )
         return int(used[1]) if used else None
+
+    @property
+    def is_modern_yarn(self) -> bool:
+        return self.manager == "yarn" and (self.manager_major or 1) > 1
+
+    @property
+    def is_yarn_1(self) -> bool:
+        return self.manager == "yarn" and not self.is_modern_yarn
+
+    @property
+    def is_pnpm_before_11(self) -> bool:
+        return self.manager == "pnpm" and (self.manager_major or 11) < 11
+
+    @property
+    def uses_patch_package(self) -> bool:
+        """Whether it would, for lack of a manager that applies diffs by itself."""
+        return self.manager == "npm" or self.is_yarn_1
+
+    def relative(self, place: Path) -> str:
+        """The path by which a committed file names this one."""
+        place = place.parent.resolve() / place.name
+        if not place.resolve().is_relative_to(self.root):
+            raise PatcherError(
+                f"{place} is outside the project, so a clone would not have it.",
+                f"Move it to {self.patches}.",
+            )
+        return os.path.relpath(place, self.root)
 
     def refuse_plug_n_play(self) -> None:
         for name in (".pnp.cjs", ".pnp.js"):

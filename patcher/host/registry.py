@@ -6,12 +6,14 @@ import shutil
 import tarfile
 import tempfile
 import zlib
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from patcher.errors import PatcherError
 from patcher.host.install import Install, is_inside, read_install
 from patcher.host.programs import run_program
+from patcher.host.records import write_file
 from patcher.host.users import cache_folder
 
 _PACKAGE = re.compile(r"(?:@\w[\w.-]*/)?\w[\w.-]*")
@@ -42,6 +44,19 @@ def fetch_release(package: str, wanted: str) -> Install:
             _npm("pack", f"{package}@{version}", "--pack-destination", scratch)
             _unpack(next(Path(scratch).iterdir()), folder)
     return read_install(folder, "--against")
+
+
+@contextmanager
+def release_with_dependencies(package: str, version: str, project: Path) -> Iterator[Install]:
+    """A throwaway install, in which its code can run. It comes from the project's registry."""
+    if not (_PACKAGE.fullmatch(package) and _VERSION.fullmatch(version)):
+        raise PatcherError(f"{package}@{version} does not name a release.", _HINT)
+    with tempfile.TemporaryDirectory(prefix="patcher-release-") as scratch:
+        Path(scratch).chmod(0o755)  # root may run that code as another user
+        if (project / ".npmrc").is_file():
+            write_file(Path(scratch, ".npmrc"), (project / ".npmrc").read_bytes(), 0o600)
+        _npm("install", f"{package}@{version}", "--prefix", scratch, "--no-audit")
+        yield read_install(Path(scratch, "node_modules", package))
 
 
 def published_commit(package: str, version: str) -> str | None:

@@ -15,6 +15,7 @@ from patcher.splices import spliced
 from patcher.store import transaction
 from patcher.store.backups import backup_name, disk_use, file_of, list_backups, save
 from patcher.store.compressed import copies_to_rewrite
+from patcher.store.exported import read_receipt
 from patcher.store.folder import Folder
 from patcher.store.ledger import (
     ABSENT,
@@ -62,7 +63,9 @@ class Store:
         self.folder = folder
         self._version = version
         self._unfinished = {step.path: step for step in transaction.unfinished_steps(folder)}
-        self.recorded = read_sealed(folder, LEDGER, Ledger) or self._from_backups()
+        ledger = read_sealed(folder, LEDGER, Ledger)
+        self._receipt = None if ledger else read_receipt(folder)
+        self.recorded = ledger or (self._receipt.ledger if self._receipt else self._from_backups())
         self.is_same_release = self.recorded.version == version
 
     def _from_backups(self) -> Ledger:
@@ -161,6 +164,8 @@ class Store:
         if entry.pristine == ABSENT:
             return b""
         content = self.folder.read_if_there(entry.backup)
+        if content is None and self._receipt:
+            content = self._receipt.original(self.folder, path, entry)
         if content is None or digest(content) != entry.pristine:
             fault = "is missing" if content is None else "is damaged"
             backup = self.folder.path / entry.backup
@@ -214,8 +219,8 @@ class Store:
 
     def change(self, path: str, now: str, content: bytes | None, is_copy: bool = False) -> Change:
         entry, mode = self.ledger.files.get(path), 0o644
-        if now == ABSENT and entry and entry.backup:  # a deleted file comes back as it was
-            mode = S_IMODE(self.folder.stat(entry.backup).st_mode)
+        if now == ABSENT and entry and self.folder.is_file(entry.backup):
+            mode = S_IMODE(self.folder.stat(entry.backup).st_mode)  # it comes back as it was
         return Change(path, now, digest(content), content, mode, is_copy, self._own_folder(path))
 
     def _own_folder(self, path: str) -> str:
@@ -248,6 +253,7 @@ class Store:
         if not changes and state == (old.files, old.patches, old.held, old.from_project):
             return None
         self._check_writable(change.path for change in changes)
+        self._save_exported_originals()
         now_ns = time.time_ns()
         backups = {c.path: backup_name(c.path, now_ns) for c in changes if c.before != ABSENT}
         ledger = self._next_ledger(revision, backups, now_ns / 1e9)
@@ -262,6 +268,15 @@ class Store:
                 if self._can_rebuild(path) and self.folder.stat(backup).st_size > _LARGE:
                     self.folder.remove(backup)
         return now_ns
+
+    def _save_exported_originals(self) -> None:
+        """The ledger that takes over from an exported diff's receipt needs its backups."""
+        for path, entry in self.ledger.files.items() if self._receipt else ():
+            if entry.backup and not self.folder.is_file(entry.backup):
+                like = self.folder.stat(path) if self.folder.is_file(path) else None
+                staged = f"{transaction.STAGE}/original"
+                self.folder.create(staged, self.pristine(path), like)
+                self.folder.rename(staged, entry.backup)
 
     def _check_writable(self, paths: Iterable[str]) -> None:
         for path in (LEDGER, *paths):

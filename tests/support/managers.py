@@ -1,10 +1,12 @@
 """Real package managers, each with a home of its own, and a loopback registry of our packages."""
 
 import base64
+import copy
 import hashlib
 import io
 import json
 import os
+import shutil
 import subprocess
 import sys
 import tarfile
@@ -14,11 +16,15 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from urllib.parse import unquote
 
+from tests.support.installs import modern_node
 from tests.support.releases import MACHINE_ENV, node_tools
 
 # The package on npm that holds each tool, and its command. npm is the machine's.
 TOOLS = {
+    "npm-12": ("npm@12", "npm"),
+    "pnpm-9": ("pnpm@9", "pnpm"),
     "pnpm-10": ("pnpm@10", "pnpm"),
+    "pnpm-11": ("pnpm@11", "pnpm"),
     "pnpm-12": ("pnpm@12", "pnpm"),
     "yarn-1": ("yarn@1", "yarn"),
     "yarn-4": ("@yarnpkg/cli-dist@4", "yarn"),
@@ -105,6 +111,8 @@ class Site:
             f"registry={registry.url}/\naudit=false\nfund=false\nupdate-notifier=false\n"
         )
         tools = [tool_folder(manager)] if manager in TOOLS else []
+        if manager in ("npm-12", "pnpm-11"):
+            tools.append(modern_node().parent)
         path = [*tools, Path(sys.prefix, "bin"), MACHINE_ENV["PATH"]]
         self.environment = {
             "HOME": str(self.home),
@@ -133,9 +141,27 @@ class Site:
     def manifest(self):
         return json.loads((self.folder / "package.json").read_text())
 
+    def clone(self, name):
+        """A teammate's checkout, in a shell that has only Node, the manager and `sh`."""
+        folder = self.folder.with_name(name)
+        shutil.rmtree(folder, ignore_errors=True)
+        ignored = shutil.ignore_patterns("node_modules", "install-state.gz")
+        theirs = copy.copy(self)
+        theirs.folder = shutil.copytree(self.folder, folder, ignore=ignored)
+        theirs.environment = self.environment | {"PATH": self.path_without_python()}
+        return theirs
+
+    def path_without_python(self):
+        programs = self.home / "bin"
+        if not programs.exists():
+            programs.mkdir()
+            for name in ("node", self.command, "sh"):
+                (programs / name).symlink_to(shutil.which(name, path=self.environment["PATH"]))
+        return str(programs)
+
     def sh(self, script, ok=True):
         done = subprocess.run(
-            ["bash", "-ec", script],
+            [shutil.which("bash"), "-ec", script],
             cwd=self.folder,
             env=self.environment,
             stdin=subprocess.DEVNULL,

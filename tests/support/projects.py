@@ -1,8 +1,10 @@
 """What a project goes through under a real package manager. The tests and the sweep share it."""
 
 import json
+import shutil
 
 from tests.support.cli import snapshot
+from tests.support.managers import tool_folder
 from tests.support.packages import write_patch
 
 PATCHED = {"alpha": "alpha", "beta": "@scope/beta", "tool": "tool"}
@@ -13,12 +15,12 @@ ASK = """node -p '[
 ].map((each) => each.greet()).join()'"""
 PRODUCTION = {
     "npm": "install --omit=dev",
-    "pnpm-10": "install --prod",
-    "pnpm-12": "install --prod",
-    "yarn-1": "install --production",
+    "pnpm": "install --prod",
+    "yarn": "install --production",
     "yarn-4": "workspaces focus --all --production",
-    "bun-1": "install --production",
+    "bun": "install --production",
 }
+FROZEN = {"npm": "ci", "yarn-4": "install --immutable"}
 
 
 def library(version):
@@ -36,6 +38,9 @@ def publish(registry):
     for version in ("1.0.0", "1.1.0", "1.2.0", "2.0.0"):
         for name in PATCHED.values():
             registry.publish(name, version, {"index.js": library(version)})
+    # The real one, which has too many dependencies to publish here.
+    real = json.dumps(str(tool_folder("patch-package-8").parent / "patch-package/index.js"))
+    registry.publish("patch-package", "8.0.1", {"index.js": f"require({real});\n"})
     holder = {"index.js": 'module.exports = require("alpha");\n'}
     registry.publish("holder", "1.0.0", holder, dependencies={"alpha": "2.0.0"})
 
@@ -83,9 +88,7 @@ def stays_patched(site):
     site.run("ci" if site.manager == "npm" else "install")
     assert site.sh(ASK) == answers("fixed")
 
-    manifest = site.manifest()
-    manifest["dependencies"] |= {"alpha": "1.2.0", "@scope/beta": "1.2.0"}
-    site.write("package.json", manifest | {"devDependencies": {"tool": "1.2.0"}})
+    _ask_for_upgrade(site)
     site.run("install")
     assert site.sh(ASK) == answers("fixed", "1.2.0")
 
@@ -104,11 +107,73 @@ def stays_patched(site):
     assert site.sh(ASK) == answers("plain", "1.2.0")
 
     _clean(site)
-    site.run(PRODUCTION[site.manager])
+    site.run(_production(site))
     status = json.loads(site.sh("patcher status --project . --json"))
     assert [each["id"] for each in status["unplaced"]] == ["tool"]
     assert len(status["installs"]) == 5
     assert not site.sh("grep -rlsE 'say..(fixed|pulled|mended)' ~ --exclude-dir=patcher || true")
+
+
+def needs_only_node(site, setup="export"):
+    """Through a clean install, an upgrade that stops, an edited patch and a deleted one."""
+    lay_out(site)
+    site.run("install")
+    site.sh(f"patcher {setup} --project .")
+    if site.command == "npm" or site.manager == "yarn-1":
+        site.run("install")  # for patch-package
+    teammate = _installed_clone(site)
+    assert teammate.sh(ASK) == answers("fixed")
+    status = json.loads(site.sh(f"patcher status --project {teammate.folder} --json"))
+    assert [row["state"] for each in status["installs"] for row in each["patches"]] == [
+        "applied"
+    ] * 6
+
+    _ask_for_upgrade(site)
+    assert "patcher export --project ." in site.run("install", ok=False)
+    site.sh("patcher export --project .")
+    assert not list((site.folder / "patches").rglob("*1.0.0*"))
+    assert _installed_clone(site, "ci").sh(ASK) == answers("fixed", "1.2.0")
+
+    site.run("install")
+    say_instead(site, "edited")
+    (site.folder / "patches/tool.toml").unlink()
+    assert "stale" in site.sh("patcher status --project .", ok=False)
+    assert "alpha.toml has changed" in site.run("install", ok=False)
+    site.sh("patcher export --project .")
+    _pull(site, teammate)
+    teammate.run("install")
+    expected = answers("edited", "1.2.0").replace("edited 1.2.0,edited 2", "plain 1.2.0,edited 2")
+    assert teammate.sh(ASK) == expected
+    site.run("install")
+    assert site.sh(ASK) == expected
+    site.sh("patcher status --project .")
+
+    server = site.clone("server")
+    server.run(_production(site))
+    assert server.sh("""node -p 'require("alpha").greet()'""") == "edited 1.2.0\n"
+
+
+def _installed_clone(site, name="teammate"):
+    clone = site.clone(name)
+    clone.run(FROZEN.get(site.manager, FROZEN.get(site.command, "install --frozen-lockfile")))
+    return clone
+
+
+def _pull(site, teammate):
+    shutil.rmtree(teammate.folder / "patches")
+    ignored = shutil.ignore_patterns("node_modules", ".yarn")
+    shutil.copytree(site.folder, teammate.folder, ignore=ignored, dirs_exist_ok=True)
+
+
+def _production(site):
+    return PRODUCTION.get(site.manager) or PRODUCTION[site.command]
+
+
+def _ask_for_upgrade(site):
+    manifest = site.manifest()
+    manifest["dependencies"] |= {"alpha": "1.2.0", "@scope/beta": "1.2.0"}
+    manifest["devDependencies"] |= {"tool": "1.2.0"}
+    site.write("package.json", manifest)
 
 
 def _clean(site):

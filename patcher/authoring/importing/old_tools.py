@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import unquote
 
+from patcher.apply.export_record import EXPORTED
 from patcher.errors import PatcherError
 from patcher.host.project import PNPM_SETTINGS, Project, read_manifest, read_settings
 
@@ -33,7 +34,9 @@ class Source(NamedTuple):
 
 
 def project_sources(project: Project) -> list[Source]:
-    return _joined([*_of_patch_package(project), *_of_pnpm_and_bun(project), *_of_yarn(project)])
+    """Without the diffs that `patcher export` has written."""
+    found = [*_of_patch_package(project), *_of_pnpm_and_bun(project), *_of_yarn(project)]
+    return _joined([each for each in found if each.diffs[0].parent != project.root / EXPORTED])
 
 
 def named_sources(diffs: Sequence[Path], project: Project | None) -> list[Source]:

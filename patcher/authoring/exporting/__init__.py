@@ -1,0 +1,1 @@
+"""`patcher export`: the patches of a project, as diffs that its package manager applies."""
