@@ -1,12 +1,12 @@
 """What `patcher export` has written in a project, and whether that is still true."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from pathlib import Path
 
 import msgspec
 
 from patcher.host.dependencies import Kind, installed_packages
-from patcher.host.lockfiles import locked_releases
+from patcher.host.lockfiles import left_out_versions, locked_releases
 from patcher.host.project import Project
 from patcher.host.records import Record, read_record
 from patcher.patchfile.schema import PATCH_NAME
@@ -66,17 +66,21 @@ def patch_paths(project: Project, more: Sequence[str]) -> Iterator[str]:
         yield from (f"{place}/{name}" for name in names if PATCH_NAME.fullmatch(name))
 
 
-def versions_in_use(project: Project, packages: Iterable[str]) -> Versions:
-    """Those that are installed, and those that the lockfile would install."""
+def installed_versions(project: Project, packages: Iterable[str]) -> Versions:
     wanted = {name.casefold() for name in packages}
-    installed = [each for each in installed_packages(project) if each.kind is not Kind.SOURCE]
     versions: Versions = {}
-    for name, version in [
-        *((each.name, each.version) for each in installed),
-        *((each.name, each.version) for each in locked_releases(project)),
-    ]:
-        if name.casefold() in wanted:
-            versions.setdefault(name, set()).add(version)
+    for each in installed_packages(project):
+        if each.kind is not Kind.SOURCE and each.name.casefold() in wanted:
+            versions.setdefault(each.name, set()).add(each.version)
+    return versions
+
+
+def versions_in_use(project: Project, packages: Collection[str]) -> Versions:
+    """Those that are installed, and those that this install has left out."""
+    versions, locked = installed_versions(project, packages), locked_releases(project)
+    for name in {*versions, *packages}:
+        if left_out := left_out_versions(locked, name, versions.get(name, set())):
+            versions.setdefault(name, set()).update(left_out)
     return versions
 
 

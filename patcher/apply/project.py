@@ -22,7 +22,7 @@ from patcher.engine.plan import Outcome
 from patcher.errors import Exit, PatcherError, explained
 from patcher.host.dependencies import Dependency, Kind, installed_packages
 from patcher.host.install import Install, read_install
-from patcher.host.lockfiles import locked_releases
+from patcher.host.lockfiles import left_out_versions, locked_releases
 from patcher.host.project import Project
 from patcher.patchfile.schema import PatchFile, read_patch_file
 from patcher.patchfile.states import State
@@ -251,8 +251,8 @@ def _is_out_on_purpose(
     seen = [each for each in result.installs if each.install.name == package]
     if any(patch in each.held for each in seen):
         return True
-    tried = {each.install.version for each in seen if not each.was_stopped}
-    others = {each.version for each in locked_releases(project) if each.name == package} - tried
+    installed = {each.install.version for each in seen}
+    others = left_out_versions(locked_releases(project), package, installed)
     tables = [file.table for file in files if file.id == patch and file.table]
     return any(not table.excludes(package, version) for table in tables for version in others)
 

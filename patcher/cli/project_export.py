@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from patcher.apply.export_record import Versions
+from patcher.apply.export_record import Versions, installed_versions
 from patcher.apply.project import ProjectResult
 from patcher.apply.request import Request
 from patcher.apply.result import Result
@@ -25,14 +25,17 @@ from patcher.patchfile.states import State
 class _Done(NamedTuple):
     export: Export
     changes: Contents
-    is_upgrade_open: bool  # it is for versions that a stopped command has yet to install
+    was_stopped: bool  # it is for the versions that a stopped pnpm command has yet to install
 
 
 def export_project(run: ProjectRun, dry_run: bool, as_json: bool) -> Exit:
     with progress() as step:
         done = _export(run, dry_run, step)
     report = ProjectReport(run.location, Request(), ProjectResult(Result([]), [], []))
-    if not dry_run and not done.is_upgrade_open:
+    packages = done.export.record.packages
+    installed = installed_versions(run.location.project, packages)
+    # A version that an upgrade is about to replace is not worth patching, and may not fit.
+    if not dry_run and all(some.issubset(packages.get(n, ())) for n, some in installed.items()):
         report = run.run(Request(write=True, skips_shared=True))
     releases = done.export.releases
     warnings = [
@@ -87,7 +90,7 @@ def _export(run: ProjectRun, dry_run: bool, step: Progress) -> _Done:
         forget_stopped_versions(project)  # the patches no longer fit the version that is to go
     else:
         update_lockfile(project)
-    return _Done(export, changes, True)
+    return _Done(export, changes, bool(asked))
 
 
 def _rows(export: Export) -> list[dict[str, object]]:
@@ -113,10 +116,9 @@ def _print(done: _Done, project: Project, dry_run: bool) -> None:
     names = names_of(done.changes, project)
     if dry_run:
         say(f"This would change {names or 'nothing'}. Nothing was written: this is a dry run.")
-    elif done.is_upgrade_open:
-        say(("Exported.", "bold green"), " Now run the command that was stopped again, and commit.")
     elif names:
-        then = f" Run `{project.manager} install`, then commit {names} and the lockfile."
-        say(("Exported.", "bold green"), then)
+        command = f"`{project.manager} install`"
+        command = "the command that was stopped again" if done.was_stopped else command
+        say(("Exported.", "bold green"), f" Run {command}, then commit {names} and the lockfile.")
     else:
         say("The diffs are up to date.")

@@ -46,11 +46,17 @@ function changedSources() {
     .map((file) => `${file} has changed since the diffs were exported. ${EXPORT}`);
 }
 
-// With those that were added since the export, where nothing else would lead to them.
+// With those that were added since the export: under bun, no link need lead to them.
 function workspaces() {
-  const lock = read(inProject("bun.lock"))?.toString() ?? "";
-  const locked = [...lock.matchAll(/^ {4}"(.+)": \{\r?$/gm)].map((found) => found[1]);
-  return [...new Set([...record.workspaces, ...locked])].map((place) => inProject(place));
+  const listed = readJson(inProject("package.json")).workspaces ?? [];
+  const below = (folder, step) =>
+    step.includes("*") && isFolder(folder) ? fs.readdirSync(folder) : [step];
+  const expand = (folders, step) =>
+    folders.flatMap((folder) => below(folder, step).map((name) => path.join(folder, name)));
+  const found = (listed.packages ?? listed).flatMap((glob) => glob.split("/").reduce(expand, [root]));
+  return [...new Set([...record.workspaces.map((place) => inProject(place)), ...found])].filter(
+    (folder) => fs.existsSync(path.join(folder, "package.json")),
+  );
 }
 
 function packagesIn(holder) {

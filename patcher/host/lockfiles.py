@@ -4,7 +4,7 @@ Only their headings are read: a YAML parser takes seconds for a large project's 
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence, Set
 from pathlib import Path
 from typing import NamedTuple
 
@@ -48,6 +48,15 @@ def locked_releases(project: Project) -> list[Locked]:
     if project.manager == "pnpm":  # the sections before this one name patches and overrides
         return [Locked(*found) for found in _PNPM.findall(text.rpartition("\npackages:\n")[2])]
     return [Locked(*found) for found in _BUN.findall(text)]
+
+
+def left_out_versions(locked: Sequence[Locked], name: str, installed: Set[str]) -> set[str]:
+    """Those that a full install would add, as after --omit=dev.
+
+    None if the lockfile is behind, as bun and yarn 1 leave it when a script fails an upgrade.
+    """
+    versions = {each.version for each in locked if each.name == name}
+    return versions - installed if installed <= versions else set()
 
 
 def _of_npm(text: str, lock: Path) -> Iterator[Locked]:

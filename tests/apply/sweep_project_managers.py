@@ -1,19 +1,90 @@
-"""`make sweep-projects`: older managers, and which commands set a project's hook off."""
+"""`make sweep-projects`: more versions of each manager, and each of their ordinary commands."""
 
 import pytest
 
-from patcher.hook.project_hook import ProjectHook
-from patcher.host.project import Project
+from tests.support.diff_shapes import every_shape_arrives, publish_shapes
 from tests.support.managers import Site, serving_registry
-from tests.support.projects import publish, say_instead, stays_patched
+from tests.support.projects import (
+    needs_only_node,
+    patches_or_fails,
+    publish,
+    small_site,
+    stays_patched,
+)
 
-COMMANDS = {
-    "npm": ["install alpha@1.1.0", "update alpha", "remove holder"],
-    "pnpm-10": ["add alpha@1.1.0", "update alpha", "remove holder"],
-    "pnpm-12": ["add alpha@1.1.0", "update alpha", "remove holder"],
-    "yarn-1": ["add alpha@1.1.0", "upgrade alpha@1.2.0", "remove holder"],
-    "yarn-4": ["add alpha@1.1.0", "up alpha", "remove holder"],
-    "bun-1": ["add alpha@1.1.0", "update alpha", "remove holder"],
+PNPM = ["pnpm-9", "pnpm-10", "pnpm-11", "pnpm-12"]
+MANAGERS = ["npm", "npm-12", *PNPM, "yarn-1", "yarn-4", "bun-1"]
+# Under pnpm, the hook is an export.
+SETUPS = [(m, "export") for m in MANAGERS if m not in PNPM] + [
+    (m, "hook install") for m in MANAGERS
+]
+
+CLEAN = "rm -rf node_modules web/node_modules;"
+WIDEN = """sed -i 's/"alpha": "[^"]*"/"alpha": "^1.1.0"/' package.json;"""
+# Each command, and the version of alpha that it must leave.
+ALONE = {
+    "npm": {
+        "npm install alpha@1.1.0": "1.1.0",
+        f"{WIDEN} npm update alpha": "1.2.0",
+        "npm remove tool": "",
+        "npm dedupe": "",
+        f"{CLEAN} npm ci --omit=dev": "",
+    },
+    "pnpm": {
+        "pnpm add alpha@1.1.0": "1.1.0",
+        "pnpm update alpha --latest": "2.0.0",
+        "pnpm remove tool": "",
+        "pnpm dedupe": "",
+        f"{CLEAN} pnpm fetch && pnpm install --offline --frozen-lockfile": "",
+    },
+    "yarn-1": {
+        "yarn add alpha@1.1.0": "1.1.0",
+        "yarn upgrade": "",
+        "yarn upgrade alpha@1.2.0": "1.2.0",
+        "yarn remove tool": "",
+        f"{CLEAN} yarn install --production": "",
+    },
+    "yarn": {
+        "yarn add alpha@1.1.0": "1.1.0",
+        "yarn add alpha@^1.1.0 && yarn up -R alpha": "1.2.0",
+        "yarn up alpha": "2.0.0",
+        "yarn remove tool": "",
+        "yarn dedupe": "",
+    },
+    "bun": {
+        "bun add alpha@1.1.0": "1.1.0",
+        "bun update alpha --latest": "2.0.0",
+        "bun remove tool": "",
+        f"{CLEAN} bun install --production": "",
+    },
+}
+BUMP = """sed -i 's/"alpha": "[^"]*"/"alpha": "1.2.0"/' web/package.json;"""
+IN_A_WORKSPACE = {
+    "npm": {
+        f"{CLEAN} npm ci -w web --include-workspace-root": "",
+        "npm install -w web alpha@1.1.0": "1.1.0",
+        f"{BUMP} cd web; npm install": "1.2.0",
+    },
+    "pnpm": {
+        f"{CLEAN} pnpm install --filter web": "",
+        "pnpm --filter web add alpha@1.1.0": "1.1.0",
+        f"{BUMP} cd web; pnpm install": "1.2.0",
+    },
+    "yarn-1": {
+        f"{CLEAN} cd web; yarn install": "",
+        "yarn workspace web add alpha@1.1.0": "1.1.0",
+        "cd web; yarn upgrade alpha@1.2.0": "1.2.0",
+        "yarn remove tool -W": "",
+    },
+    "yarn": {
+        f"{CLEAN} yarn workspaces focus web --production": "",
+        "yarn workspace web add alpha@1.1.0": "1.1.0",
+    },
+    "bun": {
+        f"{CLEAN} bun install --filter web": "",
+        "cd web; bun add alpha@1.1.0": "1.1.0",
+        f"{BUMP} bun install --filter web": "1.2.0",
+    },
 }
 
 
@@ -21,36 +92,37 @@ COMMANDS = {
 def registry():
     with serving_registry() as served:
         publish(served)
+        publish_shapes(served)
         yield served
 
 
-@pytest.mark.parametrize("manager", ["pnpm-10", "yarn-1"])
+@pytest.mark.parametrize("manager", ["npm-12", "yarn-1"])
 def test_three_packages_stay_patched(tmp_path, registry, manager):
     stays_patched(Site(tmp_path / "site", manager, registry))
 
 
-@pytest.mark.parametrize("has_workspaces", [False, True])
-@pytest.mark.parametrize("manager", COMMANDS)
-def test_every_command_that_loses_a_patch_is_named(tmp_path, registry, manager, has_workspaces):
-    site = Site(tmp_path / "site", manager, registry)
-    wanted = {"alpha": "1.0.0", "@scope/beta": "1.0.0", "tool": "1.0.0", "holder": "1.0.0"}
-    manifest = {"name": "site", "private": True, "dependencies": wanted}
-    if has_workspaces:
-        site.write("web/package.json", {"name": "web", "version": "1.0.0"})
-        site.write("pnpm-workspace.yaml", "packages:\n  - web\n")
-        manifest["workspaces"] = ["web"]
-    site.write("package.json", manifest)
-    say_instead(site, "fixed")
-    site.run("install")
-    site.sh("patcher hook install --project .")
-    at_root = {"pnpm-10": " -w", "pnpm-12": " -w", "yarn-1": " -W"} if has_workspaces else {}
-    lost = set()
-    for command in COMMANDS[manager]:
-        site.run(command + at_root.get(manager, ""))
-        if "fixed" not in site.sh("""node -p 'require("alpha").greet()'"""):
-            lost.add(f"{site.command} {command.split()[0]}")
-            site.run("install")
-        site.sh("patcher status --project .")
-        if "@1.1" in command and manager != "yarn-1":  # so that the update has somewhere to go
-            site.sh("""sed -i 's/"alpha": "[^"]*"/"alpha": "^1.1.0"/' package.json""")
-    assert lost <= set(ProjectHook(Project.at(site.folder)).gaps)
+@pytest.mark.parametrize("manager", MANAGERS)
+def test_a_team_needs_only_node(tmp_path, registry, manager):
+    needs_only_node(Site(tmp_path / "site", manager, registry))
+
+
+@pytest.mark.parametrize("manager", MANAGERS)
+def test_every_shape_of_change_arrives(tmp_path, registry, manager):
+    every_shape_arrives(tmp_path, manager, registry)
+
+
+@pytest.mark.parametrize("commands", [ALONE, IN_A_WORKSPACE], ids=["alone", "workspace"])
+@pytest.mark.parametrize(("manager", "setup"), SETUPS)
+def test_each_command_patches_or_fails(tmp_path, registry, manager, setup, commands):
+    site = small_site(tmp_path, manager, registry, setup, commands is IN_A_WORKSPACE)
+    place = "web" if commands is IN_A_WORKSPACE else "."
+    for command, version in (commands.get(manager) or commands[site.command]).items():
+        patches_or_fails(site, command, place, version)
+
+
+@pytest.mark.parametrize("manager", PNPM)
+def test_what_pnpm_deploys_is_patched(tmp_path, registry, manager):
+    site = small_site(tmp_path, manager, registry, "hook install", has_workspace=True)
+    patches_or_fails(site, "pnpm --filter web deploy ../out", "../out")
+    if manager != "pnpm-9":
+        patches_or_fails(site, "pnpm --filter web deploy --legacy ../legacy", "../legacy")

@@ -4,7 +4,7 @@ import json
 import shutil
 
 from tests.support.cli import snapshot
-from tests.support.managers import tool_folder
+from tests.support.managers import Site, tool_folder
 from tests.support.packages import write_patch
 
 PATCHED = {"alpha": "alpha", "beta": "@scope/beta", "tool": "tool"}
@@ -63,10 +63,10 @@ def lay_out(site):
     say_instead(site, "fixed")
 
 
-def say_instead(site, word, find="plain"):
+def say_instead(site, word, find="plain", names=PATCHED):
     edit = f"""[[edit]]\nfind = 'say("{find}")'\nreplace = 'say("{word}")'\n"""
-    for name, package in PATCHED.items():
-        write_patch(site.folder / "patches", name, edit, package)
+    for name in names:
+        write_patch(site.folder / "patches", name, edit, PATCHED[name])
 
 
 def answers(word, upgraded="1.0.0"):
@@ -131,6 +131,8 @@ def needs_only_node(site, setup="export"):
     _ask_for_upgrade(site)
     assert "patcher export --project ." in site.run("install", ok=False)
     site.sh("patcher export --project .")
+    if site.manager == "yarn-1":
+        site.run("install")  # the one that failed did not save its lockfile
     assert not list((site.folder / "patches").rglob("*1.0.0*"))
     assert _installed_clone(site, "ci").sh(ASK) == answers("fixed", "1.2.0")
 
@@ -183,3 +185,35 @@ def _clean(site):
 def _stores(site):
     places = (".npm/_cacache", ".local/share/pnpm", ".cache/yarn", ".yarn/berry", ".bun")
     return {place: snapshot(site.home / place) for place in places}
+
+
+def small_site(folder, manager, registry, setup, has_workspace=False):
+    """With one patch, for alpha, which is the workspace's dependency if there is one."""
+    site = Site(folder / "site", manager, registry)
+    manifest = {"name": "site", "private": True, "dependencies": {"tool": "1.0.0"}}
+    if has_workspace:
+        web = {"name": "web", "version": "1.0.0", "dependencies": {"alpha": "1.0.0"}}
+        site.write("web/package.json", web)
+        manifest["workspaces"] = ["web"]
+        if site.command == "pnpm":
+            site.write("pnpm-workspace.yaml", "packages:\n  - web\ninjectWorkspacePackages: true\n")
+    else:
+        manifest["dependencies"]["alpha"] = "1.0.0"
+    site.write("package.json", manifest)
+    say_instead(site, "fixed", names=["alpha"])
+    site.run("install")
+    site.sh(f"patcher {setup} --project .")
+    if site.manager == "yarn-1" or (site.command, setup) == ("npm", "export"):
+        site.run("install")  # as it says, for the dependency that it has added
+    return site
+
+
+def patches_or_fails(site, command, place=".", then=""):
+    """It leaves alpha patched, or fails each time until the command that it names has run."""
+    script = f"{command} && echo SUCCEEDED"
+    if "SUCCEEDED" not in site.sh(script, ok=None):
+        assert "patcher export --project ." in site.sh(script, ok=False)
+        site.sh("patcher export --project .")
+        site.sh(script)
+    answer = site.sh(f"""cd {place}; node -p 'require("alpha").greet()'""")
+    assert answer.startswith(f"fixed {then}"), f"{command}: {answer}"
