@@ -92,8 +92,7 @@ def _apply(
         workspace.commit(plan)
     result = _result(workspace, request, plan.revision, plan.warnings)
     outcomes = plan.committed() if request.write else plan.outcomes
-    if request.needs_evidence:
-        outcomes = tuple(map(_unless_guessed, outcomes))
+    outcomes = tuple(map(_unless_guessed, outcomes))
     return replace(result, outcomes=outcomes, held=sorted(held))
 
 

@@ -38,11 +38,6 @@ class Request(msgspec.Struct, frozen=True, kw_only=True):
             hint = "Leave out --dry-run" if self.rollback else "Add --apply"
             raise PatcherError("A dry run restarts nothing.", f"{hint}, or leave the restart out.")
 
-    @property
-    def needs_evidence(self) -> bool:
-        """A guess is a problem where only the exit code is read: in the hook and in `status`."""
-        return self.caller is not Caller.OPERATOR or not self.validate
-
 
 def targets_of(
     location: Location, patches: Sequence[PatchFile], request: Request | None = None

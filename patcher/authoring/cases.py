@@ -1,6 +1,7 @@
 """Running a patch's `[[test]]` cases. A case is a fragment, so its names need not resolve."""
 
 from collections.abc import Iterable, Iterator
+from operator import attrgetter
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -10,6 +11,10 @@ from patcher.bundlers.mangling import BUILT
 from patcher.engine.compiling import Edit, Patch
 from patcher.engine.locate.misses import Drift, explain_package
 from patcher.engine.place.edits_fit import fit
+from patcher.merge.change import Change
+from patcher.merge.conflicts import Conflicts
+from patcher.merge.merging import merge
+from patcher.patchfile.bases import Bases
 from patcher.patchfile.schema import TestTable
 from patcher.splices import spliced
 from patcher.syntax.match.matcher import match_run
@@ -28,6 +33,28 @@ class Verdict(NamedTuple):
 
 
 def run_cases(patch: Patch) -> Iterator[Verdict]:
+    """Its `[[test]]` tables, and then each `[[change]]` on its own base."""
+    bases = Bases(patch.table)
+    keys = [
+        key
+        for key in bases.changes
+        if not bases.table(key).text and bases.base(key) and bases.mine(key)
+    ]
+    yield from _written_cases(patch)
+    for number, key in enumerate(keys, len(patch.table.test) + 1):
+        yield Verdict(number, _fault_of(bases.change(key)))
+
+
+def _fault_of(change: Change) -> str | None:
+    try:
+        merge(change, change.base, attrgetter("name"), is_strict=False)
+        again = merge(change, change.mine, attrgetter("name"), is_strict=False)
+    except Conflicts as conflicts:
+        return conflicts.found[0].reason
+    return "a second application changes it again" if again.splices else None
+
+
+def _written_cases(patch: Patch) -> Iterator[Verdict]:
     for number, case in enumerate(patch.table.test, 1):
         try:
             yield _verdict(number, case, patch.edits_for(case.version))

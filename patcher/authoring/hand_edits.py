@@ -6,13 +6,16 @@ from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
-from patcher.authoring.derive import patch_of, result_of
-from patcher.authoring.tables import tables_for
-from patcher.bundle.listing import list_files
+from patcher.authoring.deriving.files import draft_of
+from patcher.bundle.listing import SCRIPTS, list_files
 from patcher.bundle.scripts import Bundle
+from patcher.bundlers.chunk_names import QUOTED_PATH
+from patcher.engine.link.imports import Importer
+from patcher.engine.place.changes_fit import ChangesFitter
 from patcher.errors import PatcherError
-from patcher.host.install import Install
+from patcher.host.install import Install, is_inside
 from patcher.host.registry import fetch_release
+from patcher.patchfile.bases import Bases
 from patcher.splices import spliced
 from patcher.store.hand_edits import own_splices
 from patcher.store.ledger import (
@@ -26,6 +29,7 @@ from patcher.store.ledger import (
 )
 from patcher.store.store import Store, patched
 from patcher.store.traces import may_hold
+from patcher.syntax.scope.links import resolved
 
 _GIVE_ORIGINAL = "Name the unedited file, or an unedited copy of the package, with --original."
 
@@ -65,10 +69,13 @@ class HandEdit(NamedTuple):
 
 def _unformatted(bundle: Bundle, path: str, before: bytes, after: bytes) -> bytes:
     """`before` with the changes to its code, and none to its layout."""
-    sizes = {**bundle.sizes, path: len(before)}
-    held = Bundle(sizes, lambda other: before if other == path else bundle.read(other))
-    edits = tables_for(held, {path: (before, after)}).edits
-    return result_of(patch_of(edits), held, path) if edits else before
+    held = bundle.with_files({path: before})
+    edition = draft_of(held, {path: before}, {path: after}).edition(None)
+    importer = Importer(held, {})
+    fit = ChangesFitter(
+        Bases(edition), held, importer, lambda _: [path], is_own_release=True
+    ).result()
+    return spliced(before, [*fit.splices.get(path, ()), *importer.splices_in(path)])
 
 
 def _as_saved_like(edited: bytes, original: bytes, path: str) -> bytes:
@@ -107,13 +114,35 @@ class Finder:
             raise PatcherError("Each --from needs its own --original.", "Give them in one order.")
         found = []
         for index, file in enumerate(files):
-            saved, given = _read(file), self._originals[index] if self._originals else None
+            given = self._originals[index] if self._originals else None
+            is_deleted = not file.exists() and file.resolve().is_relative_to(self._install.root)
+            saved = None if is_deleted else _read(file)
             path = self._path_of(file, _read(given) if given else None)
             found.append(self._edit(path, saved, given))
+            if is_deleted and found[-1].pristine is None:
+                _read(file)  # the release has no such file either
         return found
 
     def everywhere(self) -> Iterator[HandEdit]:
-        """Only the release's own files count: an install gains and loses others by itself."""
+        """An install gains and loses files by itself, so only those that edited code names count."""
+        edits = list(self._changed_files())
+        root, folder = self._release[0], self._store.folder
+        for edit in edits:  # which grows, since an added file may load another
+            was, now = (set(QUOTED_PATH.findall(side or b"")) for side in (edit.before, edit.saved))
+            for specifier in sorted(was ^ now):
+                base = resolved(edit.path, specifier.decode(errors="replace")) or ""
+                for path in filter(
+                    is_inside, (base + end for end in ("", *SCRIPTS, ".json", "/index.js"))
+                ):
+                    is_known = (
+                        any(path == other.path for other in edits)
+                        or path in self._store.ledger.files
+                    )
+                    if not is_known and (root / path).is_file() != folder.is_file(path):
+                        edits.append(self._edit(path, self._store.content(path), None))
+        return iter(edits)
+
+    def _changed_files(self) -> Iterator[HandEdit]:
         root, store = self._release[0], self._store
         for file in sorted(root.rglob("*")):
             path = file.relative_to(root).as_posix()

@@ -5,17 +5,19 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from msgspec.structs import asdict
+
 from patcher.apply.location import Location
 from patcher.apply.workspace import Progress, Workspace, open_workspace
+from patcher.authoring.deriving.files import draft_of
 from patcher.authoring.hand_edits import Finder, HandEdit
-from patcher.authoring.tables import Tables, tables_for
 from patcher.bundle.scripts import Bundle
 from patcher.engine.plan import Outcome
 from patcher.errors import Exit, NoPermission, PatcherError
 from patcher.host.install import Install
 from patcher.host.node import NodeBinary
 from patcher.host.registry import fetch_release
-from patcher.patchfile.schema import PatchFile, from_toml, patch_id
+from patcher.patchfile.schema import PatchFile, PatchTable, from_toml, patch_id
 from patcher.patchfile.writing import as_toml, save
 from patcher.store.hand_edits import record_hand_edit
 from patcher.store.store import Store
@@ -53,6 +55,7 @@ def new_patch(
     files: Sequence[Path],
     originals: Sequence[Path],
     against: str | None,
+    skip: Sequence[str],
     step: Progress,
 ) -> NewPatch:
     """With no `files`, it takes every hand edit in the install."""
@@ -76,15 +79,20 @@ def new_patch(
         workspace.store = _Unedited(workspace.store, install.version, before)
         bundle = workspace.bundle()
         edits = [edit.alone(bundle) for edit in edits]
-        text, tables = _drafted(install, bundle, edits)
+        table, notes = _drafted(install, bundle, edits, skip)
+        text = as_toml(table)
         patch = PatchFile(path.stem, str(path), from_toml(text, path))
         outcome = _outcome(workspace, patch, node)
     made = NewPatch(
-        text, len([*tables.edits, *tables.files]), edits, outcome, tables.warnings, None
+        text, len([*table.change, *table.link, *table.file]), edits, outcome, notes, None
     )
     if outcome.problem:
         message = f"The patch does not fit {install.root}, so it is not written: {outcome.reason}"
-        hint = "Change the hand edit, or save the patch yourself and adjust it."
+        hint = (
+            outcome.hint
+            if outcome.problem is Exit.FAILED
+            else "Change the hand edit, or leave a copy out with --skip FILE."
+        )
         return made._replace(error=PatcherError(message, hint, outcome.problem))
     save(path, text)
     try:
@@ -97,18 +105,25 @@ def new_patch(
     return made
 
 
-def _drafted(install: Install, bundle: Bundle, edits: Sequence[HandEdit]) -> tuple[str, Tables]:
-    changes = {edit.path: (edit.pristine, edit.after) for edit in edits}
-    tables = tables_for(bundle, changes)
-    if not tables.edits and not tables.files:
+def _drafted(
+    install: Install, bundle: Bundle, edits: Sequence[HandEdit], skip: Sequence[str]
+) -> tuple[PatchTable, list[str]]:
+    """The patch, and warnings."""
+    before, after = (
+        {edit.path: edit.pristine for edit in edits},
+        {edit.path: edit.after for edit in edits},
+    )
+    draft = draft_of(bundle, before, after)
+    edition = draft.edition(install.version)
+    if not (edition.change or edition.link or edition.file):
         raise PatcherError(
-            f"{', '.join(changes)} differs from its original only in layout, comments or imports, "
-            "if at all.",
+            f"{', '.join(after)} differs from its original only in layout or comments, if at all.",
             "Edit its code first. If the original is the wrong one, give --original FILE.",
         )
-    top = {"summary": f"From a hand edit of {install.name} {install.version}"}
-    top["package"] = install.name
-    return as_toml(top, edit=tables.edits, file=tables.files, test=tables.tests), tables
+    summary = f"From a hand edit of {install.name} {install.version}"
+    return PatchTable(
+        summary=summary, package=install.name, skip=tuple(skip) or None, **asdict(edition)
+    ), draft.notes
 
 
 def _outcome_on(install: Install, patch: PatchFile, node: FindNode) -> Outcome:

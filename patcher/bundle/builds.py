@@ -1,17 +1,15 @@
 """Which scripts can end up in one program. A package may hold several builds of its code."""
 
 from collections import defaultdict
-
-from patcher.bundle.scripts import Bundle
-from patcher.bundlers.chunk_names import QUOTED_PATH
+from collections.abc import Callable, Iterable
 
 
 class Builds:
-    def __init__(self, bundle: Bundle) -> None:
-        self._importers: dict[str | None, set[str]] = defaultdict(set)
-        for path in bundle.scripts:
-            for specifier in set(QUOTED_PATH.findall(bundle.read(path))):
-                self._importers[bundle.target(path, specifier.decode(errors="replace"))].add(path)
+    def __init__(self, loaded_by: Callable[[str], Iterable[str]], scripts: Iterable[str]) -> None:
+        self._importers: dict[str, set[str]] = defaultdict(set)
+        for path in scripts:
+            for loaded in loaded_by(path):
+                self._importers[loaded].add(path)
 
     def load_together(self, one: str, other: str) -> bool:
         """Whether some script loads both, at once or later."""

@@ -7,6 +7,7 @@ from functools import cache
 from pathlib import Path
 from stat import S_ISLNK
 
+from patcher.bundlers.chunk_names import unhashed
 from patcher.store.folder import Folder
 from patcher.store.ledger import ABSENT, COPY_ENDINGS, STORE
 from patcher.store.store import Condition, Store
@@ -84,3 +85,9 @@ def _matcher(glob: str) -> Callable[[str], bool]:
 
 def _any_depth(stars: re.Match[str]) -> str:
     return stars[1] or ("{,*/**/}" if stars[0].endswith("/") else "{*,*/**/*}")
+
+
+def glob_for(path: str, paths: Iterable[str]) -> str:
+    """One for just this of the paths, without its hash if it can do without."""
+    glob = unhashed(path)
+    return glob if [other for other in paths if unhashed(other) == glob] == [path] else path

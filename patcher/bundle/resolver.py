@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 
-from patcher.bundle.copies import Copy, copies_in
 from patcher.bundle.definitions import definitions
 from patcher.bundle.scripts import Bundle
 from patcher.bundlers.lazy_modules import lazy_starter, name_if_synchronous, starter_after
@@ -46,12 +45,6 @@ def module_definition(module: Module, name: str) -> Node | None:
         if is_variable and not local_binding(name, found.parent or found):
             return found
     return None
-
-
-def definition_in(bundle: Bundle, definition: Copy, other: Module) -> Node | None:
-    """The one copy of a module-level definition that the other file has."""
-    found = [copy.node for copy in copies_in(bundle, definition, other)]
-    return found[0] if len(found) == 1 else None
 
 
 def starters(module: Module, name: str) -> list[str]:

@@ -3,13 +3,18 @@
 import posixpath
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from functools import cached_property
 from itertools import starmap
 from stat import S_ISLNK
 from typing import Any, TypeVar
 
 import msgspec
 
+from patcher.bundle.builds import Builds
 from patcher.bundle.listing import SCRIPTS, Listing, is_selected, linked_files
+from patcher.bundlers.chunk_names import QUOTED_PATH, STATIC_PATH
+from patcher.bundlers.mangling import is_packed_file
+from patcher.bundlers.module_references import likely_namespaces
 from patcher.host.capacity import cores, free_memory
 from patcher.host.workers import in_workers
 from patcher.store.store import Store
@@ -33,11 +38,23 @@ class Bundle:
         self._holders: dict[bytes, list[str]] = {}
         self._links: dict[str, Links] = {}
         self._graphs: dict[str, frozenset[str]] = {}
+        self._namespaces: dict[str, set[str]] = {}
+        self._packed: dict[str, bool] = {}
+        self._imported: dict[str, set[str]] = {}
         self._seen: _Seen = {}  # by workers
 
     @classmethod
     def of(cls, files: Mapping[str, bytes]) -> "Bundle":
         return cls({path: len(code) for path, code in files.items()}, files.__getitem__)
+
+    def with_files(self, files: Mapping[str, bytes | None]) -> "Bundle":
+        """Another bundle, in which these have other content, or are not there."""
+        there = {path: content for path, content in files.items() if content is not None}
+        sizes = {path: size for path, size in self.sizes.items() if path not in files}
+        sizes |= {path: len(content) for path, content in there.items()}
+        other = Bundle(sizes, lambda path: there[path] if path in there else self.read(path))
+        other._links = {path: links for path, links in self._links.items() if path not in files}
+        return other
 
     def read(self, path: str) -> bytes:
         """A file's bytes, without keeping them."""
@@ -120,6 +137,44 @@ class Bundle:
 
     def module(self, path: str) -> Module:
         return self.links(path).module
+
+    def namespaces(self, module: Module) -> set[str]:
+        """The names that may stand for a whole module in this file."""
+        if module.path not in self._namespaces:
+            self._namespaces[module.path] = likely_namespaces(module.code)
+        return self._namespaces[module.path]
+
+    def is_packed(self, path: str) -> bool:
+        """Whether the script is minified, in part at least."""
+        if path not in self._packed:
+            self._packed[path] = is_packed_file(self.read(path))
+        return self._packed[path]
+
+    @cached_property
+    def builds(self) -> Builds:
+        return Builds(self.named_in, self.scripts)
+
+    def named_in(self, path: str) -> set[str]:
+        """The scripts whose path this one has in quotes, which takes no parsing."""
+        specifiers = {
+            found.decode(errors="replace") for found in QUOTED_PATH.findall(self.read(path))
+        }
+        return {target for specifier in specifiers if (target := self.target(path, specifier))}
+
+    def imported_by(self, path: str) -> set[str]:
+        """The scripts that this one may load as it starts. That takes no parsing, and errs to more."""
+        if path not in self._imported:
+            found = {each.decode(errors="replace") for each in STATIC_PATH.findall(self.read(path))}
+            self._imported[path] = {target for each in found if (target := self.target(path, each))}
+        return self._imported[path]
+
+    def loaded_with(self, path: str) -> set[str]:
+        """This script, and all that it may load as it starts."""
+        found, pending = {path}, [path]
+        while pending:
+            pending += (fresh := self.imported_by(pending.pop()) - found)
+            found |= fresh
+        return found
 
     def is_open(self, path: str) -> bool:
         return path in self._links

@@ -1,71 +1,87 @@
-"""Finding the twin of a definition that holds too little to be recognised, through its users."""
+"""The code that uses a definition. Where its users have copies, it has one too."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
-from itertools import islice
 from typing import NamedTuple
 
-from patcher.bundle.alignment import Alignment
-from patcher.bundle.copies import Ambiguous, Copy, copies_in, needles_of, unit_around
-from patcher.bundle.resolver import module_definition, origin
+from patcher.bundle.copy import Copy
 from patcher.bundle.scripts import Bundle
-from patcher.bundlers.mangling import has_minified, is_minified_at
-from patcher.syntax.normal.terms import NUMBER, STRING
-from patcher.syntax.scope.bindings import REFERENCES, references, resolve
-from patcher.syntax.scope.named import name_of
+from patcher.bundle.surroundings import Neighbourhood
+from patcher.bundle.units import is_unit, unit_around
+from patcher.bundlers.chunk_names import chunk_stem
+from patcher.bundlers.numbered_names import SURE_SUFFIX
+from patcher.syntax.parse.module import Unreadable
+from patcher.syntax.parse.tree import Node
+from patcher.syntax.scope.bindings import REFERENCES
 
-_MOST_USERS = 40
-_TELLING_NAME = 8  # letters, from which other files are searched for its users
-
-
-class Trace(NamedTuple):
-    user: Copy  # a minified twin of code that uses the definition
-    twin: Copy | None  # what that uses in its place
-    is_folded: bool  # it has a value where the readable code has the name
+# Letters from which a name is searched for in every file, and not only in those that import its file.
+_RARE_NAME = 8
 
 
-def traces(bundle: Bundle, one: Copy, paths: Callable[[list[bytes]], list[str]]) -> Iterator[Trace]:
-    """`paths` gives the files to try, of those that hold a needle."""
-    users = list(islice(_users(bundle, one), _MOST_USERS))
-    bundle.index(needle for user, _ in users for needle in needles_of(user))
-    for user, name in users:
-        needles = needles_of(user)
-        for path in (p for p in paths(needles) if has_minified(bundle.read(p), needles)):
-            with suppress(Ambiguous):
-                twins = copies_in(bundle, user, bundle.module(path))
-                sure = (t for t in twins if t.is_minified and not user.could_be_chance(t))
-                yield from (_trace(user, name, twin) for twin in sure)
+class Use(NamedTuple):
+    user: Copy
+    name: str  # what it calls the definition
 
 
-def _users(bundle: Bundle, one: Copy) -> Iterator[tuple[Copy, str]]:
-    """Each readable definition that uses it, and the name that it uses."""
-    if (name := name_of(one.node)) is None:
+def uses_of(bundle: Bundle, one: Copy) -> Iterator[Use]:
+    """Those in its own file first. Minified code in other files has other names, and is left out."""
+    name = one.name_node
+    if name is None or one.is_member or (name.kind != "identifier" and not _is_export(name)):
         return
     seen = {one.key}
-    others = bundle.holding([name.text]) if len(name.text) >= _TELLING_NAME else []
-    for path in dict.fromkeys([one.module.path, *others]):
-        code = bundle.read(path)
-        if path != one.module.path and is_minified_at(code, code.find(name.text)):
-            continue
+    for path, words in _places_to_look(bundle, one):
         module = bundle.module(path)
-        for at in module.occurrences(name.text):
+        for at in sorted(at for word in words for at in module.mentions(word, SURE_SUFFIX)):
             use = module.tree_at(at).at(at)
-            unit = unit_around(use) if use.kind in REFERENCES and use.text == name.text else None
-            if unit and (user := Copy(module, unit)).key not in seen:
-                binding = resolve(module, use.name, use)
-                home = origin(bundle, module, binding) if binding else None
-                if home and (home[0].path, home[1].node.start) == (one.module.path, name.start):
+            if use.children or use.kind not in (*REFERENCES, "property_identifier"):
+                continue
+            unit = unit_around(use)
+            if not is_unit(unit) or (path, unit.start, unit.end) in seen:
+                continue
+            around = Neighbourhood(bundle, module, unit)
+            spelled = use.parent.name if use.field == "property" and use.parent else use.name
+            user = Copy(module, unit, around)
+            with suppress(Unreadable):
+                home = around.home(spelled) if spelled in user.outer else None
+                if home and home.module is one.module and _is_declaration_of(home.name, name):
                     seen.add(user.key)
-                    yield user, use.name
+                    yield Use(user, spelled)
 
 
-def _trace(user: Copy, name: str, twin: Copy) -> Trace:
-    spelled = Alignment(user.node, twin.node).names.get(name)
-    found = module_definition(twin.module, spelled) if spelled else None
-    has_other_values = any(kind in (NUMBER, STRING) for kind, _ in twin.contents - user.contents)
-    is_folded = has_other_values and _count(twin, spelled) < _count(user, name)
-    return Trace(twin, Copy(twin.module, found) if found else None, is_folded)
+def _is_export(name: Node) -> bool:
+    return name.parent is not None and name.parent.text == b"exports." + name.text
 
 
-def _count(user: Copy, name: str | None) -> int:
-    return sum(use.name == name for use in references(user.node))
+def _is_declaration_of(declared: Node, name: Node) -> bool:
+    """A lazy module declares a variable at one place, and defines it at another."""
+    return declared.start == name.start or (name.field == "left" and declared.text == name.text)
+
+
+def _places_to_look(bundle: Bundle, one: Copy) -> Iterator[tuple[str, set[bytes]]]:
+    path, word = one.module.path, one.spelled_name.encode()
+    yield path, {word}
+    exports = bundle.links(path).exports
+    aliases = {alias for alias, local in exports.items() if local == one.spelled_name}
+    if not aliases and (exports or b"exports" not in one.module.code):
+        return
+    file = chunk_stem(path).encode()
+    names = {alias.encode() for alias in aliases if len(alias) >= _RARE_NAME}
+    needles = [one.name.encode()] if len(one.name) >= _RARE_NAME and not aliases else [file, *names]
+    for other in (other for other in bundle.holding(needles) if other != path):
+        code = bundle.read(other)
+        if not aliases:
+            yield from [(other, {word})] * (word in code)
+        elif any(alias.encode() in code or alias == "default" for alias in aliases):
+            links = bundle.links(other)
+            imported = links.imported_from({s for s in links.specifiers if s.startswith(".")})
+            locals_ = {
+                local.encode()
+                for (specifier, alias), local in imported
+                if local and alias in aliases
+                if len(alias) >= _RARE_NAME or bundle.target(other, specifier) == path
+            }
+            yield (
+                other,
+                locals_
+                | ({a.encode() for a in aliases} if b"* as" in code and len(word) > 3 else set()),
+            )

@@ -8,8 +8,15 @@ const wait = require("./timers.js").wait;
 import re
 
 from patcher.bundlers.numbered_names import means, original_name
-from patcher.syntax.parse.tree import Node
+from patcher.syntax.parse.module import Module
+from patcher.syntax.parse.tree import FUNCTIONS, Node
 from patcher.syntax.scope.named import value_of
+
+_BOOKKEEPING = re.compile(
+    rb"""["']use\ | (?:module\.)?exports\b[\w$.=\ ]*\Z | module\.exports\s*=\s*\{
+    | Object\.defineProperty\(exports | __export | __name\( | init_\w+\(\)\Z""",
+    re.VERBOSE,
+)
 
 
 def is_export_getter(getter: Node, name: Node) -> bool:
@@ -48,3 +55,62 @@ def is_alias(value: Node, name: Node) -> bool:
     if value.kind == "call_expression" and callee:
         return callee.text == b"require"
     return member is not None and means(member.name, name.name)
+
+
+def commonjs_export(module: Module, name: str) -> Node | str | None:
+    """The name in `exports.name = value`, or the variable that the export only passes on."""
+    word = re.escape(name.encode())
+    own = rb"exports" if name == "default" else rb"(?!)"
+    forms = rb"(?:exports\.(%s)|module\.(%s))\s*=(?!=)\s*([\w$]+(?=\s*(?:[;,\n]|\Z)))?" % (
+        word,
+        own,
+    )
+    for found in reversed([*re.finditer(forms, module.code)]):
+        if found[3] and not found[3][:1].isdigit() and found[3] not in (b"true", b"false", b"null"):
+            return found[3].decode()
+        at = max(found.start(1), found.start(2))
+        node = module.tree_at(at).at(at)
+        assignment = node.parent.parent if node.parent else None
+        if assignment and node.parent and exports_a_value(node.parent.parts[0], assignment):
+            return node
+    getter = re.search(
+        rb"""(?<![\w$])%s["']?\s*(?::|, \{[^{}]*get:)\s*(?:\(\)\s*=>\s*\(?|function\s*\(\)\s*\{\s*return )([\w$]+)[\s;,})]"""
+        % word,
+        module.code,
+    )
+    if getter:
+        return getter[1].decode()
+    listed = re.search(
+        rb"module\.exports\s*=\s*\{[^{}]*?[\s,{]?(?<![\w$])%s(?:\s*:\s*([\w$]+))?\s*[,}]" % word,
+        module.code,
+    )
+    return (listed[1] or name.encode()).decode() if listed else None
+
+
+def commonjs_export_places(code: bytes, name: str) -> list[int]:
+    """Where a file names this export, in each form that compilers and bundlers write."""
+    word = re.escape(name.encode())
+    forms = [
+        rb"exports(?:\$\d)?\.(%s)\s*=(?!=)" % word,
+        rb"""defineProperty\(\s*[\w$]+,\s*["'`](%s)["'`],\s*\{\s*enumerable""" % word,
+        rb"(?<![\w$])(%s)\s*:\s*(?:\(\)\s*=>\s*\(?(?:/\*.*?\*/\s*)?[\w$.]+\)?\s*[,}]|function\s*\(\)\s*\{\s*return [\w$.]+;?\s*\})"
+        % word,
+        rb"(?<![\w$.])[\w$]{1,2}\.(%s)=[\w$]+[,;}]" % word,  # a minified wrapper's `exports`
+    ]
+    return sorted(found.start(1) for form in forms for found in re.finditer(form, code))
+
+
+def exports_object(statement: Node) -> str | None:
+    """What a statement that sets an export, as in `exports.a = a`, sets it on."""
+    assignments = (
+        node
+        for node in statement.walk(lambda n: n.kind not in FUNCTIONS)
+        if node.kind == "assignment_expression"
+    )
+    holders = (node.parts[0].get("object") for node in reversed([*assignments]))
+    return next((holder.name for holder in holders if holder), None)
+
+
+def is_bookkeeping(statement: Node) -> bool:
+    """A step that only passes a definition on, as `exports.wait = wait` and `"use strict"` do."""
+    return _BOOKKEEPING.match(statement.text) is not None

@@ -1,4 +1,7 @@
-"""Writing minified control flow out as statements: `return a(), b ? c : d` as three of them."""
+"""A minifier writes several statements alike, so a pattern is tried on each way back.
+
+`return a ? b : c` was `if (a) return b; return c;`, or it was `if (!a) return c; return b;`.
+"""
 
 import json
 import re
@@ -6,7 +9,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
 
-from patcher.syntax.normal.terms import is_boolean, split_strings, term_of
+from patcher.syntax.match.old_terms import is_boolean, split_strings, term_of
 from patcher.syntax.parse.tree import DECLARATIONS, FUNCTIONS, Node, unparenthesized
 
 _LOOPS = ("for_statement", "for_in_statement", "while_statement", "do_statement")
@@ -26,19 +29,10 @@ class Style(NamedTuple):
 STYLES = [Style(splits, flips) for flips in (False, True) for splits in (False, True)]
 
 
-class Span(NamedTuple):
-    """A statement that was rewritten: where it is in the file, and in the new text."""
-
-    old_start: int
-    old_end: int
-    start: int
-    end: int
-
-
-def unfolded(node: Node, style: Style) -> tuple[bytes, list[Span]]:
+def unfolded(node: Node, style: Style) -> bytes:
     writer = _Writer(style)
     writer.copy(node)
-    return bytes(writer.text), writer.spans
+    return bytes(writer.text)
 
 
 def _operator(node: Node) -> str:
@@ -75,7 +69,6 @@ def _leaving(statement: Node) -> bytes:
 class _Writer:
     def __init__(self, style: Style) -> None:
         self.text = bytearray()
-        self.spans: list[Span] = []
         self._style = style
 
     def copy(self, node: Node, start: int | None = None) -> None:
@@ -91,29 +84,27 @@ class _Writer:
                 self.text += node.code[at : inner.start]
                 is_list = inner is node or not _is_bare_result(inner)
                 if is_list and (strings := split_strings(inner)):
-                    self._list(inner, strings)
+                    self._list(strings)
                 else:
                     self._statement(inner)
                 at = inner.end
         self.text += node.code[at : node.end]
 
-    def _list(self, call: Node, strings: list[bytes]) -> None:
-        start, texts = len(self.text), [text.decode(errors="surrogatepass") for text in strings]
+    def _list(self, strings: list[bytes]) -> None:
+        texts = [text.decode(errors="surrogatepass") for text in strings]
         self.text += json.dumps(texts, separators=(",", ":")).encode()
-        self.spans.append(Span(call.start, call.end, start, len(self.text)))
 
     def _statement(self, node: Node) -> None:
         write = self._rewriting(node)
         if write is None:
             return self.copy(node)
-        start, parent = len(self.text), node.parent
+        parent = node.parent
         if parent and (parent.kind == "statement_block" or parent.kind.startswith("switch_")):
             # The line before may have no semicolon.
             self.text += b";" * (self.text.rstrip()[-1:] not in b";{:" and b"\n" in self.text[-80:])
             write()
         else:
             self._block(write)
-        self.spans.append(Span(node.start, node.end, start, len(self.text)))
         return None
 
     def _rewriting(self, node: Node) -> Writing | None:
@@ -249,7 +240,7 @@ class _Writer:
     def _inside(self, block: Node) -> None:
         start = len(self.text)
         self.copy(block)
-        self.text[start], self.text[-1] = b"  "  # its braces, at the same length for the spans
+        self.text[start], self.text[-1] = b"  "  # in place of its braces
 
     def _if(
         self,

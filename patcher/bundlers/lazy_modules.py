@@ -8,6 +8,7 @@ Its functions are hoisted, but its variables are `undefined` until the starter h
 
 import re
 from bisect import bisect_right
+from functools import lru_cache
 from itertools import islice, takewhile
 
 from patcher.syntax.parse.module import Module, Unreadable
@@ -21,6 +22,7 @@ _STARTER_VALUE = re.compile(rb"[\w$]+\(+(?:async ?)?\(\) ?=>|__esm\w*\(")
 _MINIFIED_HELPER = re.compile(rb"=0\)(?<=\w=\w\(\w=0\))")  # the body of `__esm`
 
 
+@lru_cache(maxsize=8)
 def has_lazy_modules(code: bytes) -> bool:
     return bool(b"__esm" in code or _MINIFIED_HELPER.search(code))
 
@@ -100,3 +102,11 @@ def name_if_synchronous(starter: Node, module: Module) -> str:
     if any(node.kind in FUNCTIONS and node.has("async") for node in inner):
         raise Unreadable(f"`{name}` is an asynchronous lazy module of {module.path}")
     return name
+
+
+def is_starter(declarator: Node) -> bool:
+    """`init_timers`, and not the wrapper of a CommonJS module, which takes `exports`."""
+    value = value_of(declarator)
+    if value is None or value.kind != "call_expression" or not _STARTER_VALUE.match(value.text):
+        return False
+    return has_lazy_modules(declarator.code) and not value.text.startswith(b"__commonJS")

@@ -53,9 +53,18 @@ def has_minified(code: bytes, needles: Iterable[bytes]) -> bool:
     return any(at >= 0 and is_minified_at(code, at) for at in offsets)
 
 
+def could_be_mangled(name: str) -> bool:
+    return _MANGLED.fullmatch(name) is not None
+
+
 def is_mangled(name: Node) -> bool:
-    return bool(_MANGLED.fullmatch(name.name)) and is_minified(name)
+    return could_be_mangled(name.name) and is_minified(name)
 
 
 # How patterns are matched against built code.
 BUILT = Naming(means, is_mangled)
+
+
+def is_packed_file(code: bytes) -> bool:
+    """By a few samples, since a bundle may start with licences or have readable parts."""
+    return any(is_minified_at(code, len(code) * eighths // 8) for eighths in (1, 4, 7))

@@ -63,3 +63,8 @@ def _labels_of(module: Module) -> list[re.Match[bytes]]:
         code = module.code
         _labels[module] = list(_REGION.finditer(code)) or list(_PATH_COMMENT.finditer(code))
     return _labels[module]
+
+
+def is_label(comment: bytes) -> bool:
+    is_webpacks = comment.startswith((b"// CONCATENATED MODULE", b"// ./", b"// EXTERNAL MODULE"))
+    return is_webpacks or bool(_REGION.match(comment) or _PATH_COMMENT.match(comment + b"\n"))

@@ -1,18 +1,107 @@
-"""Bundlers put a function around a module. That wrapper is no definition of the author's.
+"""Bundlers put a function around a module, or around a whole bundle. What it declares is still
+module-level code, and the wrapper is no definition of the author's.
 
-var require_ms = __commonJS({ "node_modules/ms/index.js"(exports, module) { ... } });
+    (() => { ... })();                                                    webpack, ncc, any IIFE
+    (function (global, factory) { ... })(this, function (exports) { ... });               UMD
+    var modules = { 4711: (module, exports, require) => { ... } };                        webpack
+    var require_ms = __commonJS({ "ms/index.js"(exports, module) { ... } });              esbuild
 """
+
+import re
+from functools import lru_cache
+from itertools import islice, takewhile
 
 from patcher.bundlers.lazy_modules import STARTER_PREFIX
 from patcher.bundlers.mangling import is_mangled
-from patcher.syntax.parse.tree import Node
+from patcher.syntax.parse.tree import FUNCTION_DECLARATIONS, FUNCTIONS, Node, unparenthesized
 from patcher.syntax.scope.named import name_of, value_of
+
+# What may stand between a wrapper and the statement that it is in.
+_AROUND_WRAPPER = frozenset(
+    [
+        "parenthesized_expression",
+        "call_expression",
+        "arguments",
+        "unary_expression",
+        "pair",
+        "object",
+    ]
+) | {
+    "sequence_expression",
+    "assignment_expression",
+    "variable_declarator",
+    "member_expression",
+    "array",
+}
+_HELPER = re.compile(rb"__(?:commonJS|esm)\w*")
+
+
+def is_module_body(body: Node | None) -> bool:
+    if body is None or body.kind not in ("program", "statement_block"):
+        return False
+    function = body.parent
+    if function is None:
+        return True
+    if function.kind not in FUNCTIONS or function.kind in FUNCTION_DECLARATIONS:
+        return False
+    around = list(
+        takewhile(lambda n: n.kind in _AROUND_WRAPPER, islice(function.lineage(), 1, None))
+    )
+    statement = around[-1].parent if around else None
+    is_outermost = statement is not None and is_module_body(statement.parent)
+    return is_outermost and _is_wrapper(function, around)
+
+
+def _is_wrapper(function: Node, around: list[Node]) -> bool:
+    outer = [node for node in around if node.kind != "parenthesized_expression"]
+    if not outer:
+        return True  # Bun's, which the runtime calls
+    declarator = next((node for node in outer if node.kind == "variable_declarator"), None)
+    if declarator and wraps_a_module(declarator):
+        return True
+    call = outer[outer[0].kind == "arguments"]
+    if call.kind == "call_expression" and unparenthesized(call.parts[0]).kind in FUNCTIONS:
+        # One that gives a variable its value may be the author's way to work that out.
+        return declarator is None or function.end - function.start > _LONGEST_VALUE
+    is_in_table = function.kind == "method_definition" or outer[0].kind == "pair"
+    key = (function if function.kind == "method_definition" else outer[0]).parts[0]
+    return is_in_table and (key.kind == "number" or (key.kind == "string" and b"/" in key.text))
+
+
+_LONGEST_VALUE = 4_000  # bytes
+
+
+def is_wrapped_in(unit: Node, outer: Node) -> bool:
+    """Whether a wrapper stands between the two."""
+    between = takewhile(lambda node: node is not outer, unit.lineage())
+    return any(map(is_module_body, between)) or wraps_a_module(outer)
 
 
 def wraps_a_module(definition: Node) -> bool:
     value, name = value_of(definition), name_of(definition)
-    is_call = value is not None and value.kind == "call_expression"
-    is_named_so = name and (name.name.startswith((STARTER_PREFIX, "require_")) or is_mangled(name))
-    return bool(is_call and is_named_so) or (
-        name is not None and name.field == "name" and "/" in name.name
+    if name is None or value is None or value.kind != "call_expression":
+        return name is not None and name.field == "name" and "/" in name.name
+    callee, given = value.parts[0], value.parts[-1].parts
+    if _HELPER.fullmatch(callee.text) or name.name.startswith((STARTER_PREFIX, "require_")):
+        return True
+    # Minified, it is known by its shape: `var a = b(() => { ... })`, with `exports` and `module`.
+    function = unparenthesized(given[0]) if len(given) == 1 else value
+    is_var = definition.parent is not None and definition.parent.kind == "variable_declaration"
+    is_plain = callee.kind == "identifier" and function.kind in (
+        "arrow_function",
+        "function_expression",
     )
+    return is_var and is_plain and is_mangled(name) and _uses_lazy_helper(callee)
+
+
+def _uses_lazy_helper(callee: Node) -> bool:
+    return callee.text in _lazy_helpers(callee.code)
+
+
+@lru_cache(maxsize=4)
+def _lazy_helpers(code: bytes) -> frozenset[bytes]:
+    """Both are a function that gives a function: `(a, b) => () => (...)`. They come first in a file."""
+    return frozenset(re.findall(rb"([\w$]+)=\([\w$,]+\)=>\(\)=>", code[:_HELPERS_WITHIN]))
+
+
+_HELPERS_WITHIN = 200_000  # bytes

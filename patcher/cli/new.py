@@ -33,6 +33,14 @@ def new(
         str | None,
         typer.Option("--against", metavar="VERSION", help="Try the patch on that release too."),
     ] = None,
+    skip: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--skip",
+            metavar="FILE",
+            help="Leave the copies in this file, or glob, as they are. Repeatable.",
+        ),
+    ] = None,
     root: options.Root = None,
     package: options.Package = options.DEFAULT_PACKAGE,
     folder: Annotated[
@@ -54,7 +62,9 @@ def new(
     if files or everywhere:
         root = root or (package_around(files[0]) if files else None)
         location = Location(root, package, given_node=node)
-        return _from_edits(path, location, files or [], originals or [], against, as_json)
+        return _from_edits(
+            path, location, files or [], originals or [], against, skip or [], as_json
+        )
     if originals or against:
         problem = f"{'--original' if originals else '--against'} needs --from."
         raise PatcherError(problem, "Name the edited file with --from FILE, or give --edited.")
@@ -72,12 +82,14 @@ def _from_edits(
     files: list[Path],
     originals: list[Path],
     against: str | None,
+    skip: list[str],
     as_json: bool,
 ) -> Exit:
     from patcher.authoring.new import new_patch
+    from patcher.patchfile.writing import BASES_HEADING
 
     with progress() as step:
-        made = new_patch(path, location, files, originals, against, step)
+        made = new_patch(path, location, files, originals, against, skip, step)
     edited = [edit.path for edit in made.edits]
     others = [site for site in made.outcome.sites if site.file not in edited]
     sites = [{"file": site.file, "line": site.line} for site in others]
@@ -85,7 +97,7 @@ def _from_edits(
     report = Report(location.install, warnings=made.warnings, extra=extra, error=made.error)
 
     def print_text() -> None:
-        say(made.text.partition("\n[[test]]")[0])
+        say(made.text.partition(f"\n{BASES_HEADING}")[0])
         if not made.is_written:
             return
         sources = " and ".join(dict.fromkeys(edit.original_from for edit in made.edits))

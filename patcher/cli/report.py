@@ -80,6 +80,9 @@ class Report:
                 "sites": [{"file": site.file, "line": site.line} for site in outcome.sites],
                 "checked": outcome.checked,
                 "unchecked": outcome.unchecked,
+                "made_on": outcome.made_on,
+                "upstream_changed": outcome.upstream_changed,
+                "fingerprint": outcome.fingerprint,
             }
             for outcome in self.outcomes
         ]

@@ -5,12 +5,16 @@ from collections.abc import Callable, Sequence
 from difflib import get_close_matches
 from typing import NamedTuple, TypeVar, get_args
 
+from msgspec.structs import asdict, replace
+
 from patcher.bundle.clues import PARAMETER, Clue, Most, words_of
 from patcher.bundle.selector import Selector
 from patcher.engine.actions import Action, Verb
 from patcher.engine.link.defines import Define, compile_define
 from patcher.engine.link.origins import compile_imports
 from patcher.errors import PatcherError
+from patcher.patchfile.bases import Bases
+from patcher.patchfile.diffs import BadDiff
 from patcher.patchfile.schema import (
     BadPatch,
     EditTable,
@@ -22,6 +26,7 @@ from patcher.patchfile.schema import (
 from patcher.patchfile.versions import in_range, is_range
 from patcher.syntax.edit.code import Code
 from patcher.syntax.match.pattern import Pattern
+from patcher.syntax.parse.module import Unreadable
 from patcher.syntax.parse.snippet import BadSnippet
 from patcher.syntax.scope.globals import GLOBALS
 
@@ -61,6 +66,7 @@ class Patch(NamedTuple):
     edits: tuple[Edit, ...]
     evidence: tuple[Selector, ...]
     defines: tuple[Define, ...] = ()
+    earlier: tuple["Patch", ...] = ()
 
     def edits_for(self, version: str | None) -> list[Edit]:
         package = self.table.package
@@ -92,7 +98,24 @@ def compile_patch(name: str, table: PatchTable, origin: str) -> Patch:
     )
     tables = enumerate(table.define, 1)
     defines = (compile_define(table, f"{origin}: define {n}") for n, table in tables)
-    return Patch(name, table, tuple(edits), tuple(evidence), tuple(defines))
+    _check_changes(table, origin)
+    earlier = (
+        compile_patch(name, replace(table, earlier=(), **asdict(edition)), f"{origin}: earlier {n}")
+        for n, edition in enumerate(table.earlier, 1)
+    )
+    return Patch(name, table, tuple(edits), tuple(evidence), tuple(defines), tuple(earlier))
+
+
+def _check_changes(table: PatchTable, origin: str) -> None:
+    bases = Bases(table)
+    for key in table.base:
+        try:
+            bases.texts(key)
+            for copy in () if table.base[key].text else (bases.base(key), bases.mine(key)):
+                _ = copy and copy.written
+        except (BadDiff, Unreadable) as error:
+            hint = "Undo that change to the patch's file, and make it with `patcher edit`."
+            raise BadPatch(f"{origin}: change {key}", str(error), hint) from None
 
 
 def compile_selector(table: SelectorTable, where: str) -> Selector:

@@ -25,6 +25,10 @@ class Outcome(msgspec.Struct, frozen=True):
     note: str | None = None  # the reason that stays once it is applied
     to_write: Edits = msgspec.field(default_factory=dict)  # by path; empty unless it will change
     guessed: bool = False  # it counts as applied only because code looks like its result
+    made_on: str | None = None
+    upstream_changed: bool = False
+    fingerprint: str | None = None
+    explanations: tuple[str, ...] = ()  # why each candidate for a copy was taken or left
     checked: tuple[str, ...] = ()  # the files on which its checks passed
     unchecked: tuple[str, ...] = ()  # the copies on which they did not run, each with the reason
 

@@ -74,6 +74,8 @@ class Planner:
         plan_ahead(begun, self.bundle, by_path(self.splices), on_file)
         for patch, file in needed:
             self.outcomes[patch.id] = self._outcome(patch, file, begun[patch.id])
+        for file in (file for file in files if file.table):
+            self.outcomes[file.id] = _described(self.outcomes[file.id], file)
         while clash := self._overlap():
             for name in [name for name in clash[:2] if self.is_changing(name)]:
                 reason = "{} and {} overlap at {}".format(*clash)
@@ -286,10 +288,21 @@ class Planner:
         self.warnings += [f"{patch.id}: {warning}." for warning in found.warnings]
         if outcome.state is not State.PENDING:
             return outcome
-        outcome = replace(outcome, sites=found.sites, guessed=bool(found.guesses))
+        outcome = replace(
+            outcome,
+            sites=found.sites,
+            guessed=bool(found.guesses),
+            made_on=found.made_on,
+            upstream_changed=bool(found.upstream_changed),
+            explanations=found.explanations,
+        )
+        if found.is_fixed_upstream:
+            gone = "this release has the same change, so the patch can be deleted"
+            return replace(outcome, state=State.FIXED_UPSTREAM, reason=gone, upstream_changed=True)
         in_place = old | self._take_over_hand_edit(patch.id, new)
         if new != in_place or is_edited:
             reason = "its file has changed since it was applied" if is_edited else None
+            reason = reason or (found.note if found.upstream_changed else None)
             to_write = {path: s for path, s in new.items() if s != old.get(path)}
             return replace(outcome, reason=reason, to_write=to_write, note=found.note)
         if not found.sites:
@@ -322,5 +335,12 @@ class Planner:
         return None
 
 
+def _described(outcome: Outcome, file: PatchFile) -> Outcome:
+    assert file.table
+    made_on = outcome.made_on or file.table.made_on
+    return replace(outcome, made_on=made_on, fingerprint=file.table.fingerprint)
+
+
 def _drifted(name: str, summary: str, error: Exception) -> Outcome:
-    return Outcome(name, summary, State.DRIFTED, str(error), (), Exit.DRIFTED, _DRIFT_HINT)
+    outcome = Outcome(name, summary, State.DRIFTED, str(error), (), Exit.DRIFTED, _DRIFT_HINT)
+    return replace(outcome, explanations=error.explanations if isinstance(error, Drift) else ())

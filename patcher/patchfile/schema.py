@@ -13,7 +13,7 @@ from patcher.host.install import is_inside
 from patcher.patchfile.states import State
 from patcher.patchfile.toml_errors import explain_toml_error
 from patcher.patchfile.versions import in_range, is_range
-from patcher.store.ledger import STORE
+from patcher.store.ledger import STORE, digest
 
 MAX_FILE_BYTES = 2**20
 
@@ -88,6 +88,11 @@ class DefineTable(_Table, frozen=True, kw_only=True):
     state: bool = False
 
 
+def _check_path(path: str) -> None:
+    if not is_inside(path) or path.lower().split("/")[0] in (STORE, ".git"):
+        raise ValueError(f"`{path}` is not a path inside the package, such as lib/a.d.ts")
+
+
 class FileTable(_Table, frozen=True, kw_only=True):
     path: _Text
     find: str | None = None
@@ -100,8 +105,7 @@ class FileTable(_Table, frozen=True, kw_only=True):
     versions: _Text | None = None
 
     def __post_init__(self) -> None:
-        if not is_inside(self.path) or self.path.lower().split("/")[0] in (STORE, ".git"):
-            raise ValueError(f"`{self.path}` is not a path inside the package, such as lib/a.d.ts")
+        _check_path(self.path)
         if [self.replace is not None, self.create is not None, self.delete].count(True) != 1:
             raise ValueError("it needs one of `replace`, `create` and `delete = true`")
         if not self.delete and (self.find is None) != (self.replace is None):
@@ -140,15 +144,91 @@ class ImportedTable(_Table, frozen=True, kw_only=True):
             raise ValueError("`files` are paths inside the package")
 
 
-class PatchTable(_Table, frozen=True, kw_only=True):
+class NameTable(_Table, frozen=True, kw_only=True):
+    """What a name in a base, or in its change, refers to."""
+
+    name: str | None = None  # the definition's own, if that is another; empty if a minifier made it
+    source: _Text | None = None
+    specifier: _Text | None = msgspec.field(default=None, name="from")
+    export: _Text | None = None
+    value: _Text | None = None
+    assigned: bool = False
+    is_global: bool = msgspec.field(default=False, name="global")
+    holds: tuple[str, ...] = ()
+    base: _Text | None = None  # the key of its code, if the patch has kept that
+
+
+class BaseTable(_Table, frozen=True, kw_only=True):
+    file: _Text
+    source: _Text | None = None
+    minified: bool = False  # `code` is laid out from minified code
+    member: bool = False  # of a class or an object
+    text: bool = False  # `code` is the text of `file`, and is merged by lines
+    unbuilt: bool = False  # `code` is from upstream's source, and not from the package
+    code: str | None = None  # none for what a change adds
+    users: dict[str, str] = {}  # bases that use it, with what each calls it
+    names: dict[str, NameTable] = {}
+
+    def __post_init__(self) -> None:
+        if self.text:
+            _check_path(self.file)
+
+
+class ChangeTable(_Table, frozen=True, kw_only=True):
+    name: _Text  # the key of its base
+    after: tuple[_Text, ...] = ()  # for added code: the bases that it follows, the nearest first
+    before: tuple[_Text, ...] = ()
+    repeats: bool = False  # the module has the added statement once already
+    diff: _Text
+
+
+class LinkTable(_Table, frozen=True, kw_only=True):
+    name: _Text
+    old: _Text | None = None
+    new: _Text | None = None
+    after: _Text | None = None  # the import that a new one follows
+    acts: bool = False  # loading the module that it adds or drops has effects
+    beside: tuple[_Text, ...] = ()  # bases of the same file, which show its other builds
+    among: tuple[_Text, ...] = ()  # other exports of the file, which do so too
+    only_elsewhere: bool = False  # the file itself has the change through its `export *`
+
+
+class EditionTable(_Table, frozen=True, kw_only=True):
+    """What a patch does, as it was made on one release."""
+
+    made_on: _Text | None = None
+    change: tuple[ChangeTable, ...] = ()
+    link: tuple[LinkTable, ...] = ()
+    edit: tuple[EditTable, ...] = ()
+    define: tuple[DefineTable, ...] = ()
+    file: tuple[FileTable, ...] = ()
+    base: dict[str, BaseTable] = {}
+
+    def __post_init__(self) -> None:
+        keys = [key for table in self.change for key in (table.name, *table.after, *table.before)]
+        keys += [key for table in self.link for key in (table.name, *table.beside)]
+        keys += [key for table in self.base.values() for key in table.users]
+        keys += [e.base for table in self.base.values() for e in table.names.values() if e.base]
+        if missing := [key for key in keys if key not in self.base]:
+            raise ValueError(f"there is no [base] called `{missing[0]}`")
+        if len({table.name for table in self.change}) < len(self.change):
+            raise ValueError("two [[change]] tables have one `name`")
+
+    @property
+    def paths(self) -> list[str]:
+        """The files that it changes as text, adds or deletes."""
+        texts = [table.file for table in self.base.values() if table.text]
+        return [*(table.path for table in self.file), *texts]
+
+
+class PatchTable(EditionTable, frozen=True, kw_only=True):
     summary: str
     package: _Text
     versions: _Text | None = None
     files: Annotated[tuple[_Text, ...], msgspec.Meta(min_length=1)] | None = None
     imported: ImportedTable | None = None
-    edit: tuple[EditTable, ...] = ()
-    define: tuple[DefineTable, ...] = ()
-    file: tuple[FileTable, ...] = ()
+    skip: _Texts | None = None
+    earlier: tuple[EditionTable, ...] = ()  # for the releases that it fitted before a rebase
     fixed_in: _Text | None = None
     fixed_upstream: tuple[SelectorTable, ...] = ()
     check: tuple[CheckTable, ...] = ()
@@ -164,9 +244,18 @@ class PatchTable(_Table, frozen=True, kw_only=True):
         if not in_range(version, self.versions, package):
             return f"it is for versions {self.versions}"
         tables: list[EditTable | FileTable] = [*self.edit, *self.file]
-        if not any(in_range(version, table.versions, package) for table in tables):
+        has_others = self.change or self.link or self.earlier
+        if not has_others and not any(in_range(version, t.versions, package) for t in tables):
             return f"none of its edits is for version {version}"
         return None
+
+    @property
+    def fingerprint(self) -> str:
+        """Of what it does. Its summary, tests, comments and layout do not count."""
+        content = msgspec.structs.replace(
+            self, summary="", test=(), package=self.package.casefold()
+        )
+        return digest(msgspec.json.encode(content, order="sorted"))[:16]
 
     def code_files(self) -> list[str]:
         """The files beside the patch that it reads its code from."""
@@ -194,8 +283,9 @@ class PatchFile(msgspec.Struct, frozen=True):
 
     @property
     def paths(self) -> list[str]:
-        """What its [[file]] tables name."""
-        return [table.path for table in self.table.file] if self.table else []
+        """The files that it changes as text, adds or deletes."""
+        editions = (self.table, *self.table.earlier) if self.table else ()
+        return [path for edition in editions for path in edition.paths]
 
     @property
     def globs(self) -> list[str]:
@@ -252,7 +342,7 @@ def from_data(data: dict[str, Any], origin: object) -> PatchTable:
         found = msgspec.convert(data, PatchTable)
     except msgspec.ValidationError as error:
         raise _explained(str(error), origin) from None
-    if not found.edit and not found.file:
+    if not (found.edit or found.file or found.change or found.link):
         raise BadPatch(origin, "`edit` is missing", "`patcher new ID` writes a template.")
     named = re.fullmatch(r"\s*(@?[^@\s]+)\s*(?:@\s*(\S.*?))?\s*", found.package)
     if not named:
@@ -296,6 +386,11 @@ def _with_code(table: _T, path: Path) -> _T:
 
 _TABLES: dict[str, type[_Table]] = {
     "": PatchTable,
+    "change": ChangeTable,
+    "link": LinkTable,
+    "base": BaseTable,
+    "names": NameTable,
+    "earlier": EditionTable,
     "edit": EditTable,
     "define": DefineTable,
     "file": FileTable,

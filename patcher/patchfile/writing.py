@@ -1,22 +1,21 @@
 """A new patch as the text of its file."""
 
 import os
-from collections.abc import Mapping, Sequence
+import re
 from contextlib import suppress
+from itertools import starmap
 from pathlib import Path
-from typing import Any
 
 import msgspec
 import tomlkit
 from tomlkit.exceptions import InvalidStringError
-from tomlkit.items import Item, String
+from tomlkit.items import Item, String, StringType
 
 from patcher.errors import PatcherError
 from patcher.host.users import invoking_user
+from patcher.patchfile.schema import EditionTable, PatchTable
 
-Table = dict[str, Any]
-
-_WIDTH = 88
+BASES_HEADING = "# The code that the patch was made on, and what the names in it mean."
 _TEMPLATE = """\
 summary = "Say in one line what this fixes"
 package = {package}
@@ -49,26 +48,52 @@ def template(package: str) -> str:
     return _TEMPLATE.format(package=_string(package).as_string())
 
 
-def as_toml(top: Mapping[str, Any], **tables: Sequence[Table | msgspec.Struct]) -> str:
-    """The `top` keys, and then each `[[name]]` table."""
-    document = tomlkit.document()
-    document.update({key: _item(value) for key, value in top.items()})
-    for name in filter(tables.get, tables):
-        written = tomlkit.aot()
-        for row in msgspec.to_builtins(tables[name]):
-            is_code = name != "file" and "text" not in row  # around which spacing does not count
-            written.append({key: _item(value, is_code) for key, value in row.items()})
-        document[name] = written
-    return tomlkit.dumps(document)
+def as_toml(patch: PatchTable, heading: str = "") -> str:
+    """What a reviewer reads comes first, and the code that it was made on last."""
+    data = msgspec.to_builtins(patch)
+    first = ("summary", "package", "versions", "made_on", "fixed_in", "files", "skip", "imported")
+    lines = [f"# {line}" for line in heading.splitlines()]
+    lines += [_line(key, data[key]) for key in first if key in data]
+    return (
+        "\n".join([*lines, edition_text(patch), *map(earlier_text, patch.earlier)]).rstrip("\n")
+        + "\n"
+    )
 
 
-def _item(value: object, is_code: bool = False) -> Item:
+def edition_text(edition: EditionTable, prefix: str = "") -> str:
+    data, lines = msgspec.to_builtins(edition), []
+    for kind in ("change", "link", "edit", "define", "file"):
+        for table in data.get(kind, ()):
+            lines += ["", f"[[{prefix}{kind}]]", *starmap(_line, table.items())]
+    if edition.base and not prefix:
+        lines += ["", BASES_HEADING]
+    for key, table in data.get("base", {}).items():
+        header, names = f"{prefix}base.{_key(key)}", table.pop("names", {})
+        lines += ["", f"[{header}]", *starmap(_line, table.items())]
+        lines += [f"[{header}.names]", *starmap(_line, names.items())] * bool(names)
+    return "\n".join([*lines, ""])
+
+
+def earlier_text(edition: EditionTable) -> str:
+    lines = ["[[earlier]]", *([_line("made_on", edition.made_on)] if edition.made_on else [])]
+    return "\n".join([*lines, edition_text(edition, "earlier.")])
+
+
+def _line(key: str, value: object) -> str:
+    return f"{_key(key)} = {_item(value).as_string()}"
+
+
+def _key(key: str) -> str:
+    return key if re.fullmatch(r"[\w-]+", key, re.ASCII) else tomlkit.string(key).as_string()
+
+
+def _item(value: object) -> Item:
     if isinstance(value, str):
-        return _string(value + "\n" if is_code and "\n" in value else value)
+        return _string(value)
     if isinstance(value, list | tuple):
         array = tomlkit.array()
         array.extend(map(_item, value))
-        return array.multiline(len(array.as_string()) > _WIDTH)
+        return array
     if isinstance(value, dict):
         table = tomlkit.inline_table()
         table.update({key: _item(inner) for key, inner in value.items()})
@@ -84,6 +109,9 @@ def _string(text: str) -> String:
             return String(plain.type, text, "\n" + text, plain.trivia)  # from its own line
         if '"' in text or "\\" in text:
             return tomlkit.string(text, literal=True, multiline="'" in text and "\r" not in text)
+    if "\n" in text:
+        escaped = "\n".join(tomlkit.string(line).as_string()[1:-1] for line in text.split("\n"))
+        return String(StringType.MLB, text, "\n" + escaped, tomlkit.string("").trivia)
     return tomlkit.string(text)
 
 

@@ -5,8 +5,7 @@ import re
 import pytest
 
 from patcher.authoring.cases import run_cases
-from patcher.authoring.derive import Inexpressible, patch_of
-from patcher.authoring.tables import tables_for
+from patcher.authoring.deriving.draft import Inexpressible
 from patcher.bundle.scripts import Bundle
 from patcher.engine.compiling import compile_patch
 from patcher.engine.locate.misses import Drift
@@ -15,6 +14,7 @@ from patcher.patchfile.schema import from_data
 from patcher.splices import spliced
 from patcher.syntax.parse.literals import tokens
 from patcher.syntax.parse.tree import parse
+from tests.support.packages import patch_of
 
 PLAIN = """\
 const log$2 = console, LIMIT = 3e3, WORDS = ["one", "two"];

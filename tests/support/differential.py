@@ -13,12 +13,12 @@ from contextlib import contextmanager
 from itertools import count
 from pathlib import Path
 
-from patcher.authoring.derive import patch_of
 from patcher.bundle.scripts import Bundle
 from patcher.engine.locate.misses import Drift
 from patcher.engine.place.edits_fit import fit
 from patcher.errors import PatcherError
 from patcher.splices import spliced
+from tests.support.packages import patch_of
 from tests.support.releases import unpack
 
 BUNDLES = [

@@ -5,7 +5,7 @@ import subprocess
 
 from patcher.apply.workspace import open_workspace
 from patcher.authoring.cases import edited
-from patcher.authoring.derive import patch_of
+from patcher.engine.compiling import compile_patch
 from patcher.engine.plan import Plan
 from patcher.host.install import read_install
 from patcher.host.node import find_node
@@ -55,3 +55,7 @@ def node(*arguments, stdin=None):
     done = subprocess.run(command, input=stdin, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
     return done.stdout.strip()
+
+
+def patch_of(edits):
+    return compile_patch("p", from_data({"summary": "", "package": "app", "edit": edits}, "p"), "p")

@@ -6,7 +6,6 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from patcher.authoring.backport.carrying import Carrier
 from patcher.authoring.backport.changes import SourceChange, read_changes
 from patcher.authoring.backport.comparison import Comparison
 from patcher.authoring.backport.evidence import evidence_for
@@ -27,6 +26,7 @@ from patcher.errors import Exit, PatcherError
 from patcher.host.git import Repository, open_repository
 from patcher.host.install import Install
 from patcher.host.node import NodeBinary
+from patcher.merge.carrying import Carrier
 from patcher.patchfile.schema import from_data
 from patcher.patchfile.writing import Table, as_toml
 from patcher.store.store import Store

@@ -111,7 +111,11 @@ def _with_hunks(content: bytes, step: FileDiff) -> tuple[bytes, int]:
             else:
                 result += [lines[position]] if sign == " " else []
                 position += 1
-    return b"".join([*result, *lines[position:]]), moved
+    result += lines[position:]
+    # The tools leave out "No newline at end of file", so a last line may no longer be the last.
+    newline = b"\r\n" if _has_cr(lines) else b"\n"
+    ended = [line if line.endswith(b"\n") else line + newline for line in result[:-1]]
+    return b"".join([*ended, *result[-1:]]), moved
 
 
 def _has_cr(lines: list[bytes]) -> bool:

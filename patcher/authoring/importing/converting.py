@@ -3,22 +3,20 @@
 import re
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-import msgspec
 import nodesemver
-from msgspec.structs import replace
+from msgspec.structs import asdict, replace
 
+from patcher.authoring.deriving.files import draft_of
 from patcher.authoring.importing.old_tools import Source
 from patcher.authoring.importing.subject import Subject, executable_paths, subject_of
 from patcher.authoring.importing.trial import Fault, Trial, trial_on
-from patcher.authoring.tables import tables_for
-from patcher.engine.place.file_edits import tables_between
 from patcher.engine.place.imported import imported_table
 from patcher.errors import Exit, PatcherError
 from patcher.host.install import Install
 from patcher.host.node import NodeBinary
-from patcher.patchfile.schema import MAX_FILE_BYTES, from_toml
+from patcher.patchfile.schema import MAX_FILE_BYTES, PatchTable, from_toml
 from patcher.patchfile.writing import as_toml
 
 
@@ -63,39 +61,48 @@ def imported(
     return patch._replace(notes=[*patch.notes, *notes])
 
 
-def _proven(top: dict[str, str], subject: Subject, trial: Trial, names: str) -> ImportedPatch:
-    """A script whose structural edits fail the trial is edited as text."""
+def _proven(top: dict[str, Any], subject: Subject, trial: Trial, names: str) -> ImportedPatch:
+    """A script whose changes fail the trial as code is merged as text."""
     before, after = subject.sides
-    programs, notes = executable_paths(subject), [*subject.notes]
-    with trial.bundle() as bundle:
-        derived = {p: tables_for(bundle, {p: (before[p], after[p])}, exact=True) for p in after}
-    as_text = {path: each.files for path, each in derived.items() if each.files}
+    programs, as_text = executable_paths(subject), dict[str, str]()
     while True:
-        structural = sorted(derived.keys() - as_text.keys())
-        edits = [edit for path in structural for edit in derived[path].edits]
-        files = [
-            replace(table, executable=path in programs)
-            for path in sorted(as_text)
-            for table in as_text[path]
-        ]
-        fault = Fault([], "it would change nothing")
-        if edits or files:
-            patch = from_toml(as_toml(top, edit=edits, file=files), names)
-            known = {"imported": msgspec.to_builtins(imported_table(patch, after, after.get))}
-            text = as_toml(top | known, edit=edits, file=files)
-            if not (found := trial.fault(from_toml(text, names))):
-                return ImportedPatch(subject.install, text, len(edits), len(files), notes)
-            fault = found
-        if not structural:
+        with trial.bundle() as bundle:
+            draft = draft_of(bundle, before, after, keeps_layout=True, as_text=as_text)
+            edition = draft.edition(subject.install.version)
+            scripts = [
+                path for path in after if path in bundle.scripts and path not in edition.paths
+            ]
+        files = tuple(replace(table, executable=table.path in programs) for table in edition.file)
+        patch = PatchTable(**top, **asdict(replace(edition, file=files)))
+        patch = replace(patch, skip=tuple(trial.other_copies(patch)) or None)
+        patch = replace(patch, imported=imported_table(patch, after, after.get))
+        text, is_empty = as_toml(patch), not (patch.change or patch.link or patch.file)
+        fault = (
+            Fault([], "it would change nothing")
+            if is_empty
+            else trial.fault(from_toml(text, names))
+        )
+        if fault is None:
+            break
+        if not scripts:
             raise PatcherError(
                 f"{names} does not work as a patch: {fault.reason}",
                 "Correct the diff, or write that part of the patch by hand.",
                 Exit.FAILED,
             )
-        failed = [path for path in structural if path in fault.paths] or structural
         cause = fault.reason.partition("\n")[0]
-        notes.append(f"It edits {', '.join(failed)} as text. A structural edit failed: {cause}.")
-        as_text |= {path: tables_between(path, before[path], after[path]) for path in failed}
+        as_text |= dict.fromkeys(
+            [path for path in scripts if path in fault.paths] or scripts, cause
+        )
+    notes = [*subject.notes, *draft.notes]
+    if patch.skip:
+        notes.append(
+            f"The diff leaves the copies in {', '.join(patch.skip)} as they are, and so does the patch. Take them out of its `skip` to reach them too."
+        )
+    texts = len(patch.paths)
+    return ImportedPatch(
+        subject.install, text, len([*patch.change, *patch.link, *patch.file]) - texts, texts, notes
+    )
 
 
 def _sparing(others: set[str], ours: set[str]) -> str | None:

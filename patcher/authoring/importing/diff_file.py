@@ -84,7 +84,9 @@ def _refuse_stray_lines(content: bytes, parsed: PatchSet, origin: Path) -> None:
     lines = content.split(b"\n")
     for hunk in (hunk for file in parsed for hunk in file):
         last = max((line.diff_line_no or 0 for line in hunk), default=0)
-        if re.match(rb"\+(?!\+\+ )|-(?!-- |- $)", lines[last]):
+        while last + 1 < len(lines) and lines[last][:1] in (b" ", b"", b"\\"):
+            last += 1  # lines of context may come first
+        if re.match(rb"\+(?!\+\+ )|-(?!-- |- $|--$)", lines[last]):
             message = f"{origin}: line {last + 1} lies past the end that its hunk's header gives."
             raise PatcherError(message, _REMAKE)
 
@@ -116,7 +118,9 @@ def _path(name: str, origin: Path) -> str | None:
     if name == DEV_NULL:
         return None
     if name.startswith('"'):  # git's way with unusual names
-        name = name.strip('"').encode("latin-1").decode("unicode_escape")
+        if not re.fullmatch(r'"(?:[^\\]|\\[abtnvfr"\\]|\\[0-3][0-7]{2})*"', name):
+            raise PatcherError(f"{origin} names {name}, which has a stray backslash.", _REMAKE)
+        name = name[1:-1].encode("latin-1").decode("unicode_escape")
     path = re.sub(r"^(?:[ab]/)?(?:\./)?", "", os.fsdecode(name.encode("latin-1")))
     if not is_inside(path):
         raise PatcherError(f"{origin} names {path}, which is outside the package.", _CUT_OUT)

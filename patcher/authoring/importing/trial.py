@@ -12,8 +12,10 @@ from msgspec.structs import replace
 
 from patcher.apply.workspace import open_workspace
 from patcher.authoring.importing.applying import Files, Sides
-from patcher.bundle.listing import SCRIPTS
+from patcher.bundle.listing import SCRIPTS, glob_for
 from patcher.bundle.scripts import Bundle
+from patcher.engine.place.changes_fit import files_with_copies
+from patcher.engine.place.compiled_copies import compiled_copies
 from patcher.engine.plan import Plan
 from patcher.host.install import Install
 from patcher.host.node import NodeBinary
@@ -65,6 +67,14 @@ class Trial:
             if content is not None:
                 path.parent.mkdir(parents=True, exist_ok=True)
                 path.write_bytes(content)
+
+    def other_copies(self, patch: PatchTable) -> list[str]:
+        """The files that the patch would reach, or stop at, though the diff leaves them alone."""
+        with open_workspace(self._install) as workspace:
+            bundle, own = workspace.bundle(), self._sides.after
+            found = {p for source in own for p in compiled_copies(bundle, workspace.store, source)}
+            found |= files_with_copies(patch, bundle)
+            return sorted({glob_for(path, bundle.scripts) for path in found - own.keys()})
 
     def fault(self, patch: PatchTable) -> Fault | None:
         """The patch must give what the diff gives, and never add its code a second time."""

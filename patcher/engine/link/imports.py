@@ -8,27 +8,33 @@ from functools import cache
 from itertools import count
 from typing import NamedTuple
 
-from patcher.bundle.copies import unit_around
 from patcher.bundle.resolver import starters
 from patcher.bundle.scripts import Bundle
+from patcher.bundle.units import unit_around
 from patcher.bundlers.lazy_modules import has_lazy_modules
 from patcher.bundlers.mangling import is_minified
 from patcher.bundlers.source_labels import comes_from, label_needles
-from patcher.engine.link.defines import Addition, Additions, Define, runs_on_load
+from patcher.engine.link.additions import Addition, Additions
+from patcher.engine.link.defines import Define
+from patcher.engine.link.load_order import runs_on_load
 from patcher.engine.link.origins import Origin, Origins, is_command
 from patcher.engine.locate.misses import Drift
-from patcher.patchfile.schema import DefineTable, ImportTable
+from patcher.patchfile.schema import ImportTable
 from patcher.splices import Splice
 from patcher.store.ledger import Edits
-from patcher.syntax.edit.code import Code
+from patcher.syntax.edit.code import Code, Filling
 from patcher.syntax.edit.linking import can_export, export_splice, import_splice
 from patcher.syntax.parse.module import Module
-from patcher.syntax.parse.tree import Node
+from patcher.syntax.parse.snippet import Form
+from patcher.syntax.parse.tree import Node, parse
 from patcher.syntax.scope.bindings import local_binding, module_binding, references
-from patcher.syntax.scope.globals import GLOBALS
+from patcher.syntax.scope.globals import GLOBALS, NODE_MODULES
 from patcher.syntax.scope.links import Imported, relative_specifier
 
-_STARTED = "const $started = { get value() { %s return $it; }, set value(v$) { %s $it = v$; } };"
+_STARTED = (
+    "const {holder} = {{ get value() {{ {calls} return {variable}; }}, "
+    "set value(v$) {{ {calls} {variable} = v$; }} }};"
+)
 
 
 class Link(NamedTuple):
@@ -79,6 +85,7 @@ class Importer:
         self._has_lazy_modules = cache(lambda path: has_lazy_modules(bundle.read(path)))
         self._starters = cache(lambda path, name: starters(bundle.module(path), name))
         self._linking: dict[str, set[Splice]] = defaultdict(set)
+        self._reserved: dict[str, set[str]] = defaultdict(set)
         self._additions: dict[str, Additions] = {}
         self._homes: dict[str | None, set[str]] = defaultdict(set)  # of the defines, by source
 
@@ -118,6 +125,36 @@ class Importer:
     ) -> dict[str, str]:
         """What the names of this code must become at that place."""
         return self._names(imports, code, _Landing(module, place))
+
+    def imported(self, name: str, wanted: Imported, module: Module, place: Node) -> str:
+        """The local name of this import, which is added if the file lacks it."""
+        return self._import(name, wanted, _Landing(module, place))
+
+    def reached(self, name: str, origin: Origin, module: Module, place: Node) -> str:
+        """The code for a module-level definition of the package, at this place."""
+        return self._started(name, origin, _Landing(module, place))
+
+    def reached_new(self, name: str, origin: Origin, module: Module, place: Node) -> str:
+        """The same for one that the patch adds."""
+        return self._reach(name, origin, _Landing(module, place, is_module_level=True))
+
+    def free_name(self, name: str, module: Module, place: Node) -> str:
+        return self._free_name(name, _Landing(module, place))
+
+    def reserve(self, path: str, name: str) -> None:
+        self._reserved[path].add(name)
+
+    def set_at(self, path: str, name: str) -> int | None:
+        """Where a variable that the patch adds gets its value."""
+        added = self._additions.get(path)
+        is_variable = (
+            added
+            and name in added.placed
+            and not parse(added.placed[name].text)
+            .parts[0]
+            .text.startswith((b"function", b"async", b"export function"))
+        )
+        return added.position(name)[0] if added and is_variable else None
 
     def learn(self, imports: Sequence[ImportTable], path: str, place: Node) -> None:
         """What these names mean in readable code, so that its twin gets the same definitions."""
@@ -161,7 +198,12 @@ class Importer:
             raise Drift(f"a local hides `{name}` at {module.place(site.place.start)}")
         added = self._additions.get(module.path)
         is_eager = not site.is_module_level and runs_on_load(site.place)
-        if is_eager and added and added.comes_after(found.name, site.place.start):
+        if (
+            is_eager
+            and added
+            and found.name in added.placed
+            and added.position(found.name)[0] > site.place.start
+        ):
             where = module.place(site.place.start)
             raise Drift(f"`{name}` needs code that has not run yet at {where}")
         return found.name
@@ -181,36 +223,35 @@ class Importer:
         if not (needed or is_hidden):
             return local
         calls = " ".join(f"{starter}();" for starter in needed)
-        names = {"$it": self._reach(name, found, top)}
-        added = self._added(site.module)
-        code = _STARTED % (calls, calls)
-        for known, placed in added.placed.items():
-            if placed.define.table.code == code and placed.names["$it"] == names["$it"]:
-                return f"{known}.value"
-        holder = self._free_name(f"{name}$started", site)
-        define = Define(DefineTable(name="$started", code=code))
-        added.placed[holder] = Addition(define, {**names, "$started": holder})
+        variable = self._reach(name, found, top)
+        added = self.added(site.module)
+        if (holder := added.named_for((calls, variable))) is None:
+            holder = self._free_name(f"{name}$started", site)
+            code = _STARTED.format(holder=holder, calls=calls, variable=variable)
+            added.placed[holder] = Addition(code.encode(), made_from=(calls, variable))
         return f"{holder}.value"
 
-    def _added(self, module: Module) -> Additions:
+    def added(self, module: Module) -> Additions:
         path, bundle = module.path, self._bundle
         return self._additions.setdefault(path, Additions(bundle.links(path), bundle.is_esm(path)))
 
     def _defined(self, define: Define, site: _Landing) -> Origin:
         home = self._bundle.module(self._home(define, site.module.path))
-        added, name = self._added(home), define.table.name
-        local = next((n for n, placed in added.placed.items() if placed.define is define), None)
+        added, name = self.added(home), define.table.name
+        local = added.named_for(define)
         if local is None:
             local = self._free_name(
                 name, site if home is site.module else _Landing(home, site.place, True)
             )
-            placed = added.placed[local] = Addition(define, {name: local})
+            placed = added.placed[local] = Addition(made_from=define)
             self._homes[define.table.source].add(home.path)
-            placed.names |= self._names(
+            names = {name: local} | self._names(
                 define.imports, define.code, _Landing(home, site.place, True)
             )
+            filling = Filling({}, names, {}, lambda *_: b"", b"\n")
+            placed.text = define.code.render(Form.STATEMENTS, filling)
             for assigned in sorted(define.assigned - GLOBALS):
-                actual = placed.names.get(assigned, assigned).partition(".")[0]
+                actual = names.get(assigned, assigned).partition(".")[0]
                 binding = module_binding(home, actual)
                 if actual not in added.placed and (
                     not binding or binding.kind in ("import", "const")
@@ -226,7 +267,7 @@ class Importer:
         if loaded := next((home for home in homes if home in bundle.graph(path)), None):
             return loaded
         has_state = any(d.table.state for d in self._defines if d.table.source == source)
-        ours = [h for h in homes if has_state and self._origins.builds.load_together(path, h)]
+        ours = [h for h in homes if has_state and bundle.builds.load_together(path, h)]
         if len(ours) == 1 and not (is_command(bundle, ours[0]) or path in bundle.graph(ours[0])):
             return ours[0]
         if ours and define.table.state:
@@ -253,7 +294,7 @@ class Importer:
     def _import(self, name: str, wanted: Imported, site: _Landing) -> str:
         path = site.module.path
         links, is_esm = self._bundle.links(path), self._bundle.is_esm(path)
-        spelled = {s for s in links.specifiers if _same_module(s, wanted.specifier)}
+        spelled = {s for s in links.specifiers if same_module(s, wanted.specifier)}
         for found, local in links.imported_from(spelled):
             if found.name == wanted.name and local and not site.hides(local):
                 return local
@@ -274,7 +315,7 @@ class Importer:
         """A spelling that nothing binds, other than the same import of another patch."""
         module = site.module
         taken = {n: splice for splice in self._planned(module.path) for n in splice.imports.split()}
-        placed = self._added(module).placed
+        placed = {*self.added(module).placed, *self._reserved[module.path]}
         return next(
             local
             for local in _spellings(name)
@@ -287,12 +328,18 @@ class Importer:
 def is_importable(bundle: Bundle, specifier: str) -> bool:
     """For a specifier that is not a path."""
     package = re.sub(r"^((?:@[^/]+/)?[^/]+).*", r"\1", specifier)
-    dependencies = bundle.manifest("package.json").get("dependencies") or ()
-    return specifier.startswith("node:") or package in dependencies
+    manifest = bundle.manifest("package.json")
+    kinds = ("dependencies", "peerDependencies", "optionalDependencies")
+    is_dependency = any(package in (manifest.get(kind) or ()) for kind in kinds)
+    return specifier.startswith("node:") or package in NODE_MODULES or is_dependency
+
+
+def is_loadable(bundle: Bundle, path: str, specifier: str) -> bool:
+    return bool(bundle.target(path, specifier)) or is_importable(bundle, specifier)
 
 
 def check_available(bundle: Bundle, path: str, specifier: str) -> None:
-    if not (bundle.target(path, specifier) or is_importable(bundle, specifier)):
+    if not is_loadable(bundle, path, specifier):
         raise Drift(
             f"{path} cannot import {json.dumps(specifier)}: it is not a file there, "
             "a dependency, or a `node:` module"
@@ -304,5 +351,5 @@ def _spellings(name: str) -> Iterator[str]:
     yield from (f"{name}${number}" for number in count(1))
 
 
-def _same_module(one: str, other: str) -> bool:
+def same_module(one: str, other: str) -> bool:
     return one.removeprefix("node:") == other.removeprefix("node:")

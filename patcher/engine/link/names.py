@@ -1,14 +1,20 @@
 """Checks what `node --check` does not: that each name in a patched file resolves rightly."""
 
 import re
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from difflib import get_close_matches
+from functools import partial
 
 from patcher.bundle.resolver import module_bindings
+from patcher.bundle.scripts import Bundle
+from patcher.engine.link.imports import Importer
+from patcher.engine.link.interface import touched_links
+from patcher.engine.link.load_order import check_load_order
 from patcher.engine.link.patched_statements import Stretch, stretches
 from patcher.engine.link.statement_names import NameUse, StretchNames, hides, mentions, still_used
 from patcher.engine.locate.misses import Drift
 from patcher.splices import Splice
+from patcher.store.ledger import Edits
 from patcher.syntax.parse.module import Module
 from patcher.syntax.parse.tree import Node, parse
 from patcher.syntax.scope.bindings import declared_in, is_assigned, local_binding, module_binding
@@ -24,15 +30,22 @@ def check_names(
     others: Mapping[str, Collection[Splice]],
     is_esm: bool,
     is_fragment: bool = False,
+    hosts: Collection[str] = (),
+    on_new_use: Callable[[str, int], None] = lambda *_: None,
 ) -> list[Stretch]:
     """Raises Drift, or gives the stretches with imports or exports.
 
-    A fragment may use names that it does not define.
+
+    A fragment may use names that it does not define, and any code the `hosts`. `on_new_use` is
+    told of each outer name that is new in its statement, with the offset of its splice.
     """
-    given = GLOBALS if is_esm else GLOBALS | COMMONJS_GLOBALS
+    given = (GLOBALS if is_esm else GLOBALS | COMMONJS_GLOBALS) | frozenset(hosts)
     # It must hold alone too, since the other patches can be rolled back.
     alone = _FileNames(module, ours, given)
     alone.check(is_fragment)
+    uses = (use for part in alone.parts for use in part.free if use.name not in given)
+    for name, offset in dict.fromkeys((use.name, use.origin) for use in uses if not use.is_known):
+        on_new_use(name, offset)
     for patch, theirs in others.items():
         if _is_related(alone, theirs) and not any(a.overlaps(b) for a in ours for b in theirs):
             try:
@@ -109,8 +122,7 @@ class _FileNames:
                     raise Drift(f"`{name}` becomes a constant, and {place} assigns it")
 
     def _free_uses(self, name: str) -> Iterable[Node]:
-        uses = mentions(name, self.module.code, 0, len(self.module.code), self.module.tree_at)
-        return (use for use in uses if not local_binding(name, use))
+        return free_uses(self.module, name)
 
     def _fault(self, use: NameUse, stretch: Stretch, is_fragment: bool) -> str | None:
         name = use.name
@@ -119,7 +131,7 @@ class _FileNames:
             if name in self._given or (use.is_known and not (use.is_assigned or use.runs_at_load)):
                 return None
             found = module_binding(self.module, name)
-            if found is None and (use.is_known or is_fragment or self._is_hosts(name)):
+            if found is None and (use.is_known or is_fragment or is_hosts(self.module, name)):
                 return None
             self._kinds[name] = (found.kind, found.node.start) if found else None
         if (declared := self._kinds[name]) is None:
@@ -130,16 +142,44 @@ class _FileNames:
         is_refused = use.is_assigned and kind in _CONSTANT
         return "is a constant, and cannot be assigned" if is_refused else None
 
-    def _is_hosts(self, name: str) -> bool:
-        """Whether the file counts on its host for this name, as a web page does for `window`."""
-        free = () if name in COMMONJS_GLOBALS else self._free_uses(name)
-        is_tested = {use.parent is not None and use.parent.has("typeof") for use in free}
-        is_likely = name in BROWSER_GLOBALS or name[0].isupper() or True in is_tested
-        return is_likely and False in is_tested
-
     def _suggestion(self, use: NameUse, stretch: Stretch) -> str:
         scopes = parse(stretch.code).at(use.offset).lineage()
         visible = [binding.node for scope in scopes for binding in declared_in(scope)]
         visible += [binding.node for binding in module_bindings(self.module, use.name)]
         close = get_close_matches(use.name, {node.name for node in visible} - {use.name}, 1)
         return f"\nnearest: `{close[0]}`" if close else ": it is not in scope, nor in `imports`"
+
+
+def free_uses(module: Module, name: str) -> Iterator[Node]:
+    uses = mentions(name, module.code, 0, len(module.code), module.tree_at)
+    return (use for use in uses if not local_binding(name, use))
+
+
+def is_hosts(module: Module, name: str) -> bool:
+    """Whether the file counts on its host for this name, as a web page does for `window`."""
+    free = () if name in COMMONJS_GLOBALS else free_uses(module, name)
+    is_tested = {use.parent is not None and use.parent.has("typeof") for use in free}
+    is_likely = name in BROWSER_GLOBALS or name[0].isupper() or name[0] == "_" or True in is_tested
+    return is_likely and False in is_tested
+
+
+def check_patched_file(
+    bundle: Bundle,
+    module: Module,
+    splices: Collection[Splice],
+    others: Edits,
+    importer: Importer | None,
+    hosts: Collection[str] = (),
+) -> None:
+    """Raises Drift. With no importer, the file is a fragment."""
+
+    def check_order(name: str, offset: int) -> None:
+        at = module.tree_at(offset).at(offset)
+        if importer and at.parent:
+            check_load_order(bundle, module, at, name, partial(importer.set_at, module.path))
+
+    ours = [*splices, *(importer.splices_in(module.path) if importer else ())]
+    is_esm = bundle.is_esm(module.path)
+    changed = check_names(module, ours, others, is_esm, not importer, hosts, check_order)
+    if importer:
+        importer.links.update(touched_links(bundle, module, changed))

@@ -3,17 +3,17 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from functools import cached_property
 from typing import NamedTuple
 
-from patcher.bundle.builds import Builds
 from patcher.bundle.clues import Clue
-from patcher.bundle.copies import Copy
-from patcher.bundle.resolver import definition_in, module_bindings, module_definition, origin
+from patcher.bundle.copy import Copy
+from patcher.bundle.resolver import module_bindings, module_definition, origin
 from patcher.bundle.scripts import Bundle
 from patcher.bundle.selector import Selector
+from patcher.bundle.surroundings import copy_at
 from patcher.bundlers.mangling import is_minified
 from patcher.bundlers.source_labels import comes_from
+from patcher.engine.locate.copies import CopyFinder
 from patcher.engine.locate.misses import Drift
 from patcher.patchfile.schema import BadPatch, ImportTable
 from patcher.syntax.parse.module import Module
@@ -41,10 +41,6 @@ class Origins:
         self._found: dict[tuple[ImportTable, str, bool], list[Origin]] = {}
         self.meant: dict[ImportTable, set[Origin]] = defaultdict(set)  # by readable code
         self.is_for_twins = False  # whether an answer has depended on `meant`
-
-    @cached_property
-    def builds(self) -> Builds:
-        return Builds(self._bundle)
 
     def near(self, wanted: ImportTable, module: Module, place: Node) -> Origin | None:
         """The definition that the file has in scope, or else the one in all that it loads."""
@@ -74,7 +70,9 @@ class Origins:
         alike = [path for path in paths if bundle.is_esm(path) == bundle.is_esm(module.path)]
         anywhere = self._defined_in(wanted, alike)
         if is_state:
-            anywhere = [o for o in anywhere if self.builds.load_together(module.path, o.path)]
+            anywhere = [
+                o for o in anywhere if self._bundle.builds.load_together(module.path, o.path)
+            ]
         found = [each for each in anywhere if module.path not in bundle.graph(each.path)]
         if anywhere and not found:
             where = f"{anywhere[0].path} into {module.path}"
@@ -82,14 +80,16 @@ class Origins:
         # Of parallel builds, ours is the one whose chunks this file loads too.
         found = [each for each in found if graph & bundle.graph(each.path)] or found
         if len(found) > 1:
-            found = [o for o in found if self.builds.load_together(module.path, o.path)] or found
+            found = [
+                o for o in found if self._bundle.builds.load_together(module.path, o.path)
+            ] or found
         self.meant[wanted].update(found[:1])
         return self._only(wanted, module, found)
 
     def is_in_build(self, wanted: ImportTable, module: Module) -> bool:
         """Whether a program that loads this file can load the definition too."""
         found = self._defined_in(wanted, self._holders(wanted))
-        return any(self.builds.load_together(module.path, each.path) for each in found)
+        return any(self._bundle.builds.load_together(module.path, each.path) for each in found)
 
     def _only(self, wanted: ImportTable, module: Module, found: list[Origin]) -> Origin | None:
         if len(found) > 1:
@@ -151,17 +151,22 @@ class Origins:
             wanted, self._holders(wanted) if is_telling else ()
         )
         homes = ((self._bundle.module(each.path), each.name) for each in sorted(found))
-        copies = (Copy(home, n) for home, name in homes if (n := module_definition(home, name)))
+        copies = (
+            copy_at(self._bundle, home, n)
+            for home, name in homes
+            if (n := module_definition(home, name))
+        )
         return list({copy.node.text: copy for copy in copies if not copy.is_minified}.values())
 
     def _twins(self, readable: list[Copy], paths: list[str]) -> list[Origin]:
-        found = set()
-        for module in map(self._bundle.module, paths):
-            for copy in readable:
-                is_here = copy.module.path == module.path
-                twin = copy.node if is_here else definition_in(self._bundle, copy, module)
-                if twin and (binding := _binding_of(module, twin)):
-                    found.add(_origin(module, binding))
+        def allowed(needles: list[bytes]) -> list[str]:
+            return [p for p in paths if any(needle in self._bundle.read(p) for needle in needles)]
+
+        finder, found = CopyFinder(self._bundle, allowed), set()
+        for copy in readable:
+            for twin in [copy] if copy.module.path in paths else finder.reachable_copies(copy):
+                if binding := _binding_of(twin.module, twin.node):
+                    found.add(_origin(twin.module, binding))
         return sorted(found)
 
 

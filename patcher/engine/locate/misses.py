@@ -21,6 +21,10 @@ _FILES_TO_COMPARE = 4
 class Drift(Exception):
     """A patch does not fit this package."""
 
+    def __init__(self, reason: str, explanations: Iterable[str] = ()) -> None:
+        super().__init__(reason)
+        self.explanations = tuple(explanations)  # why each candidate was taken or left
+
 
 def quoted(code: str, width: int = 70) -> str:
     text = " ".join(code.split())

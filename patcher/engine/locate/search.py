@@ -9,7 +9,7 @@ from patcher.bundle.listing import is_selected
 from patcher.bundle.scripts import Bundle
 from patcher.bundlers.mangling import has_minified
 from patcher.engine.compiling import Edit, listed
-from patcher.engine.locate.misses import Drift, explain_copy, explain_package
+from patcher.engine.locate.misses import Drift, described, explain_copy, explain_package
 from patcher.engine.locate.sites import Found, output_selector
 from patcher.engine.locate.twins import Twins
 from patcher.engine.locate.units import (
@@ -24,24 +24,34 @@ from patcher.engine.locate.units import (
 from patcher.syntax.match.matcher import Spelling
 from patcher.syntax.parse.module import Unreadable
 
+_TELLING_LETTERS = 16  # in a pattern's strings and properties, from which a match is no chance
+
 Matches = dict[Spelling, list[UnitEdit]]  # of one edit in one file
 
 
 class Survey(NamedTuple):
     jobs: list[UnitEdit]
+    explanations: list[str]
     notes: list[str]  # about code that is left alone, though the author may have meant it
 
 
-def survey(searches: Iterable["Search"]) -> Survey:
+def survey(searches: Iterable["EditSearch"]) -> Survey:
     """Raises Drift."""
-    jobs, notes = list[UnitEdit](), list[str]()
+    jobs, explanations, notes = list[UnitEdit](), list[str](), list[str]()
     for search in searches:
         try:
             jobs += search.jobs()
         except (Drift, Unreadable) as error:
-            raise Drift(f"edit {search.number}: {error}") from None
+            raise Drift(
+                f"edit {search.number}: {error}", [*explanations, *search.explanations]
+            ) from None
+        explanations += search.explanations
         notes += [f"edit {search.number} {note}" for note in search.notes]
-    return Survey([_unless_moved(job, jobs) for job in jobs] if _has_output(jobs) else jobs, notes)
+    return Survey(
+        [_unless_moved(job, jobs) for job in jobs] if _has_output(jobs) else jobs,
+        explanations,
+        notes,
+    )
 
 
 def _has_output(jobs: list[UnitEdit]) -> bool:
@@ -57,14 +67,18 @@ def _unless_moved(job: UnitEdit, jobs: list[UnitEdit]) -> UnitEdit:
     return job._replace(hits=tuple(hits), original=original)
 
 
-class Search:
-    def __init__(self, edit: Edit, bundle: Bundle, globs: Sequence[str] | None) -> None:
+class EditSearch:
+    def __init__(
+        self, edit: Edit, bundle: Bundle, globs: Sequence[str] | None, skip: Sequence[str] = ()
+    ) -> None:
+        self._skip = (*skip, *listed(edit.table.skip))
         self._edit = edit
         self._bundle = bundle
         self._globs = globs
         self._twins = Twins(edit, bundle, self._paths)
         self.number = edit.number
         self.notes = self._twins.notes
+        self.explanations = self._twins.finder.explanations
         self.found: dict[str, Matches] = {}  # by path
 
     def first_paths(self) -> list[str]:
@@ -83,7 +97,7 @@ class Search:
         return self._twins.needles([job for each in self.found.values() for job in each[first]])
 
     def _paths(self, needles: list[bytes]) -> list[str]:
-        files, skip = listed(self._edit.table.files) or None, listed(self._edit.table.skip)
+        files, skip = listed(self._edit.table.files) or None, self._skip
         held = self._bundle.holding(needles, self._globs or files)
         held = [path for path in held if files is None or is_selected(path, files)]
         return [path for path in held if not (skip and is_selected(path, skip))]
@@ -97,6 +111,7 @@ class Search:
             others = self._matching(Spelling.ANY, only_minified=bool(jobs))
         if not jobs:
             jobs, others = others or self._only_unfolded(), []
+        self._check_not_a_look_alike(jobs)
         jobs = self._twins.added(jobs, others)
         has_anchor = any(job.hits for job in jobs)
         jobs = [self._completed(job, has_anchor) for job in jobs]
@@ -106,6 +121,28 @@ class Search:
             raise Drift(explain_package(edit.selector, self._bundle, globs))
         self._check_count([job for job in jobs if job.hits])
         return jobs
+
+    def _check_not_a_look_alike(self, jobs: list[UnitEdit]) -> None:
+        """Once `timeout: 3000` has changed in the readable code, a library's `timeout:3e3` is left."""
+        selector = self._edit.selector
+        if (
+            selector.picks_definitions
+            or selector.text
+            or not jobs
+            or not all(j.is_minified for j in jobs)
+        ):
+            return
+        patterns = (*selector.find, *selector.within, selector.follows, selector.precedes)
+        words = {word for pattern in patterns if pattern for word in pattern.firm_words(False)}
+        is_telling = sum(map(len, words)) >= _TELLING_LETTERS or selector.source
+        if is_telling or all(map(self._bundle.is_packed, self._paths([b""]))):
+            return
+        if not self._matching(Spelling.AS_WRITTEN):
+            place = self._bundle.module(jobs[0].path).place(jobs[0].unit[0])
+            raise Drift(
+                f"`find` has no match for {described(selector)}. {place} has it in another "
+                "spelling, and may be other code: if that is the one, name its file in `files`"
+            )
 
     def _matching(self, spelling: Spelling, only_minified: bool = False) -> list[UnitEdit]:
         jobs: list[UnitEdit] = []
@@ -151,7 +188,7 @@ class Search:
         if job.missed and not edit.table.optional:
             start = job.missed[0]
             around = selectable_definitions(module.tree_at(start).at(start))
-            copy = next((node for node in around if node.start == start), job.copy(module).node)
+            copy = next((node for node in around if node.start == start), job.node(module))
             raise Drift(explain_copy(edit.selector, module, copy))
         if job.is_changed and is_to_do([job]):
             raise Drift(

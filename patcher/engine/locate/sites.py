@@ -1,7 +1,7 @@
 """The matches of an edit in one piece of code, and which of them have the edit already."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from enum import Enum, auto
 from typing import NamedTuple
 
@@ -9,7 +9,6 @@ from patcher.bundle.selector import Match, Selector
 from patcher.bundlers.numbered_names import suffix_in
 from patcher.engine.compiling import Edit
 from patcher.engine.locate.misses import Drift
-from patcher.patchfile.schema import ImportTable
 from patcher.syntax.edit.siblings import DoesNotFit
 from patcher.syntax.match import strings
 from patcher.syntax.match.matcher import Spelling
@@ -49,9 +48,6 @@ class LiveSite(NamedTuple):
     match: Match
     found: Found
     output: Sequence[Node] = ()  # what the edit added here, if it is done
-    names: Mapping[str, str] = {}  # what a twin calls the names in the edit's code
-    imports: tuple[ImportTable, ...] = ()  # those of them that its file must be searched for
-    readable: tuple[str, Node] | None = None  # the file and the place that a twin's code is for
     numbered: str = ""  # a local, such as `name2`, that the code's `name` may have meant
     origin: str = ""  # its place in the real file, if `module` is a view
 

@@ -1,31 +1,33 @@
 """Which of an edit's matches are copies of one definition, and the copies that it did not match."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator, Mapping
+from functools import cache
 
-from patcher.bundle.copies import ALIKE, Copy, copies_in, needles_of
+from patcher.bundle.copy import Copy
+from patcher.bundle.lookalikes import Search
 from patcher.bundle.scripts import Bundle
-from patcher.bundle.users import traces
-from patcher.bundlers.source_labels import source_at
-from patcher.bundlers.wrappers import wraps_a_module
 from patcher.engine.compiling import Edit
+from patcher.engine.locate.copies import CopyFinder, Paths, unreachable
 from patcher.engine.locate.misses import Drift, described, explain_copy
 from patcher.engine.locate.sites import Found
-from patcher.engine.locate.units import UnitEdit, is_to_do, job_at
+from patcher.engine.locate.units import UnitEdit, UnitKey, is_to_do, job_at
+from patcher.merge.identity import Finding, judge, likeness_of
 from patcher.syntax.match.matcher import Spelling
 
 _BROAD = 20  # definitions, from which an edit is about its pattern and not about them
 
 
 class Twins:
-    def __init__(
-        self, edit: Edit, bundle: Bundle, paths: Callable[[list[bytes]], list[str]]
-    ) -> None:
-        """`paths` gives the files that the edit may change, of those that hold a needle."""
+    def __init__(self, edit: Edit, bundle: Bundle, paths: Paths) -> None:
+        self.finder = CopyFinder(bundle, paths)
+        self.notes: list[str] = []
         self._edit = edit
         self._bundle = bundle
-        self._paths = paths
         self._is_picky = edit.is_for_one_definition or bool(edit.table.digest)
-        self.notes: list[str] = []
+        self._copy = cache(self._copy_of)
+
+    def _copy_of(self, job: UnitEdit) -> Copy:
+        return job.copy(self._bundle)
 
     def added(self, jobs: list[UnitEdit], respelled: list[UnitEdit]) -> list[UnitEdit]:
         """`respelled` match in another spelling, and count only if they are copies of `jobs`."""
@@ -35,98 +37,97 @@ class Twins:
             chosen = self.of_one_definition(matched or readable or jobs)
             jobs = [*chosen, *(job for job in jobs if readable and job.is_minified)]
         found = {job.key: job for job in jobs}
+        originals = self._originals(jobs)
+        for original, twin in self._twins(originals, found):
+            self._take(original, twin, found)
+        for job in (job for job in respelled if job.key not in found):
+            self._take_respelled(job, originals, found)
+        return list(self._without_strangers(list(found.values()), bool(readable)))
+
+    def _originals(self, jobs: list[UnitEdit]) -> list[UnitEdit]:
+        """The matches whose names the edit's code was written for."""
         originals = [job for job in jobs if _can_be_carried(job)]
         originals = [job for job in originals if not job.is_minified] or originals
-        originals = [job for job in originals if not job.has_other_names] or originals
-        is_broad = len({job.name for job in originals}) > _BROAD and self._edit.needs_no_names
-        for original, twin in () if is_broad else self._twins(originals, found):
-            own = found.get(twin.key) or job_at(self._edit, twin)
-            # A readable copy that differs is left to the edit's own selectors.
-            is_settled = twin.key in found or not self._edit.selector.picks_definitions
-            is_unmatched = not (own.hits or own.is_minified)
-            if is_unmatched and self._is_overruled(original, is_selected=twin.key in found):
-                raise Drift(explain_copy(self._edit.selector, twin.module, twin.node))
-            if is_settled and is_unmatched and self._copy(original).likeness(twin) < 1:
-                continue
-            if not own.original and (
-                not own.hits or (own.has_other_names and not original.has_other_names)
-            ):
-                found[twin.key] = own._replace(original=original)
-        is_top_level = any(not job.is_definition for job in readable)
-        for job in respelled:
-            if is_top_level and self._is_moved_to_module_level(job):
-                found.setdefault(job.key, job)
-            elif job.key not in found or not found[job.key].original:
-                self._take_if_copy(job, originals, found)
-        return list(self._without_strangers(list(found.values()), bool(readable)))
+        return [job for job in originals if not job.has_other_names] or originals
 
     def needles(self, jobs: list[UnitEdit]) -> list[bytes]:
         """What the files with their twins most likely hold."""
         named = {job.name: job for job in jobs if _can_be_carried(job) and not job.is_minified}
         few = named.values() if len(named) <= _BROAD else ()
-        return [needle for job in few for needle in needles_of(self._copy(job))]
+        return [needle for job in few for needle in Search(self._bundle, self._copy(job)).needles()]
+
+    def _twins(
+        self, originals: list[UnitEdit], found: Mapping[UnitKey, UnitEdit]
+    ) -> Iterator[tuple[UnitEdit, Copy]]:
+        is_broad = len({job.name or job.key for job in originals}) > _BROAD
+        if is_broad and self._edit.needs_no_names:
+            return
+        distinct: dict[object, UnitEdit] = {}
+        for job in originals:
+            copy = self._copy(job)
+            distinct.setdefault(
+                (job.name, copy.source if job.name and copy.source else copy.node.text), job
+            )
+        searches = (Search(self._bundle, self._copy(job)) for job in distinct.values())
+        self._bundle.index(needle for search in searches for needle in search.needles())
+        self.finder.known = {
+            job.key for job in found.values() if job.hits and not job.has_other_names
+        }
+        for job in distinct.values():
+            one = self._copy(job)
+            copies = self.finder.copies_of(one, is_traced=not is_broad)
+            for folded in copies.folded if is_to_do([job]) else ():
+                is_constant = folded.use.user.around.referent(folded.use.name).value
+                how = (
+                    f"has the value of {one.title} folded into it"
+                    if is_constant
+                    else "has it inlined"
+                )
+                raise unreachable(one, folded.copy, how)
+            yield from ((job, twin) for twin in copies.found.values())
+
+    def _take(self, original: UnitEdit, twin: Copy, found: dict[UnitKey, UnitEdit]) -> None:
+        own = found.get(twin.key) or job_at(self._edit, twin.module, twin.node)
+        is_unmatched = not (own.hits or own.is_minified)
+        if is_unmatched and self._is_overruled(original, is_selected=twin.key in found):
+            raise Drift(explain_copy(self._edit.selector, twin.module, twin.node))
+        # A readable copy that the edit selects, and that differs, is left to its selectors.
+        if is_unmatched and twin.key in found and likeness_of(self._copy(original), twin) < 1:
+            return
+        if not own.original and (
+            not own.hits or (own.has_other_names and not original.has_other_names)
+        ):
+            found[twin.key] = own._replace(original=original)
 
     def _is_overruled(self, job: UnitEdit, is_selected: bool) -> bool:
         """By a readable copy with no match, which has the names that `job` has lost."""
         is_unsure = job.spelling is Spelling.ANY_LOCALS or (is_selected and self._is_picky)
         return job.is_minified and is_unsure and is_to_do([job])
 
-    def _copy(self, job: UnitEdit) -> Copy:
-        return job.copy(self._bundle.module(job.path))
-
-    def _twins(
-        self, originals: list[UnitEdit], found: dict[tuple[str, int, int], UnitEdit]
-    ) -> Iterator[tuple[UnitEdit, Copy]]:
-        distinct: dict[tuple[str, str | None], tuple[UnitEdit, Copy]] = {}
-        for job in originals:
-            copy = self._copy(job)
-            source = source_at(copy.module, job.unit[0]) or str(hash(copy.node.text))
-            distinct.setdefault((job.name, source), (job, copy))
-        self._bundle.index(needle for _, copy in distinct.values() for needle in needles_of(copy))
-        known = {key for key, job in found.items() if job.hits and not job.has_other_names}
-        for job, copy in distinct.values():
-            traced = self._traced(copy) if copy.holds_little and not copy.is_minified else {}
-            yield from ((job, twin) for twin in traced.values())
-            settled = {twin.module.path for twin in traced.values()}
-            for path in (path for path in self._paths(needles_of(copy)) if path not in settled):
-                was_open = self._bundle.is_open(path)
-                twins = copies_in(self._bundle, copy, self._bundle.module(path), known)
-                yield from ((job, twin) for twin in twins)
-                if not twins and not was_open:
-                    self._bundle.release(path)
-
-    def _traced(self, one: Copy) -> dict[object, Copy]:
-        found: dict[object, Copy] = {}
-        for user, twin, is_folded in traces(self._bundle, one, self._paths):
-            if is_folded:
-                raise Drift(
-                    f"{user.name} at {user.place} has the value of {one.name} folded into it. "
-                    f'Leave that file out with skip = "{user.module.path}", and give it edits of '
-                    "its own."
-                )
-            if twin:
-                found[twin.key] = twin
-        return found
-
-    def _is_moved_to_module_level(self, job: UnitEdit) -> bool:
-        """Top-level code has no definition to compare, so the names in the pattern must do."""
-        has_names = all(pattern.firm_words(with_names=True) for pattern in self._edit.selector.find)
-        return has_names and (not job.is_definition or wraps_a_module(self._copy(job).node))
-
-    def _take_if_copy(
-        self, job: UnitEdit, originals: list[UnitEdit], found: dict[tuple[str, int, int], UnitEdit]
+    def _take_respelled(
+        self, job: UnitEdit, originals: list[UnitEdit], found: dict[UnitKey, UnitEdit]
     ) -> None:
-        own = found.get(job.key)
-        if own and len(own.hits) == len(job.hits):
+        """A step of a module's own code holds little, so the names in the pattern must do."""
+        has_names = all(pattern.firm_words(with_names=True) for pattern in self._edit.selector.find)
+        is_inside = any(
+            (other.original and _holds(other, job)) or _holds(job, other)
+            for other in found.values()
+        )
+        if is_inside:
             return
-        copy = self._copy(job)
-        for original in sorted(originals, key=lambda other: other.name != job.name)[:_BROAD]:
-            least = ALIKE if original.name == job.name else 1
-            if original.key != job.key and self._copy(original).likeness(copy) >= least:
+        if (
+            has_names
+            and not job.is_definition
+            and any(not each.is_definition for each in found.values())
+        ):
+            found[job.key] = job
+            return
+        if len(originals) > _BROAD:
+            namesakes = (each for each in originals if each.name == job.name != "")
+            if original := next((o for o in namesakes if self._is_copy(o, job)), None):
                 found[job.key] = job._replace(original=original)
                 return
-        hit = next(hit for hit in job.hits if not own or hit not in own.hits)
-        place = copy.module.place(hit.span[0])
+        place = self._bundle.module(job.path).place(job.hits[0].span[0])
         self.notes.append(
             f"leaves {place} alone: it has this code in another spelling, and is no copy"
         )
@@ -136,7 +137,10 @@ class Twins:
         with_twin = {job.path for job in jobs if job.original}
         for job in jobs:
             is_doubtful = has_readable and job.is_minified and not job.original
-            if is_doubtful and not job.hits and job.path in with_twin:
+            if is_doubtful and (
+                (not job.hits and job.path in with_twin)
+                or any(o.original and _holds(job, o) for o in jobs)
+            ):
                 continue
             if is_doubtful and self._is_picky and any(map(_can_be_carried, jobs)):
                 if job.hits and job.path not in with_twin:
@@ -168,13 +172,17 @@ class Twins:
         return next((job for job in jobs[1:] if not self._is_copy(jobs[0], job)), None)
 
     def _is_copy(self, one: UnitEdit, other: UnitEdit) -> bool:
-        if not (one.is_definition and other.is_definition):
-            texts = (self._statement(job) for job in (one, other))
-            return one.path != other.path and len(set(texts)) == 1
+        if "program" in (one.kind, other.kind):
+            return one.path != other.path and self._statement(one) == self._statement(other)
         copy, candidate = self._copy(one), self._copy(other)
-        if not copy.has_own_name or not candidate.has_own_name:
-            return one.path != other.path and copy.likeness(candidate) == 1
-        return other.key in (c.key for c in copies_in(self._bundle, copy, candidate.module))
+        verdict = judge(copy, candidate)
+        is_apart = one.path != other.path or bool(
+            copy.source and copy.source == candidate.source and copy.name
+        )
+        return is_apart and (
+            verdict.finding is Finding.SAME
+            or (verdict.finding is Finding.UNSURE and verdict.likeness == 1)
+        )
 
     def _statement(self, job: UnitEdit) -> bytes:
         start = job.hits[0].span[0] if job.hits and not job.style else job.unit[0]
@@ -194,6 +202,14 @@ class Twins:
         return job
 
 
+def _holds(outer: UnitEdit, inner: UnitEdit) -> bool:
+    return (
+        outer.path == inner.path
+        and outer.unit[0] <= inner.unit[0]
+        and inner.unit[1] <= outer.unit[1]
+    )
+
+
 def _preferred(jobs: list[UnitEdit]) -> list[UnitEdit]:
     """Those that every entry of `prefer` picks, if it picks any."""
     left = jobs
@@ -207,4 +223,4 @@ def _preferred(jobs: list[UnitEdit]) -> list[UnitEdit]:
 
 def _can_be_carried(job: UnitEdit) -> bool:
     states = {hit.found for hit in job.hits}
-    return job.is_definition and bool(states) and states <= {Found.TO_DO, Found.DONE}
+    return job.kind != "program" and bool(states) and states <= {Found.TO_DO, Found.DONE}

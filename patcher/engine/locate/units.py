@@ -7,11 +7,15 @@ from itertools import repeat
 from typing import NamedTuple
 
 from patcher.bundle.candidates import hits
-from patcher.bundle.copies import Copy, unit_around
+from patcher.bundle.copy import Copy
+from patcher.bundle.scripts import Bundle
 from patcher.bundle.selector import Match
+from patcher.bundle.surroundings import copy_at
+from patcher.bundle.units import defined_name, is_unit, unit_around
 from patcher.bundle.views import View
 from patcher.bundlers.folding import STYLES, Style
 from patcher.bundlers.mangling import is_minified
+from patcher.bundlers.numbered_names import original_name
 from patcher.bundlers.source_labels import comes_from
 from patcher.engine.compiling import Edit, listed
 from patcher.engine.locate.digest import digest_of
@@ -30,7 +34,9 @@ from patcher.syntax.match.matcher import Spelling
 from patcher.syntax.parse.module import Module
 from patcher.syntax.parse.tree import DECLARATIONS, Node
 
-_STATEMENTS = (*DECLARATIONS, "export_statement")  # that can be just a definition
+_STATEMENTS = (*DECLARATIONS, "export_statement", "expression_statement")  # that can be just a unit
+
+UnitKey = tuple[str, int, int]
 
 
 class UnitEdit(NamedTuple):
@@ -51,32 +57,37 @@ class UnitEdit(NamedTuple):
     original: "UnitEdit | None" = None  # the job in readable code, of which this is a twin
 
     @property
-    def key(self) -> tuple[str, int, int]:
+    def key(self) -> UnitKey:
         return self.path, *self.unit
 
     @property
     def is_definition(self) -> bool:
-        return self.kind != "program"
+        return bool(self.name)
 
     @property
     def has_other_names(self) -> bool:
         """Whether the names in the edit's code need a copy that says what they mean."""
         return self.is_minified or any(hit.numbered for hit in self.hits)
 
-    def copy(self, module: Module) -> Copy:
+    def node(self, module: Module) -> Node:
         start = self.unit[0]
         around = module.tree_at(start).at(start).lineage()
-        return Copy(module, next(n for n in around if (n.kind, n.end) == (self.kind, self.unit[1])))
+        return next(n for n in around if (n.kind, n.end) == (self.kind, self.unit[1]))
+
+    def copy(self, bundle: Bundle) -> Copy:
+        module = bundle.module(self.path)
+        return copy_at(bundle, module, self.node(module))
 
     def view(self, module: Module) -> View:
-        real = View(module, self.copy(module).node)
+        real = View(module, self.node(module))
         return real.unfolded(self.style) if self.style else real
 
 
-def job_at(edit: Edit, unit: Copy) -> UnitEdit:
-    _, start, end = unit.key
+def job_at(edit: Edit, module: Module, unit: Node) -> UnitEdit:
+    name = defined_name(unit)
+    own = original_name(name.name) if name else ""
     return UnitEdit(
-        edit.number, unit.module.path, (start, end), unit.node.kind, unit.name, unit.is_minified
+        edit.number, module.path, (unit.start, unit.end), unit.kind, own, is_minified(unit)
     )
 
 
@@ -89,15 +100,15 @@ def jobs_in(edit: Edit, module: Module, *spellings: Spelling) -> list[UnitEdit]:
     """A definition that the edit selects gives a job even if it has no match."""
     if edit.selector.picks_definitions:
         units = {(u.start, u.end): u for u in map(_unit, edit.selector.copies(module))}
-        return [job_in(edit, Copy(module, unit)) for unit in units.values()]
+        return [job_in(edit, module, unit) for unit in units.values()]
     found: dict[Spelling, dict[UnitEdit, list[SiteSpan]]] = {
         each: defaultdict(list) for each in spellings
     }
     # The searches go in step, so that each statement is parsed once.
     searches = (zip(targets_in(edit, module, None, each), repeat(each)) for each in spellings)
     for target, spelling in merge(*searches, key=lambda pair: pair[0].match.node.start):
-        unit = Copy(module, _unit(target.match.node))
-        found[spelling][job_at(edit, unit)].append(target.hit)
+        unit = _unit(target.match.node)
+        found[spelling][job_at(edit, module, unit)].append(target.hit)
     return [job for each in spellings for job in _with_hits(edit, module, each, found[each])]
 
 
@@ -121,18 +132,18 @@ def minified_jobs_in(edit: Edit, module: Module) -> Iterator[UnitEdit]:
     for unit in units.values():
         source = edit.selector.source
         if not source or comes_from(module, unit.start, source):
-            yield from (job for job in [job_in(edit, Copy(module, unit))] if job.hits)
+            yield from (job for job in [job_in(edit, module, unit)] if job.hits)
 
 
-def job_in(edit: Edit, unit: Copy, unfold: bool = True) -> UnitEdit:
+def job_in(edit: Edit, module: Module, unit: Node) -> UnitEdit:
     """The edit's own matches in the unit, in the nearest spelling that has some."""
-    job, real = job_at(edit, unit), View(unit.module, unit.node)
+    job, real = job_at(edit, module, unit), View(module, unit)
     scopes = _scopes(edit, real)
     digests = listed(edit.table.digest)
     is_changed = bool(digests) and any(digest_of(scope) not in digests for scope in scopes)
     job = job._replace(is_changed=is_changed)
     best = job._replace(missed=tuple(scope.start for scope in scopes))
-    for style, spelling, view in _forms(edit, real, unfold):
+    for style, spelling, view in _forms(edit, real):
         found, missed, voted = list[SiteSpan](), list[int](), [set[Span]() for _ in edit.prefer]
         for scope in _scopes(edit, view):
             here = without_own_output(t.hit for t in _readable_or_none(edit, view, scope, spelling))
@@ -157,17 +168,17 @@ def _readable_or_none(edit: Edit, view: View, scope: Node, spelling: Spelling) -
     try:
         return list(targets_in(edit, view.module, scope, spelling))
     except Drift:
-        if not is_minified(view.node) or (view.base is None and not edit.selector.find):
+        if not is_minified(view.node) or (not view.is_rewritten and not edit.selector.find):
             raise
         return []  # it may fit once the code is unfolded
 
 
-def _forms(edit: Edit, real: View, unfold: bool) -> Iterator[tuple[Style | None, Spelling, View]]:
+def _forms(edit: Edit, real: View) -> Iterator[tuple[Style | None, Spelling, View]]:
     for spelling in sorted({first_spelling(edit), Spelling.ANY}):
         yield None, spelling, real
     if is_minified(real.node) and edit.selector.find:
         views = {}
-        for style in STYLES if unfold else ():
+        for style in STYLES:
             views[style] = real.unfolded(style)
             yield style, Spelling.ANY, views[style]
         if all(pattern.firm_words(with_names=False) for pattern in edit.selector.find):
@@ -188,7 +199,8 @@ def _unit(node: Node) -> Node:
     *_, root = node.lineage()
     while node.kind in _STATEMENTS and len(node.parts) == 1:
         node = node.parts[0]
-    return unit_around(node) or root
+    unit = unit_around(node, into_members=False)
+    return unit if is_unit(unit) else root
 
 
 def targets_of(edit: Edit, job: UnitEdit, view: View) -> list[LiveSite]:
@@ -212,7 +224,7 @@ def targets_of(edit: Edit, job: UnitEdit, view: View) -> list[LiveSite]:
 
 def with_outputs(edit: Edit, job: UnitEdit, module: Module, has_anchor: bool) -> UnitEdit:
     """A definition with no match may hold the edit's result in its place."""
-    view = View(module, job.copy(module).node)
+    view = View(module, job.node(module))
     for scope in (scope for scope in _scopes(edit, view) if scope.start in job.missed):
         spelling = Spelling.ANY if job.is_minified else Spelling.AS_WRITTEN
         if not job.style and (
@@ -225,7 +237,7 @@ def with_outputs(edit: Edit, job: UnitEdit, module: Module, has_anchor: bool) ->
 
 def output_jobs_in(edit: Edit, module: Module) -> Iterator[UnitEdit]:
     for target in outputs_in(edit, module, None, Spelling.AS_WRITTEN, has_anchor=False):
-        yield job_at(edit, Copy(module, _unit(target.match.node)))._replace(hits=(target.hit,))
+        yield job_at(edit, module, _unit(target.match.node))._replace(hits=(target.hit,))
 
 
 def is_to_do(jobs: Iterable[UnitEdit]) -> bool:

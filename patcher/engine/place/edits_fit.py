@@ -6,10 +6,10 @@ from functools import cached_property
 from typing import NamedTuple
 
 from patcher.bundle.scripts import Bundle
-from patcher.engine.compiling import Edit, Patch
+from patcher.engine.compiling import Edit, Patch, listed
 from patcher.engine.link.imports import Importer, Imports, Link
 from patcher.engine.locate.misses import Drift, described
-from patcher.engine.locate.search import Search, Survey, survey
+from patcher.engine.locate.search import EditSearch, Survey, survey
 from patcher.engine.locate.units import UnitEdit
 from patcher.engine.place.script_fit import FittedSite, ScriptFit
 from patcher.splices import Splice
@@ -23,6 +23,7 @@ class Fit(NamedTuple):
     splices: Edits  # by path
     links: frozenset[Link]
     notes: tuple[str, ...] = ()
+    explanations: tuple[str, ...] = ()
 
 
 def upstream_evidence(patch: Patch, bundle: Bundle, ours: Collection[str]) -> str | None:
@@ -77,7 +78,9 @@ class Fitting:
         self, patch: Patch | None, edits: list[Edit], bundle: Bundle, only: str | None = None
     ) -> None:
         globs = [only] if only else patch.table.files if patch else None
-        self.searches = [Search(edit, bundle, globs) for edit in edits]
+        self.searches = [
+            EditSearch(edit, bundle, globs, listed(patch and patch.table.skip)) for edit in edits
+        ]
         self.fitted: dict[str, FileResult] = {}  # by `fit_alone`
         self._patch = patch
         self._edits = {edit.number: edit for edit in edits}
@@ -155,7 +158,13 @@ class Fitting:
             for path in sorted({*splices, *linking})
         }
         links, notes = frozenset(importer.links if importer else ()), tuple(self._survey.notes)
-        return Fit(places, {path: s for path, s in merged.items() if s}, links, notes)
+        return Fit(
+            places,
+            {path: s for path, s in merged.items() if s},
+            links,
+            notes,
+            tuple(self._survey.explanations),
+        )
 
 
 def without_exports(edits: Edits) -> Edits:

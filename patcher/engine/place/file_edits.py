@@ -40,7 +40,7 @@ def fit_files(tables: Iterable[tuple[int, FileTable]], store: Store) -> FileTabl
     sites: dict[Site, Presence] = {}
     for number, table in tables:
         try:
-            content = _content(table.path, store)
+            content = writable_content(table.path, store)
             places = _places(table, content)
         except Drift as error:
             raise Drift(f"file {number}: {error}") from None
@@ -50,7 +50,7 @@ def fit_files(tables: Iterable[tuple[int, FileTable]], store: Store) -> FileTabl
     return FileTablesFit({path: tuple(sorted(s)) for path, s in splices.items() if s}, sites)
 
 
-def _content(path: str, store: Store) -> bytes | None:
+def writable_content(path: str, store: Store) -> bytes | None:
     whole = store.folder.path / path
     if os.path.realpath(whole) != str(whole):
         raise Drift(f"{path} is a link or lies behind one, and is never written")

@@ -15,7 +15,8 @@ Read = Callable[[str], bytes | None]
 def imported_table(patch: PatchTable, paths: Iterable[str], read: Read) -> ImportedTable:
     """The edits count too, so that a patch which was changed since is not taken to be in place."""
     files = tuple(sorted(paths))
-    facts = [patch.edit, patch.define, patch.file, [digest(read(p)) for p in files]]
+    facts: list[object] = [patch.edit, patch.define, patch.file, [digest(read(p)) for p in files]]
+    facts += [patch.change, patch.link] if patch.change or patch.link else []
     return ImportedTable(
         files=files, digest=digest(msgspec.json.encode(facts, order="sorted"))[:16]
     )

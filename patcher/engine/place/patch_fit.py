@@ -1,19 +1,24 @@
 """One patch fitted to a package: its `[[edit]]` and `[[file]]` tables, as plain values."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from itertools import pairwise
 
 import msgspec
 
 from patcher.bundle.scripts import Bundle
-from patcher.engine.compiling import Patch
+from patcher.engine.compiling import Patch, listed
 from patcher.engine.link.imports import Link
+from patcher.engine.locate.misses import Drift
 from patcher.engine.locate.sites import Found
+from patcher.engine.place.changes_fit import fit_changes
+from patcher.engine.place.compiled_copies import check_compiled_copies
 from patcher.engine.place.edits_fit import Fitting
 from patcher.engine.place.file_edits import fit_files, links_of
 from patcher.engine.place.text_edits import Presence
 from patcher.engine.plan import Site
 from patcher.host.install import Install
 from patcher.patchfile.versions import in_range
+from patcher.splices import Splice
 from patcher.store.ledger import Edits
 from patcher.store.store import Store
 
@@ -27,6 +32,10 @@ class PatchFit(msgspec.Struct, frozen=True):
     guesses: tuple[str, ...] = ()  # places where the anchor is gone, and code looks like the result
     as_text: frozenset[str] = frozenset()  # the files that only its [[file]] tables change
     warnings: tuple[str, ...] = ()
+    made_on: str | None = None  # of the edition that fits
+    upstream_changed: tuple[str, ...] = ()  # the changes whose code is no longer their base
+    is_fixed_upstream: bool = False
+    explanations: tuple[str, ...] = ()
 
     @property
     def note(self) -> str | None:
@@ -34,6 +43,8 @@ class PatchFit(msgspec.Struct, frozen=True):
             return f"another tool applied it in {', '.join(sorted(self.marked))}"
         if places := ", ".join(self.guesses[:5]):
             return f"its anchor is gone and its result is there already: check {places}"
+        if self.upstream_changed:
+            return f"upstream has changed {', '.join(self.upstream_changed)} since {self.made_on}, in other places"
         return None
 
 
@@ -50,35 +61,77 @@ def fit_patch(
     others: Mapping[str, Edits],
     begun: Fitting | None = None,
 ) -> PatchFit:
-    """Raises Drift. `others` has the splices of other patches by path."""
+    """The first of its editions that fits. Raises Drift. `others` has other patches' splices by path."""
+    editions = sorted(
+        (patch, *patch.earlier), key=lambda each: each.table.made_on != install.version
+    )
+    failures = []
+    for edition in editions:
+        try:
+            return fit_edition(
+                edition, install, store, bundle, others, begun if edition is patch else None
+            )
+        except Drift as error:
+            failures.append(error)
+    raise failures[0]
+
+
+def fit_edition(
+    patch: Patch,
+    install: Install,
+    store: Store,
+    bundle: Bundle,
+    others: Mapping[str, Edits],
+    begun: Fitting | None = None,
+) -> PatchFit:
     tables = enumerate(patch.table.file, 1)
     due = ((n, t) for n, t in tables if in_range(install.version, t.versions, install.name))
     files = fit_files(due, store)
     bundle = with_added(bundle, files.added)
     fitting = begun if begun and not files.added else fitting_of(patch, install, bundle)
     code = fitting.result(others)
-    splices = {
-        path: tuple(sorted({*code.splices.get(path, ()), *files.splices.get(path, ())}))
-        for path in sorted({*code.splices, *files.splices})
-    }
+    is_own_release = patch.table.made_on == install.version
+    beside = {p: {**others.get(p, {}), "its edits": s} for p, s in code.splices.items()}
+    merged = fit_changes(patch.table, store, bundle, {**others, **beside}, is_own_release)
+    splices = _together(code.splices, files.splices, merged.splices)
+    as_text = frozenset({*files.splices, *merged.as_text} - {*code.splices, *merged.as_code})
+    check_compiled_copies(bundle, store, as_text, splices.keys(), listed(patch.table.skip))
     places = dict.fromkeys(target[:3] for target in code.targets)
-    sites = [*(Site(path, line) for path, _, line in places), *files.sites]
+    sites = [*(Site(path, line) for path, _, line in places), *files.sites, *merged.sites]
     guesses = [target.place for target in code.targets if target.found is Found.INFERRED]
     guesses += [
         f"{s.file}:{s.line}" for s, found in files.sites.items() if found is Presence.GUESSED
     ]
     in_place = {t.path for t in code.targets if t.found is not Found.TO_DO}
     in_place |= {site.file for site, found in files.sites.items() if found is not Presence.TO_DO}
+    texts = files._replace(
+        splices={path: splices[path] for path in {*files.splices, *merged.as_text}}
+    )
     return PatchFit(
         splices,
-        code.links | set(links_of(files, splices, bundle)),
+        code.links | merged.links | set(links_of(texts, splices, bundle)),
         tuple(sorted(sites)),
-        sorted(in_place),
+        sorted(in_place | merged.in_place),
         frozenset(t.path for t in code.targets if t.found is Found.MARKED),
         tuple(guesses),
-        frozenset(files.splices.keys() - code.splices.keys()),
+        as_text,
         code.notes,
+        patch.table.made_on,
+        tuple(merged.upstream_changed),
+        merged.is_all_present and not (splices or is_own_release or code.targets or guesses),
+        (*code.explanations, *merged.explanations),
     )
+
+
+def _together(*parts: Mapping[str, Sequence[Splice]]) -> Edits:
+    splices = {
+        path: tuple(sorted({splice for part in parts for splice in part.get(path, ())}))
+        for path in sorted({path for part in parts for path in part})
+    }
+    for path, ordered in splices.items():
+        if any(one.overlaps(other) for one, other in pairwise(ordered)):
+            raise Drift(f"two of its changes overlap in {path}")
+    return splices
 
 
 def with_added(bundle: Bundle, added: Mapping[str, bytes]) -> Bundle:

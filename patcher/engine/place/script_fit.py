@@ -1,27 +1,41 @@
 """The splices of one patch in one file, and the checks of the names in them."""
 
-from collections.abc import Collection, Mapping
+from collections import defaultdict
+from collections.abc import Callable, Collection, Mapping
+from functools import partial
 from itertools import groupby, pairwise
+from operator import attrgetter
 from typing import NamedTuple
 
+from patcher.bundle.copy import Copy
 from patcher.bundle.scripts import Bundle
+from patcher.bundle.surroundings import copy_at
 from patcher.bundle.views import View
-from patcher.bundlers.numbered_names import stem
 from patcher.engine.compiling import Edit
 from patcher.engine.link.imports import Importer
-from patcher.engine.link.interface import touched_links
-from patcher.engine.link.names import check_names
+from patcher.engine.link.linker import Linker
+from patcher.engine.link.names import check_patched_file
 from patcher.engine.locate.misses import Drift
 from patcher.engine.locate.sites import Found, LiveSite
-from patcher.engine.locate.units import UnitEdit, is_to_do
+from patcher.engine.locate.units import UnitEdit, is_to_do, job_in, targets_of
+from patcher.engine.place.edited_units import EditedUnit, carried_splices, edited_unit
 from patcher.engine.place.splicing import spellings, splices_for
-from patcher.engine.place.twin_names import stranger_in
-from patcher.engine.place.views_to_try import fitted
+from patcher.engine.place.spreading import explained
+from patcher.engine.place.strangers import check_names_are_meant, hidden_capture
+from patcher.engine.place.whole_units import removal_splices
 from patcher.host.workers import in_workers
+from patcher.merge.conflicts import Conflicts, conflict_of_texts
+from patcher.merge.identity import likeness_of
+from patcher.merge.laying import has_the_same
+from patcher.merge.merging import Spell
 from patcher.splices import Splice
 from patcher.store.ledger import Edits
+from patcher.syntax.edit.code import Code
 from patcher.syntax.match import strings
+from patcher.syntax.normal.terms import Variable
+from patcher.syntax.parse.module import Unreadable
 
+_MOST_RENAMINGS = 6  # of locals that hide a captured variable
 _WORTH_WORKERS = 100  # top-level statements to edit in one file
 
 
@@ -79,51 +93,133 @@ class ScriptFit:
     def _in_piece(self, jobs: list[UnitEdit]) -> tuple[list[FittedSite], list[Splice]]:
         """Edits of the real text go together, since one may lie inside another."""
         places, splices, together = list[FittedSite](), list[Splice](), list[LiveSite]()
-        for _, group in groupby(jobs, key=lambda job: job.unit):
-            view, targets = self._form(list(group))
-            for target in targets:
-                offset = view.offset(target.hit.span[0])
-                line = self._module.line(offset)
-                places.append(FittedSite(self._module.path, offset, line, target.found))
-            if view.base:
-                splices += view.in_file(self._written(targets))
+        groups: dict[object, list[UnitEdit]] = defaultdict(list)
+        for job in jobs:
+            source = job.original or job
+            groups[job.unit, source.key, source.style].append(job)
+        for group in groups.values():
+            if group[0].original:
+                splices += (carried := self._carried(group))
+                at = min((splice.start for splice in carried), default=group[0].unit[0])
+                places.append(self._site(at, Found.TO_DO if carried else Found.DONE))
+                continue
+            view, sites = self._own_sites(group)
+            places += [self._site(view.offset(site.hit.span[0]), site.found) for site in sites]
+            if view.is_rewritten:
+                splices += self._from_view(view, sites)
             else:
-                together += targets
-        return places, splices + self._written(together)
+                together += sites
+        return places, splices + self._written(together, self._names_at)
 
-    def _form(self, jobs: list[UnitEdit]) -> tuple[View, list[LiveSite]]:
-        failures = []
-        carried = {job.edit for job in jobs if job.original}
+    def _site(self, offset: int, found: Found) -> FittedSite:
+        return FittedSite(self._module.path, offset, self._module.line(offset), found)
+
+    def _sites_in(self, jobs: list[UnitEdit], view: View) -> list[LiveSite]:
+        return [site for job in jobs for site in targets_of(self._edits[job.edit], job, view)]
+
+    def _own_sites(self, jobs: list[UnitEdit]) -> tuple[View, list[LiveSite]]:
+        """The matches of these edits in one unit, and the form of it that they are in."""
+        view = jobs[0].view(self._module)
+        sites = self._sites_in(jobs, view)
+        for _ in range(_MOST_RENAMINGS if jobs[0].is_minified else 0):
+            if not (hidden := next(filter(None, map(hidden_capture, sites)), None)):
+                break
+            view = view.renamed(hidden)
+            found = [job_in(self._edits[job.edit], view.module, view.node) for job in jobs]
+            if any(
+                new.style or len(new.hits) != len(old.hits)
+                for new, old in zip(found, jobs, strict=True)
+            ):
+                raise Drift(
+                    f"edit {jobs[0].edit}: at {view.place(view.node)}, a local hides `{hidden}`"
+                )
+            sites = self._sites_in(found, view)
+        for site in (site for site in sites if site.found is Found.TO_DO and self._importer):
+            has_readable = site.edit.number in self._readable
+            check_names_are_meant(site, view.node, self._module, jobs[0].is_minified, has_readable)
+        return view, sites
+
+    def _as_copy(self, view: View) -> Copy:
+        real = copy_at(self._bundle, view.real.module, view.real.node)
+        return Copy(view.module, view.node, real.around, real.is_minified)
+
+    def _from_view(self, view: View, sites: list[LiveSite]) -> list[Splice]:
+        real = copy_at(self._bundle, self._module, view.real.node)
         try:
-            for view, targets in fitted(jobs, self._edits, self._bundle):
-                for target in targets if self._importer else ():
-                    if target.found is Found.TO_DO and target.edit.number not in carried:
-                        self._refuse_strangers(target, view, jobs[0].is_minified)
-                try:
-                    if carried:
-                        self._written(targets)
-                    return view, targets
-                except Drift as error:
-                    failures.append(error)
-        except Drift as error:
-            failures.append(error)
-        raise failures[0]
+            written = self._written(sites, self._names_at)
+            edited = edited_unit(self._as_copy(view), written) if written else None
+            return carried_splices(edited, real, lambda _: attrgetter("name")) if edited else []
+        except (Conflicts, Unreadable) as error:
+            raise Drift(f"edit {sites[0].edit.number}: {explained(error, real)}") from None
 
-    def _refuse_strangers(self, target: LiveSite, view: View, is_minified: bool) -> None:
-        number = target.edit.number
-        if target.numbered:
-            raise Drift(
-                f"edit {number}: at {target.place}, `{stem(target.numbered)}` may mean the local "
-                f"`{target.numbered}`. Capture that in a pattern, or list the name in `imports`"
-            )
-        has_readable = number in self._readable
-        if is_minified and (name := stranger_in(target, view.node, self._module, has_readable)):
-            raise Drift(
-                f"edit {number}: at {target.place}, `{name}` is a minifier's name for something "
-                "else. Capture the variable in a pattern, or list it in `imports`"
-            )
+    def _carried(self, jobs: list[UnitEdit]) -> list[Splice]:
+        """The edits as they are made in the original, merged into this copy of it."""
+        originals = [job.original for job in jobs if job.original]
+        view = originals[0].view(self._bundle.module(originals[0].path))
+        sites, original, twin = (
+            self._sites_in(originals, view),
+            self._as_copy(view),
+            jobs[0].copy(self._bundle),
+        )
+        try:
+            written = self._written(sites, _with_placeholders)
+            outputs = [node for site in sites for node in site.output]
+            edited = edited_unit(original, written, removal_splices(outputs))
+            splices = carried_splices(edited, twin, partial(self._speller, sites, view, twin))
+            return splices + self._replaced_already(sites, edited, twin, splices)
+        except (Conflicts, Unreadable) as error:
+            heading = f"edit {jobs[0].edit}: {original.title} has a copy at {twin.place}, which does not take the edit"
+            advice = f'Leave that copy out with skip = "{twin.module.path}", and give it an edit of its own.'
+            raise Drift("\n".join([heading, explained(error, twin), advice])) from None
 
-    def _written(self, targets: list[LiveSite]) -> list[Splice]:
+    def _replaced_already(
+        self, sites: list[LiveSite], edited: EditedUnit, twin: Copy, splices: list[Splice]
+    ) -> list[Splice]:
+        """Where the original has a replacement already, what that replaced is not known.
+
+        So the edit is tried on the twin itself, and must make it the same code as the original.
+        """
+        done = [site for site in sites if site.found is not Found.TO_DO and not site.output]
+        if (
+            not done
+            or edited.mine is None
+            or all(has_the_same(edited.base, twin, s.match.node) for s in done)
+        ):
+            return []
+        own = [
+            job_in(site.edit, self._module, twin.node)
+            for site in {s.edit.number: s for s in done}.values()
+        ]
+        view = View(self._module, twin.node)
+        more = self._written(
+            self._sites_in([job for job in own if not job.style], view), self._names_at
+        )
+        if likeness_of(edited.mine, twin.changed([*splices, *more])) < 1:
+            reason = "the original has the edit already, and this copy is other code"
+            raise Conflicts([conflict_of_texts(reason, b"", edited.mine.text(), twin.laid_out())])
+        return more
+
+    def _speller(self, sites: list[LiveSite], view: View, twin: Copy, mine: Copy) -> Spell:
+        importer = self._importer
+        if importer is None:
+            return attrgetter("name")
+        linker = Linker(self._bundle, importer)
+        linker.file = view.module.path
+        imports = {
+            _placeholder(wanted.name): wanted for site in sites for wanted in site.edit.imports
+        }
+
+        def spell(variable: Variable) -> str:
+            if not (wanted := imports.get(variable.name)):
+                return linker.speller(mine, twin)(variable)
+            importer.learn([wanted], view.real.module.path, view.real.node)
+            return importer.names([wanted], Code(wanted.name), twin.module, twin.node)[wanted.name]
+
+        return spell
+
+    def _written(
+        self, targets: list[LiveSite], names_at: Callable[[LiveSite], dict[str, str]]
+    ) -> list[Splice]:
         to_do = [target for target in targets if target.found is Found.TO_DO]
         texts = [
             strings.edit_splice(text, target.edit.action.verb, target.edit.text)
@@ -131,27 +227,31 @@ class ScriptFit:
             if (text := target.match.text)
         ]
         code = [target for target in to_do if not target.match.text]
-        return [*texts, *splices_for(code, self._names_at)]
+        return [*texts, *splices_for(code, names_at)]
 
     def _names_at(self, target: LiveSite) -> dict[str, str]:
-        action, names = target.edit.action, spellings(target) | dict(target.names)
+        action, names = target.edit.action, spellings(target)
         added = action.code.exported if action.verb != "replace" else frozenset()
         if added and (taken := added & self._bundle.links(self._module.path).exports.keys()):
             raise Drift(f"{self._module.path} exports `{min(taken)}` already")
-        if self._importer and (imports := (*target.edit.imports, *target.imports)):
-            if target.readable:
-                self._importer.learn(target.imports, *target.readable)
+        if self._importer and (imports := target.edit.imports):
             place = action.place(target.match)
             names |= self._importer.names(imports, action.code, self._module, place)
         return names
 
     def check(self, splices: list[Splice], others: Edits) -> None:
-        module, importer = self._module, self._importer
-        ours = [*splices, *(importer.splices_in(module.path) if importer else ())]
-        is_esm = self._bundle.is_esm(module.path)
         try:
-            stretches = check_names(module, ours, others, is_esm, is_fragment=not importer)
+            check_patched_file(self._bundle, self._module, splices, others, self._importer)
         except Drift as error:
             raise Drift(f"edit {' or '.join(map(str, sorted(self._numbers)))}: {error}") from None
-        if importer:
-            importer.links.update(touched_links(self._bundle, module, stretches))
+
+
+def _placeholder(name: str) -> str:
+    """For an import, which each file has its own name for."""
+    return f"{name}$imported"
+
+
+def _with_placeholders(site: LiveSite) -> dict[str, str]:
+    return spellings(site) | {
+        wanted.name: _placeholder(wanted.name) for wanted in site.edit.imports
+    }

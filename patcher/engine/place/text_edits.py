@@ -70,7 +70,7 @@ def _evidence(old: bytes, new: bytes, span: Span, content: bytes) -> Presence | 
     # What is left of a deletion at the edge is also there when upstream rewrote that text.
     if new in old:
         return None
-    return Presence.DONE if any(sides) and b"\n" in new.strip() else Presence.GUESSED
+    return Presence.GUESSED
 
 
 def _opens_alike(old: bytes, new: bytes) -> bool:

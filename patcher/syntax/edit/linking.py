@@ -8,6 +8,7 @@ from patcher.splices import Splice
 from patcher.syntax.edit.rewrite import line_break
 from patcher.syntax.edit.siblings import is_directive
 from patcher.syntax.parse.module import Module
+from patcher.syntax.parse.tree import Node
 from patcher.syntax.scope.links import Imported, Links
 
 _LAST_AFTER_A_STATEMENT, _FIRST_BEFORE_ONE, _AFTER_NEW_IMPORTS = -1, 0, 1
@@ -82,3 +83,23 @@ def export_splice(module: Module, local: str, alias: str, is_esm: bool) -> Splic
     end, newline = len(module.code), line_break(module.code)
     lead = b"" if module.code.endswith(b"\n") else newline
     return Splice(end, end, _FIRST_BEFORE_ONE, lead + statement.encode() + newline, exports=alias)
+
+
+def place_for_import(
+    links: Links, is_esm: bool, after: Node | None = None, is_first: bool = False
+) -> tuple[int, bool]:
+    """The offset, and whether a statement ends there. By default it is after the other imports."""
+    if after:
+        return after.end, True
+    statements = [top for top in links.statements if top.kind == "import_statement"]
+    if is_first and (found := statements or [top for top, _ in links.requires]):
+        return found[0].start, False
+    return _end_of_imports(links, is_esm)
+
+
+def commonjs_export_splice(module: Module, at: int, holder: str, name: str, code: str) -> Splice:
+    """As a getter, so that it follows a variable which is set later."""
+    getter = f"{{ enumerable: true, get: function () {{ return {code}; }} }}"
+    statement = f"Object.defineProperty({holder}, {json.dumps(name)}, {getter});"
+    newline = line_break(module.code)
+    return Splice(at, at, _FIRST_BEFORE_ONE, newline + statement.encode() + newline, exports=name)

@@ -2,33 +2,46 @@
 
 import codecs
 import re
+from enum import IntEnum
 
 from patcher.syntax.edit.chains import tested_by
 from patcher.syntax.parse.snippet import Form, read
 from patcher.syntax.parse.tree import DECLARATIONS, Node
 
-_SEQUENCE, _ASSIGNMENT, _TERNARY, _UNARY, _UPDATE, _BARE_NEW, _MEMBER = 0, 1, 2, 14, 15, 16, 17
-_BINARY = {
+
+class Level(IntEnum):
+    """How tightly an expression binds. The binary operators lie between TERNARY and UNARY."""
+
+    SEQUENCE = 0
+    ASSIGNMENT = 1
+    TERNARY = 2
+    UNARY = 14
+    UPDATE = 15
+    BARE_NEW = 16
+    MEMBER = 17
+
+
+BINARY_LEVELS = {
     operator: level
     for level, operators in enumerate(
         [
             *("?? ||", "&&", "|", "^", "&", "== != === !==", "< > <= >= in instanceof"),
             *("<< >> >>>", "+ -", "* / %", "**"),
         ],
-        start=_TERNARY + 1,
+        start=Level.TERNARY + 1,
     )
     for operator in operators.split()
 }
 _LEVELS = {
-    "sequence_expression": _SEQUENCE,
-    "assignment_expression": _ASSIGNMENT,
-    "augmented_assignment_expression": _ASSIGNMENT,
-    "arrow_function": _ASSIGNMENT,
-    "yield_expression": _ASSIGNMENT,
-    "ternary_expression": _TERNARY,
-    "unary_expression": _UNARY,
-    "await_expression": _UNARY,
-    "update_expression": _UPDATE,
+    "sequence_expression": Level.SEQUENCE,
+    "assignment_expression": Level.ASSIGNMENT,
+    "augmented_assignment_expression": Level.ASSIGNMENT,
+    "arrow_function": Level.ASSIGNMENT,
+    "yield_expression": Level.ASSIGNMENT,
+    "ternary_expression": Level.TERNARY,
+    "unary_expression": Level.UNARY,
+    "await_expression": Level.UNARY,
+    "update_expression": Level.UPDATE,
 }
 _TAKE_ANY = frozenset(
     ["parenthesized_expression", "template_substitution", "sequence_expression", "switch_case"]
@@ -123,28 +136,28 @@ def _operator(node: Node) -> str:
     return node.children[1].name if node.kind == "binary_expression" else ""
 
 
-def _level(node: Node) -> int:
+def level_of(node: Node) -> int:
     if node.kind == "binary_expression":
-        return _BINARY[_operator(node)]
+        return BINARY_LEVELS[_operator(node)]
     if node.kind == "new_expression" and not node.get("arguments"):
-        return _BARE_NEW
-    return _LEVELS.get(node.kind, _MEMBER)
+        return Level.BARE_NEW
+    return _LEVELS.get(node.kind, Level.MEMBER)
 
 
 def _required(parent: Node, field: str) -> int:
     if parent.kind == "binary_expression":
         if _operator(parent) == "**":
-            return _UPDATE if field == "left" else _level(parent)
-        return _level(parent) + (field == "right")
+            return Level.UPDATE if field == "left" else level_of(parent)
+        return level_of(parent) + (field == "right")
     if parent.kind in _TAKE_ANY or field == "index":
-        return _SEQUENCE
+        return Level.SEQUENCE
     if parent.kind in ("unary_expression", "await_expression"):
-        return _UNARY
+        return Level.UNARY
     if field in ("object", "function", "constructor", "left"):
-        return _MEMBER
+        return Level.MEMBER
     if parent.kind in ("update_expression", "class_heritage"):
-        return _MEMBER
-    return _TERNARY + 1 if field == "condition" else _ASSIGNMENT
+        return Level.MEMBER
+    return Level.TERNARY + 1 if field == "condition" else Level.ASSIGNMENT
 
 
 def _needs_parentheses(inner: Node, text: bytes, place: Node) -> bool:
@@ -153,7 +166,7 @@ def _needs_parentheses(inner: Node, text: bytes, place: Node) -> bool:
         return False
     operators = {_operator(inner), _operator(parent)}
     return (
-        _level(inner) < _required(parent, place.field)
+        level_of(inner) < _required(parent, place.field)
         or ("??" in operators and bool(operators & {"||", "&&"}))
         or (inner.kind == "number" and place.field == "object")
         or (place.field == "function" and _is_tagged(parent) and tested_by(inner) is not None)

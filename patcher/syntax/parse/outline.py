@@ -5,7 +5,7 @@ looks like code. A regular expression skips whole bracket groups; Python takes t
 """
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 MAX_NESTING = 2_000
 
@@ -41,6 +41,9 @@ _NESTED = _compile(_groups(5))
 _TOP_LEVEL = _compile(rb"""(?:[^(){}"'`/;]++|\(%s\)%s|%s)*+""" % (_PLAIN, _NO_SLASH, _OPAQUE))
 _BEFORE_DECLARATION = _compile(rb"(?:\s++|%s)*+(?=%s)" % (_COMMENT, _DECLARATION))
 _TEMPLATE_PART = _compile(_TEMPLATE_TEXT + rb"(?:`|\$\{)")
+_OUTSIDE_TEMPLATES = _compile(
+    rb"%s|%s|%s|(?<=return[ ])%s|[`{}]" % (_STRING, _COMMENT, _SURE_REGEX, _REGEX)
+)
 _REGEX_LITERAL = _compile(_REGEX)
 _SHEBANG = re.compile(rb"(?:\xef\xbb\xbf)?(?:#![^\n]*)?")
 _WORD_AT_END = re.compile(rb"[.#]?[\w$\x80-\xff]*\Z")
@@ -154,3 +157,20 @@ def _line_before(code: bytes, at: int) -> bytes:
 def _last_word(text: bytes) -> bytes:
     found = _WORD_AT_END.search(text)
     return found[0] if found else b""
+
+
+def template_texts(code: bytes) -> Iterator[tuple[int, int]]:
+    """Where the templates in a fragment of code have their text."""
+    depths: list[int] = []  # of the braces in each open substitution
+    at = 0
+    while found := _OUTSIDE_TEMPLATES.search(code, at):
+        mark, at = found[0], found.end()
+        if mark == b"`" or (mark == b"}" and depths and not depths[-1]):
+            del depths[len(depths) - (mark == b"}") :]
+            if not (part := _TEMPLATE_PART.match(code, at)):
+                return
+            yield at, part.end()
+            at = part.end()
+            depths += [0] * part[0].endswith(b"{")
+        elif depths and mark in (b"{", b"}"):
+            depths[-1] += 1 if mark == b"{" else -1

@@ -239,3 +239,9 @@ def _is_whole(target: Node) -> bool:
 def _function_of(node: Node) -> Node | None:
     deferring = FUNCTIONS | {"field_definition"}
     return next((outer for outer in node.lineage() if outer.kind in deferring), None)
+
+
+def scope_names(scope: Node) -> list[Declared]:
+    """The bindings that hold throughout just this node. A `var` belongs to the whole body."""
+    is_whole = scope.kind in _BLOCKS and _is_whole_body(scope)
+    return [each for each in declared_in(scope) if is_whole or each.kind != "var"]

@@ -22,7 +22,8 @@ clearTimeout console crypto fetch global navigator performance process queueMicr
 setInterval setTimeout structuredClone
 """
 
-GLOBALS = frozenset((_STANDARD + _NODE).split())
+STANDARD_GLOBALS = frozenset(_STANDARD.split())
+GLOBALS = STANDARD_GLOBALS | frozenset(_NODE.split())
 COMMONJS_GLOBALS = frozenset(["require", "module", "exports", "__dirname", "__filename"])
 
 # Code may use these only in a file that does so already. A browser's classes are not listed.
@@ -33,5 +34,16 @@ BROWSER_GLOBALS = frozenset(
     importScripts indexedDB innerHeight innerWidth jQuery localStorage location matchMedia
     postMessage prompt removeEventListener reportError requestAnimationFrame requestIdleCallback
     screen scrollTo scrollX scrollY self sessionStorage visualViewport window
+    """.split()  # noqa: SIM905
+)
+
+
+# Node's own modules, which can be imported without `node:` too.
+NODE_MODULES = frozenset(
+    """
+    assert async_hooks buffer child_process cluster console constants crypto dgram
+    diagnostics_channel dns domain events fs http http2 https inspector module net os path
+    perf_hooks process punycode querystring readline repl stream string_decoder timers tls
+    trace_events tty url util v8 vm wasi worker_threads zlib
     """.split()  # noqa: SIM905
 )

@@ -59,6 +59,12 @@ class Links:
             return [specifier for _, specifier in self.requires]
         return [found for top in self.statements if (found := specifier_of(top))]
 
+    @cached_property
+    def exports_all_of(self) -> list[str]:
+        """The specifier of each `export * from`."""
+        stars = (top for top in self.statements if top.kind == "export_statement" and top.has("*"))
+        return [specifier for top in stars if (specifier := specifier_of(top))]
+
     def imported_from(self, specifiers: set[str]) -> Iterator[tuple[Imported, str]]:
         """What is taken from these modules, and its local name."""
         for top in self.statements:
@@ -136,3 +142,10 @@ def clause_of(statement: Node) -> Iterator[tuple[str, str]]:
             yield "*", _text(node.children[-1])
         elif node.kind == "identifier" and node.parent and node.parent.kind == "import_clause":
             yield "default", node.name
+
+
+def is_plain_require(statement: Node) -> bool:
+    """`const a = require("a");`, `const { a } = require("a");` or `require("a");`, and no more."""
+    if statement.kind not in DECLARATIONS | {"expression_statement"} or len(statement.parts) != 1:
+        return False
+    return _required(statement.parts[0].get("value") or statement.parts[0]) is not None

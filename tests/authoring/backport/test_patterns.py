@@ -1,6 +1,6 @@
 import pytest
-
 from patcher.authoring.backport.patterns import pattern_of
+
 from patcher.bundlers.mangling import BUILT
 from patcher.syntax.match.matcher import match
 from patcher.syntax.match.pattern import Pattern

@@ -13,7 +13,6 @@ from collections import Counter
 from pathlib import Path
 
 from patcher.apply.workspace import open_workspace
-from patcher.authoring.tables import tables_for
 from patcher.errors import PatcherError
 from patcher.host.install import read_install
 from patcher.host.node import find_node

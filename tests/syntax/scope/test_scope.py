@@ -2,10 +2,10 @@
 
 import pytest
 
-from patcher.authoring.derive import patch_of
 from patcher.bundle.scripts import Bundle
 from patcher.engine.locate.misses import Drift
 from patcher.engine.place.edits_fit import fit
+from tests.support.packages import patch_of
 
 
 def check(code, path="a.mjs", **edit):

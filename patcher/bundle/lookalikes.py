@@ -1,0 +1,109 @@
+"""The definitions that may be copies of one: those with its name, and those with its words.
+
+Bytes are looked at first, so that a large file is parsed only where the words stand together.
+"""
+
+import re
+from itertools import islice
+
+from patcher.bundle.copy import Copy
+from patcher.bundle.definitions import definitions
+from patcher.bundle.scripts import Bundle
+from patcher.bundle.surroundings import copy_at, definition_at, exported_by
+from patcher.bundle.units import defined_name, is_unit
+from patcher.bundlers.numbered_names import ANY_SUFFIX, stem
+from patcher.syntax.match.strings import plain_runs
+from patcher.syntax.parse.module import Module
+from patcher.syntax.parse.tree import Node, unparenthesized
+from patcher.syntax.scope.named import value_of
+
+_WORDS = 8  # of the longest, which are the least likely to be in other code too
+# Letters from which no other code is likely to have a name too, so it needs no words beside it.
+TELLING_NAME = 12
+_MOST_PLACES = 3_000  # of one word in one file; a word that has more tells nothing
+_GROWTH = 3  # a release seldom makes a definition longer by more than this, or a build shorter
+_DEFINING = re.compile(rb"""\s*(?:=(?![=>])|[(:;,{]|extends\b)""")
+
+
+class Search:
+    def __init__(self, bundle: Bundle, sought: Copy) -> None:
+        self._bundle = bundle
+        self._sought = sought
+        self._size = sought.node.end - sought.node.start
+        runs = (run for word in sought.rough_words for run in plain_runs(word)[:1])
+        telling = {run for run in runs if len(run) > 2 and not run.isdigit()}
+        self.words = sorted(telling, key=lambda word: (-len(word), word))[:_WORDS]
+        self._name = (stem(sought.name) or sought.spelled_name).encode()
+
+    def needles(self, is_later: bool = False) -> list[bytes]:
+        """A file with a copy holds one of these. A later release may have lost some words."""
+        return [*[self._name] * bool(self._sought.name), *self.words[: 4 if is_later else 2]]
+
+    def named(self, path: str) -> list[Copy]:
+        """Those with its name, as their own or as the one that they are exported under."""
+        code, sought = self._bundle.read(path), self._sought
+        if not self._name or self._name in (b"default", b"exports") or not self._may_define(code):
+            return []
+        module = self._bundle.module(path)
+        found = list(definitions(module, self._name.decode(), numbered=bool(sought.name)))
+        if not found and sought.name and (home := exported_by(self._bundle, module, sought.name)):
+            exported = definition_at(home) if home.module is module else None
+            found = [exported] if exported else []
+        return [copy_at(self._bundle, module, node) for node in found]
+
+    def _may_define(self, code: bytes) -> bool:
+        name = re.escape(self._name)
+        whole = re.compile(rb"%s(?<![\w$]%s)(?:%s)?(?![\w$])" % (name, name, ANY_SUFFIX))
+        for found in whole.finditer(code):
+            if code.endswith((b" as ", b"exports."), 0, found.start()):
+                return True
+            if _DEFINING.match(code, found.end()) and (
+                len(self._name) >= TELLING_NAME or self._share_near(code, found.start()) >= 1 / 3
+            ):
+                return True
+        return False
+
+    def _share_near(self, code: bytes, at: int) -> float:
+        reach = _GROWTH * self._size + 100
+        start, end = max(at - reach, 0), at + reach
+        held = sum(code.find(word, start, end) >= 0 for word in self.words)
+        return held / len(self.words) if len(self.words) > 2 else 1
+
+    def places(self, path: str) -> list[int]:
+        """Where half of its words or more stand together."""
+        code = self._bundle.read(path)
+        counts = {word: count for word in self.words if (count := code.count(word))}
+        if not counts or 2 * len(counts) < len(self.words):
+            return []
+        # Any half of the words has one of the rarer half.
+        rarest = sorted(counts, key=counts.__getitem__)[: len(counts) - (len(self.words) - 1) // 2]
+        finder = Module(path, code)
+        found = (
+            at for w in rarest[:3] if counts[w] <= _MOST_PLACES for at in finder.occurrences(w)
+        )
+        return sorted(at for at in found if self._share_near(code, at) >= 0.5)
+
+    def by_words(self, path: str) -> list[Copy]:
+        """Each definition, function or statement around those places that shares enough."""
+        nodes: dict[tuple[int, int], Node] = {}
+        for at in self.places(path):
+            for node in self._bundle.module(path).tree_at(at).at(at).lineage():
+                if node.end - node.start > _GROWTH * self._size + 200:
+                    break
+                if _is_candidate(node) and 3 * _GROWTH * (node.end - node.start) > self._size:
+                    nodes.setdefault((node.start, node.end), node)
+        ours = self._sought.rough_words
+        copies = (copy_at(self._bundle, self._bundle.module(path), node) for node in nodes.values())
+        return [
+            c for c in copies if _GROWTH * len(ours & c.rough_words) >= len(ours | c.rough_words)
+        ]
+
+
+def _is_candidate(node: Node) -> bool:
+    """A minifier moves a function or a class with one use to that place, where it has no name."""
+    if node.kind in ("function_expression", "arrow_function", "generator_function", "class"):
+        holder = next(
+            outer for outer in islice(node.lineage(), 1, None) if unparenthesized(outer) is outer
+        )
+        return not is_unit(holder) or value_of(holder) is not node or defined_name(holder) is None
+    return is_unit(node)

@@ -1,0 +1,211 @@
+"""What the names around a definition refer to in a real package."""
+
+import re
+from collections.abc import Collection
+from functools import cache
+from itertools import islice
+from typing import NamedTuple
+
+from patcher.bundle.copy import Copy, Referent
+from patcher.bundle.definitions import defined_by
+from patcher.bundle.resolver import module_definition
+from patcher.bundle.scripts import Bundle
+from patcher.bundlers.commonjs import commonjs_export
+from patcher.bundlers.folded_constants import constant_code
+from patcher.bundlers.mangling import is_mangled
+from patcher.bundlers.module_references import loaded_module
+from patcher.bundlers.numbered_names import original_name
+from patcher.bundlers.source_labels import source_at
+from patcher.syntax.parse.literals import string_value
+from patcher.syntax.parse.module import Module
+from patcher.syntax.parse.tree import Node
+from patcher.syntax.scope.bindings import Binding, lookup, module_binding, resolve
+from patcher.syntax.scope.links import Imported, import_behind
+from patcher.syntax.scope.named import value_of
+
+_ASSIGNING = rb"\s*(?:[-+*/%%&|^?<>]{0,3}=(?![=>])|\+\+|--)"
+
+
+class Home(NamedTuple):
+    """Where a name is declared, with imports followed."""
+
+    module: Module
+    name: Node
+
+
+class Neighbourhood:
+    """The surroundings of the code at one place of a bundle."""
+
+    def __init__(self, bundle: Bundle, module: Module, at: Node) -> None:
+        self._bundle = bundle
+        self._module = module
+        self._at = at
+        self.referent = cache(self._referent)
+        self.definition = cache(self._definition)
+        self.home = cache(self._home)
+        self._import = cache(self._import_of)
+
+    def binding(self, name: str) -> Binding | None:
+        return resolve(self._module, name, self._at.parent or self._at)
+
+    def is_namespace(self, name: str) -> bool:
+        root, _, key = name.partition(".")
+        if root not in self._bundle.namespaces(self._module) or key not in ("", "default"):
+            return False
+        if root == "exports":
+            binding = self.binding(root)
+            return not key and (binding is None or binding.kind == "parameter")
+        found = self._import(name)
+        is_external = found is not None and bool(found.specifier) and found.specifier[0] != "."
+        return found is not None and (
+            found.name == "*" or (is_external and found.name == "default")
+        )
+
+    def _import_of(self, name: str) -> Imported | None:
+        """With no specifier for a module that is bundled in."""
+        export, _, specifier = name.partition(" from ")  # as `export { a } from` has it
+        if specifier:
+            return Imported(specifier, export)
+        holder, _, key = name.rpartition(".")
+        if holder:
+            found = self._import(holder)
+            return found and Imported(found.specifier, key)
+        if (binding := self.binding(name)) is None:
+            return None
+        if imported := import_behind(binding):
+            return imported
+        declarator = next(
+            (n for n in binding.node.lineage() if n.kind == "variable_declarator"), None
+        )
+        value = value_of(declarator) if declarator and binding.kind != "parameter" else None
+        picked = value.get("property") if value else None
+        loading = loaded_module(value.parts[0] if picked else value) if value else None
+        if loading is None or declarator is None:
+            return None
+        if loading.kind == "identifier":
+            return self._import(loading.name) if loading.name != name else None
+        paths = (
+            string_value(part)
+            for part in loading.parts[-1].parts
+            if loading.parts[0].text == b"require"
+        )
+        specifier = (next(paths, None) or b"").decode(errors="replace")
+        if (holder_node := binding.node.parent) is not declarator and holder_node:  # `{ a: b }`
+            picked = holder_node.get("key") or binding.node
+        return Imported(specifier, picked.name if picked else "*")
+
+    def _home(self, name: str) -> Home | None:
+        """None for a global, and for what comes from outside the package."""
+        holder, _, key = name.rpartition(".")
+        if holder == "exports":
+            return exported_by(self._bundle, self._module, key)
+        if imported := self._import(name):
+            path = self._bundle.target(self._module.path, imported.specifier)
+            return (
+                exported_by(self._bundle, self._bundle.module(path), imported.name)
+                if path
+                else None
+            )
+        binding = None if holder else self.binding(name)
+        return Home(self._module, binding.node) if binding else None
+
+    def _definition(self, name: str) -> Copy | None:
+        if (home := self.home(name)) is None:
+            return None
+        node = definition_at(home)
+        return copy_at(self._bundle, home.module, node) if node else None
+
+    def _referent(self, name: str) -> Referent:
+        if name.startswith("#"):
+            return Referent(name=name)
+        imported, home = self._import(name), self.home(name)
+        specifier, export = (
+            (imported.specifier or None, imported.name) if imported else (None, None)
+        )
+        if home is None:
+            is_global = not imported and "." not in name
+            return Referent(
+                export if export not in (None, "*", "default") else "",
+                None,
+                specifier,
+                export,
+                is_global=is_global,
+            )
+        definition = self.definition(name)
+        is_assigned = _is_assigned(home, definition)
+        value = value_of(definition.node) if definition and not is_assigned else None
+        return Referent(
+            definition.name
+            if definition
+            else ""
+            if is_mangled(home.name)
+            else original_name(home.name.name),
+            source_at(home.module, home.name.start),
+            specifier,
+            export,
+            constant_code(value) if value else None,
+            is_assigned,
+        )
+
+    def words(self, name: str) -> Collection[bytes]:
+        definition = self.definition(name)
+        return definition.rough_words if definition else ()
+
+
+def copy_at(bundle: Bundle, module: Module, node: Node) -> Copy:
+    return Copy(module, node, Neighbourhood(bundle, module, node))
+
+
+def definition_at(home: Home) -> Node | None:
+    return (
+        defined_by(home.name)
+        or _alias_at(home.name)
+        or module_definition(home.module, home.name.name)
+    )
+
+
+def _alias_at(name: Node) -> Node | None:
+    """`const log = logger`, which `definitions` passes over."""
+    declarator = name.parent
+    is_set = (
+        declarator is not None and declarator.kind == "variable_declarator" and value_of(declarator)
+    )
+    return declarator if is_set and name.field == "name" else None
+
+
+def _is_assigned(home: Home, definition: Copy | None) -> bool:
+    """Errs towards yes, since a local of the same name counts too."""
+    binding = lookup(home.name.name, home.name) if home.name.kind == "identifier" else None
+    if binding and binding.kind in ("const", "function", "class", "import"):
+        return False
+    if definition is None:
+        return True
+    word = re.escape(home.name.text)
+    assigning = re.compile(rb"%s(?<![\w$.]%s)%s" % (word, word, _ASSIGNING % ()))
+    return binding is not None and len(list(islice(assigning.finditer(home.module.code), 2))) > 1
+
+
+def exported_by(bundle: Bundle, module: Module, name: str, hops: int = 0) -> Home | None:
+    """The declaration behind an export, in ES modules or in CommonJS."""
+    if hops > _MOST_HOPS or name == "*":
+        return None
+    links = bundle.links(module.path)
+    behind = links.exports.get(name) or commonjs_export(module, name)
+    if isinstance(behind, Node):
+        return Home(module, behind)
+    if isinstance(behind, str):
+        binding = module_binding(module, behind)
+        behind = binding and import_behind(binding)
+        if binding and not behind:
+            return Home(module, binding.node)
+    steps = (
+        [behind] if behind else [Imported(specifier, name) for specifier in links.exports_all_of]
+    )
+    for step in steps:
+        path = bundle.target(module.path, step.specifier)
+        if path and (found := exported_by(bundle, bundle.module(path), step.name, hops + 1)):
+            return found
+    return None
+
+
+_MOST_HOPS = 20  # a longer chain of re-exports is a loop

@@ -1,0 +1,168 @@
+"""Where the definition that a patch has kept as its base is in this release."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import NamedTuple
+
+from patcher.bundle.copy import Copy
+from patcher.bundle.lookalikes import Search
+from patcher.bundle.scripts import Bundle
+from patcher.bundle.users import Use
+from patcher.bundlers.chunk_names import unhashed
+from patcher.engine.locate.copies import CopyFinder, Paths, used_by
+from patcher.engine.locate.misses import Drift
+from patcher.merge.identity import Finding, Verdict, judge
+from patcher.syntax.normal.terms import BLOCK
+
+# Of two candidates that no name tells apart, the better must lead by this much. A sibling that
+# was copied and changed in one line of ten is about so far behind.
+_LEAD = 0.08
+_MOST_OFFERED = 5
+
+
+class NotFound(Drift):
+    def __init__(self, message: str, likeliest: Sequence[Copy] = ()) -> None:
+        super().__init__(message)
+        self.likeliest = likeliest
+
+
+class Sought(NamedTuple):
+    copy: Copy
+    file: str  # where it was
+    uses: Sequence["SoughtUse"] = ()
+
+
+class SoughtUse(NamedTuple):
+    user: Sought
+    name: str
+
+
+class _Candidate(NamedTuple):
+    copy: Copy
+    verdict: Verdict
+
+
+class HomeFinder:
+    def __init__(
+        self, bundle: Bundle, paths: Paths, finder: CopyFinder, is_own_release: bool
+    ) -> None:
+        self._bundle = bundle
+        self._paths = paths
+        self._finder = finder
+        self.is_own_release = is_own_release
+
+    def home_of(self, sought: Sought, rivals: Sequence[Copy] = ()) -> Copy:
+        """The best of its copies. `rivals` are other forms of it that count too. Raises NotFound."""
+        one, search = sought.copy, Search(self._bundle, sought.copy)
+        paths = self._paths(search.needles(is_later=True))
+        own = [p for p in self._paths([b""]) if is_same_file(p, sought.file)]
+        tried: list[_Candidate] = []
+        # Its own file is the likeliest, a name is the surest, and minified giants are the slowest.
+        others = [path for path in paths if path not in own]
+        readable, packed = (
+            [p for p in others if self._bundle.is_packed(p) is each] for each in (False, True)
+        )
+        steps = [
+            (search.named, own),
+            (search.named, readable),
+            (search.by_words, own),
+            (search.by_words, readable),
+        ]
+        for find, files in [*steps, (search.named, packed), (search.by_words, packed)]:
+            seen = {each.copy.key for each in tried}
+            found = (copy for path in files for copy in find(path) if copy.key not in seen)
+            tried += [
+                _Candidate(c, max(judge(o, c, is_later=True) for o in (one, *rivals)))
+                for c in found
+            ]
+            is_final = bool(one.name) or find == search.by_words
+            if home := self._best(sought, tried, is_final):
+                self._explain(one, tried, home)
+                return home
+        home = self._by_users(sought) or self._only_same_code(sought, tried)
+        self._explain(one, tried, home)
+        if home is None:
+            raise self._not_found(sought, tried)
+        return home
+
+    def _best(self, sought: Sought, tried: list[_Candidate], is_final: bool) -> Copy | None:
+        one = sought.copy
+        if self.is_own_release:  # a minifier's name holds, and so does a number
+            for each in tried:
+                is_there = each.copy.module.path == sought.file and each.verdict.likeness == 1
+                if is_there and each.copy.spelled_name == one.spelled_name != "":
+                    return each.copy
+        same = [each for each in tried if each.verdict.finding is Finding.SAME]
+        if not same or not is_final:
+            return None
+
+        def rank(each: _Candidate) -> tuple[bool, float, bool, bool]:
+            is_labelled = bool(one.source and each.copy.source == one.source)
+            is_there = is_same_file(each.copy.module.path, sought.file)
+            return is_labelled, each.verdict.likeness, is_there, not each.copy.is_minified
+
+        best, *rest = sorted(same, key=rank, reverse=True)
+        for other in rest:
+            is_close = (
+                rank(other)[0] == rank(best)[0]
+                and other.verdict.likeness > best.verdict.likeness - _LEAD
+            )
+            is_exact = best.verdict.likeness == 1 > other.verdict.likeness
+            if is_close and not is_exact and not self._are_copies(best.copy, other.copy):
+                if found := self._by_users(sought):
+                    return found
+                if rank(best)[2] > rank(other)[2]:
+                    continue
+                places = f"{best.copy.place} and {other.copy.place}"
+                raise NotFound(f"{places} could each be {one.title}", [best.copy, other.copy])
+        return best.copy
+
+    def _are_copies(self, one: Copy, other: Copy) -> bool:
+        if one.module is other.module:
+            is_nested = one.node.holds(other.node) or other.node.holds(one.node)
+            return is_nested or bool(
+                one.source and one.source == other.source and one.name == other.name
+            )
+        return judge(one, other).finding is not Finding.OTHER
+
+    def _by_users(self, sought: Sought) -> Copy | None:
+        for use in sought.uses:
+            with suppress(NotFound):
+                user = self.home_of(use.user)
+                if used := used_by(Use(use.user.copy, use.name), user)[0]:
+                    self._finder.explain(
+                        sought.copy, used, True, f"{user.title} at {user.place} uses it"
+                    )
+                    return used
+        return None
+
+    def _only_same_code(self, sought: Sought, tried: list[_Candidate]) -> Copy | None:
+        """Code that holds little is itself if nothing else in its file is the same."""
+        one = sought.copy
+        same = [
+            c for c, verdict in tried if verdict.likeness == 1 and verdict.finding is Finding.UNSURE
+        ]
+        there = [copy for copy in same if is_same_file(copy.module.path, sought.file)]
+        named = [copy for copy in same if one.name and copy.name == one.name]
+        found = named or (there if len(one.words) > 1 or one.written.kind == BLOCK else [])
+        return found[0] if len({copy.module.path for copy in found}) == len(found) > 0 else None
+
+    def _explain(self, one: Copy, tried: list[_Candidate], home: Copy | None) -> None:
+        for copy, verdict in tried:
+            if (home and copy.key == home.key) or verdict.finding is not Finding.SAME:
+                self._finder.explain(
+                    one, copy, home is not None and copy.key == home.key, verdict.reason
+                )
+
+    def _not_found(self, sought: Sought, tried: list[_Candidate]) -> NotFound:
+        likeliest = sorted(tried, key=lambda each: -each.verdict.likeness)[:_MOST_OFFERED]
+        lines = [f"{sought.copy.title}, which was in {sought.file}, is not found"]
+        lines += [
+            f"nearest: {c.title} at {c.place}, {verdict.reason}" for c, verdict in likeliest[:1]
+        ]
+        return NotFound("\n".join(lines), [each.copy for each in likeliest])
+
+
+def is_same_file(path: str, other: str) -> bool:
+    """But for the hash in its name."""
+    return path == other or (unhashed(path) == unhashed(other) != other)

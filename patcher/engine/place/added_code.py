@@ -1,0 +1,219 @@
+"""Where the definitions and statements that a patch adds go, in each build."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from functools import partial
+
+from patcher.bundle.copy import Copy
+from patcher.bundle.scripts import Bundle
+from patcher.bundlers.lazy_modules import has_lazy_modules, is_starter, starter_after
+from patcher.bundlers.wrappers import is_module_body
+from patcher.engine.link.additions import Addition
+from patcher.engine.link.imports import Importer
+from patcher.engine.link.linker import Linker, wrapper_start
+from patcher.engine.link.origins import Origin
+from patcher.engine.locate.copies import skip_advice
+from patcher.engine.locate.homes import is_same_file
+from patcher.engine.locate.misses import Drift
+from patcher.engine.place.spreading import new_value_of
+from patcher.engine.place.whole_units import insertion_splices, is_timeless
+from patcher.merge.rendering import rendered
+from patcher.patchfile.bases import Bases
+from patcher.splices import Splice
+from patcher.syntax.normal.terms import BLOCK
+from patcher.syntax.parse.module import Module
+from patcher.syntax.parse.tree import Node, parse
+from patcher.syntax.scope.named import function_of
+
+# The copies of a kept definition, by its key.
+CopiesOf = Callable[[str], list[Copy]]
+
+
+class AddedCode:
+    def __init__(
+        self, bases: Bases, bundle: Bundle, linker: Linker, importer: Importer, copies_of: CopiesOf
+    ) -> None:
+        self.splices: dict[str, list[Splice]] = defaultdict(list)
+        self.sites: list[tuple[Module, int]] = []
+        self.freed: dict[
+            tuple[str, str], str
+        ] = {}  # by path and old name: what a deleted one was called
+        self._bases = bases
+        self._bundle = bundle
+        self._linker = linker
+        self._importer = importer
+        self._copies_of = copies_of
+        self._homes: dict[str, dict[str, str]] = defaultdict(dict)  # its name in each file, by key
+        self._timed: dict[tuple[tuple[str, int, int], bool], tuple[Copy, list[bytes]]] = {}
+        self.keys = [
+            key for key in bases.changes if not bases.table(key).text and bases.base(key) is None
+        ]
+        for key in self.keys:
+            linker.new_definitions[self._mine(key)] = partial(self._reach, key)
+
+    def _mine(self, key: str) -> Copy:
+        mine = self._bases.mine(key)
+        assert mine
+        return mine
+
+    def place_timed(self, keys: Iterable[str]) -> None:
+        """Code that does something goes into every build of its module, used or not."""
+        for key in keys:
+            if not is_timeless(self._mine(key)):
+                for anchor, is_after in self._anchors(key).values():
+                    self._place(key, anchor, is_after)
+
+    def place_unused(self, keys: Iterable[str]) -> None:
+        for key in (key for key in keys if not self._homes[key]):
+            file = self._bases.table(key).file
+            anchors = [a for path, a in self._anchors(key).items() if is_same_file(path, file)]
+            if not (anchors := anchors or list(self._anchors(key).values())[:1]):
+                raise Drift(f"change {key}: the code that it goes beside is not found")
+            self._place(key, *anchors[0])
+
+    def _anchors(self, key: str) -> dict[str, tuple[Copy, bool]]:
+        """In each file that has the rest of its module: a neighbour, and whether it goes after that."""
+        table, found = self._bases.changes[key], dict[str, tuple[Copy, bool]]()
+        wanted = [*((k, True) for k in table.after), *((k, False) for k in table.before)]
+        timed = {k for k, _ in wanted if (base := self._bases.base(k)) and not is_timeless(base)}
+        missed = {}
+        for neighbour, is_after in wanted:
+            for copy in self._copies_of(neighbour):
+                # A minifier moves a function anywhere, and a lazy module hoists its own.
+                keeps_order = not (copy.is_minified or has_lazy_modules(copy.module.code))
+                if keeps_order or neighbour in timed or not timed or is_timeless(self._mine(key)):
+                    found.setdefault(copy.module.path, (copy, is_after))
+                else:
+                    missed[copy.module.path] = copy
+        for path in missed.keys() - found.keys():
+            raise Drift(
+                f"change {key}: it is not clear when it should run in {path}\n{skip_advice(path)}"
+            )
+        return found
+
+    def _place(self, key: str, anchor: Copy, is_after: bool) -> str:
+        mine, module = self._mine(key), anchor.module
+        if module.path in self._homes[key]:
+            return self._homes[key][module.path]
+        self._linker.file = self._bases.table(key).file
+        self.sites.append((module, anchor.extent.end if is_after else anchor.extent.start))
+        name = self.freed.get((module.path, mine.spelled_name), "")
+        starter = next(
+            (n for n in anchor.node.lineage() if n.kind == "variable_declarator" and is_starter(n)),
+            None,
+        )
+        if is_timeless(mine):
+            statement = next(
+                n
+                for n in anchor.node.lineage()
+                if n.parent and is_module_body(n.parent) and not (starter and starter.holds(n))
+            )
+            floor = statement.end if is_after else min(statement.start, anchor.start)
+            is_cosmetic = (
+                not anchor.is_minified and not starter and not has_lazy_modules(module.code)
+            )
+            local = self._linker.define(mine, module, anchor.node, floor * is_cosmetic, name)
+        else:
+            local = self._run_at(key, anchor, is_after, name, starter is not None)
+        self._homes[key][module.path] = local
+        return local
+
+    def _run_at(self, key: str, anchor: Copy, is_after: bool, name: str, is_lazy: bool) -> str:
+        mine, module = self._mine(key), anchor.module
+        if (
+            not is_lazy
+            and has_lazy_modules(module.code)
+            and mine.written.kind == BLOCK
+            and starter_after(module, anchor.node)
+        ):
+            raise Drift(
+                f"change {key}: its module starts lazily in {module.path}\n{skip_advice(module.path)}"
+            )
+        is_variable = mine.name_node is not None and mine.name_node.kind == "identifier"
+        local = (
+            (name or self._importer.free_name(mine.spelled_name, module, anchor.node))
+            if is_variable
+            else ""
+        )
+        self._homes[key][module.path] = local
+        text = rendered(
+            mine,
+            local,
+            self._linker.speller(mine, anchor),
+            anchor.is_minified,
+            is_statement=not is_variable,
+        )
+        if is_lazy and is_variable:
+            declared = parse(text).parts[-1]
+            is_class = declared.kind == "class_declaration"
+            text = (
+                b"%s = %s;" % (local.encode(), declared.text)
+                if is_class
+                else declared.parts[0].text + b";"
+            )
+            self._importer.added(module).placed[local] = Addition(b"var %s;" % local.encode())
+        elif is_variable:
+            self._importer.reserve(module.path, local)
+        self._timed.setdefault((anchor.key, is_after), (anchor, []))[1].append(text)
+        return local
+
+    def finish(self) -> None:
+        for (_, is_after), (anchor, texts) in self._timed.items():
+            text = (b"" if anchor.is_minified else b"\n").join(texts)
+            self.splices[anchor.module.path] += insertion_splices(anchor, text, is_after)
+
+    def _reach(self, key: str, module: Module, place: Node) -> str:
+        """Its name for code at this place. A build gets it once, in its own module if it has that."""
+        bundle, mine, path = self._bundle, self._mine(key), module.path
+        anchors, homes = self._anchors(key), self._homes[key]
+        is_state = (function_of(mine.node) is None and not new_value_of(mine)) or self._is_assigned(
+            key
+        )
+        candidates = sorted({*anchors, *homes}, key=lambda home: home != path)
+        ours = [home for home in candidates if home in bundle.loaded_with(path)]
+        if not ours and is_state:
+            ours = [home for home in candidates if bundle.builds.load_together(path, home)]
+        is_wrapped = wrapper_start(place)
+        if ours and (
+            not is_wrapped
+            or (
+                ours[0] == path
+                and (path not in anchors or wrapper_start(anchors[path][0].node) == is_wrapped)
+            )
+        ):
+            home = ours[0]
+            if (
+                home != path
+                and path in bundle.loaded_with(home)
+                and home not in bundle.loaded_with(path)
+            ):
+                raise Drift(f"{path} cannot share one `{mine.title}` with {home}")
+            local = homes.get(home) or self._place(key, *anchors[home])
+            return self._importer.reached_new(
+                mine.spelled_name, Origin(home, local, 0), module, place
+            )
+        if ours and is_state:
+            raise Drift(
+                f"the code at {module.place(place.start)} cannot share one `{mine.title}` with its module"
+            )
+        statement = next(
+            node
+            for node in place.lineage()
+            if node.parent
+            and is_module_body(node.parent)
+            and (not node.parent.parent or is_wrapped)
+        )
+        floor = 0 if is_timeless(mine) else statement.start
+        self.sites.append((module, floor))
+        homes[path] = self._linker.define(
+            mine, module, place, floor, self.freed.get((path, mine.spelled_name), "")
+        )
+        return homes[path]
+
+    def _is_assigned(self, key: str) -> bool:
+        tables = self._bases.edition.base.values()
+        return any(
+            entry.base == key and entry.assigned
+            for table in tables
+            for entry in table.names.values()
+        )

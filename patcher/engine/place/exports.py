@@ -1,0 +1,153 @@
+"""Adding, removing and repointing one export of a file, in ES modules and in CommonJS."""
+
+import re
+from collections.abc import Sequence
+
+from patcher.bundle.scripts import Bundle
+from patcher.bundle.surroundings import exported_by
+from patcher.bundle.units import is_unit
+from patcher.bundlers.commonjs import commonjs_export_places, exports_object
+from patcher.bundlers.wrappers import is_module_body
+from patcher.engine.locate.copies import skip_advice
+from patcher.engine.locate.misses import Drift
+from patcher.engine.place.whole_units import removal_splices
+from patcher.merge.list_splices import ListSite
+from patcher.splices import Splice
+from patcher.syntax.edit.linking import can_export, commonjs_export_splice, export_splice
+from patcher.syntax.normal.printing import Printer
+from patcher.syntax.parse.module import Module
+from patcher.syntax.parse.tree import Node
+from patcher.syntax.scope.bindings import declared_by
+from patcher.syntax.scope.named import value_of
+
+_SIMPLE_NAME = re.compile(r"[\w$]+")
+
+
+def has_export(bundle: Bundle, path: str, name: str) -> bool:
+    module = bundle.module(path)
+    if bundle.is_esm(path):
+        return name in bundle.links(path).exports or exported_by(bundle, module, name) is not None
+    return bool(commonjs_export_places(module.code, name))
+
+
+def exports_all(bundle: Bundle, path: str, names: Sequence[str]) -> bool:
+    code = bundle.read(path)
+    return all(name.encode() in code or b"export *" in code for name in names) and all(
+        has_export(bundle, path, name) for name in names
+    )
+
+
+def export_place(bundle: Bundle, module: Module, among: Sequence[str]) -> Node | None:
+    """In CommonJS, a statement that exports one of these: its scope has the module's names."""
+    places = (at for name in among for at in commonjs_export_places(module.code, name)[-1:])
+    at = None if bundle.is_esm(module.path) else next(places, None)
+    around = module.tree_at(at).at(at).lineage() if at is not None else ()
+    return next((node for node in around if is_module_body(node.parent)), None)
+
+
+def export_addition(bundle: Bundle, module: Module, name: str, code: str, place: Node) -> Splice:
+    if bundle.is_esm(module.path):
+        if not _SIMPLE_NAME.fullmatch(code):
+            raise Drift(f"{module.path} has no variable to export as `{name}`")
+        return export_splice(module, code, name, is_esm=True)
+    if not can_export(module) or b"exports" not in module.code:
+        raise Drift(f"{module.path} cannot gain the export `{name}`\n{skip_advice(module.path)}")
+    body = place.parent if place.parent and place.parent.parent else None
+    if body is None:
+        return commonjs_export_splice(module, len(module.code), "module.exports", name, code)
+    holder = exports_object(place)
+    if holder is None:
+        raise Drift(f"{module.path} cannot gain the export `{name}`\n{skip_advice(module.path)}")
+    return commonjs_export_splice(module, place.start, holder, name, code)
+
+
+def _specifier(bundle: Bundle, module: Module, name: str) -> Node | None:
+    """The `a as name` of an export list, or the statement that declares and exports it."""
+    for top in (
+        top for top in bundle.links(module.path).statements if top.kind == "export_statement"
+    ):
+        listed = (
+            node
+            for node in top.walk(lambda n: n.kind.startswith("export"))
+            if node.kind == "export_specifier"
+        )
+        if found := next((node for node in listed if node.children[-1].name == name), None):
+            return found
+        if [each.node.name for each in declared_by(top)] == [name]:
+            return top
+    return None
+
+
+def export_removal(bundle: Bundle, module: Module, name: str) -> list[Splice]:
+    if not has_export(bundle, module.path, name):
+        return []
+    found = _specifier(bundle, module, name) if bundle.is_esm(module.path) else None
+    if found is None:
+        return _commonjs_removal(module, name)
+    if found.kind == "export_statement":
+        return [Splice(found.start, found.parts[0].start, 0, b"")]
+    return ListSite(found, found, (), has_commas=True).replaced(Printer(), [])
+
+
+def _commonjs_removal(module: Module, name: str) -> list[Splice]:
+    found = []
+    for at in commonjs_export_places(module.code, name):
+        node = module.tree_at(at).at(at)
+        unit = next(
+            n
+            for n in node.lineage()
+            if n.kind in ("pair", "assignment_expression", "call_expression") or not n.parent
+        )
+        if unit.kind == "pair" or (
+            is_unit(unit) and (value_of(unit) or unit).kind in ("identifier", "call_expression")
+        ):
+            found += removal_splices([unit])
+        elif (
+            unit.kind == "assignment_expression" and b"void 0" in unit.text[-6:]
+        ):  # tsc's first line
+            found.append(Splice(unit.start, unit.parts[1].start, 0, b""))
+        else:
+            raise Drift(
+                f"{module.path} cannot lose the export `{name}`\n{skip_advice(module.path)}"
+            )
+    if not found:
+        raise Drift(f"{module.path} cannot lose the export `{name}`\n{skip_advice(module.path)}")
+    return found
+
+
+def export_repointing(bundle: Bundle, module: Module, name: str, code: str) -> list[Splice]:
+    if bundle.is_esm(module.path):
+        return [
+            *export_removal(bundle, module, name),
+            export_addition(bundle, module, name, code, module.tree_at(0)),
+        ]
+    for at in commonjs_export_places(module.code, name)[-1:]:
+        node = module.tree_at(at).at(at)
+        holder = next(
+            n
+            for n in node.lineage()
+            if n.kind in ("pair", "assignment_expression", "call_expression") or not n.parent
+        )
+        names = [
+            n for n in holder.parts[-1].walk() if n.kind in ("identifier", "member_expression")
+        ]
+        if holder.kind != "call_expression" or b"return" in holder.text:
+            is_getter = holder.kind != "assignment_expression"
+            old = next(
+                (
+                    n
+                    for n in names
+                    if not is_getter
+                    or (
+                        n.parent
+                        and n.parent.kind
+                        in ("return_statement", "arrow_function", "parenthesized_expression")
+                    )
+                ),
+                None,
+            )
+            if old and (is_getter or old is holder.parts[-1]):
+                return [Splice(old.start, old.end, 0, code.encode())]
+    raise Drift(
+        f"{module.path} cannot change what it exports as `{name}`\n{skip_advice(module.path)}"
+    )

@@ -1,0 +1,79 @@
+"""Carrying one change to every copy of its definition."""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+from patcher.bundle.copy import Copy
+from patcher.bundle.overlay import Overlay
+from patcher.bundlers.folded_constants import constant_code
+from patcher.engine.link.linker import Linker
+from patcher.engine.locate.copies import Folded, skip_advice, unreachable
+from patcher.engine.locate.misses import Drift
+from patcher.merge.change import Change
+from patcher.merge.conflicts import Conflict, Conflicts
+from patcher.merge.merging import Merged, merge
+from patcher.syntax.parse.module import Unreadable
+from patcher.syntax.scope.named import value_of
+
+
+class Carriage(NamedTuple):
+    """A change at one copy."""
+
+    copy: Copy
+    merged: Merged
+
+
+class Spreader:
+    def __init__(self, linker: Linker) -> None:
+        self.done: dict[tuple[str, int, int], Carriage] = {}
+        self._linker = linker
+
+    def to_copy(self, changes: Sequence[Change], copy: Copy, original: Copy) -> Merged:
+        """`changes` are forms of one change, the most direct first. Raises Drift."""
+        failures = []
+        for change in changes:
+            try:
+                merged = merge(
+                    change, copy, self._linker.speller(change.mine, copy), is_strict=True
+                )
+            except (Conflicts, Unreadable) as error:
+                failures.append(error)
+            else:
+                self.done[copy.key] = Carriage(copy, merged)
+                return merged
+        heading = (
+            f"{original.title} has a copy in {copy.module.path}, which does not take the change"
+        )
+        raise Drift(
+            "\n".join([heading, explained(failures[0], copy), skip_advice(copy.module.path)])
+        )
+
+    def to_folded(
+        self, original: Copy, folded: Folded, new_values: Callable[[Copy], dict[str, str | None]]
+    ) -> None:
+        """A user's copy has the old value in place of the name. `new_values` is asked of the user."""
+        user, twin = folded.use.user, folded.copy
+        if twin.key in self.done:
+            return
+        values = new_values(user)
+        if not user.around.referent(folded.use.name).value or folded.use.name not in values:
+            raise unreachable(original, twin, "has it inlined, or has lost its call")
+        mine = Copy(user.module, user.node, Overlay(user.around, values=values), user.is_minified)
+        try:
+            self.to_copy([Change(user, mine, frozenset(values))], twin, user)
+        except Drift:
+            raise unreachable(
+                original, twin, f"has the value of {original.title} folded into it"
+            ) from None
+
+
+def explained(error: Conflicts | Unreadable, copy: Copy) -> str:
+    if isinstance(error, Unreadable):
+        return f"at {copy.place}, {error}"
+    places = (copy.module.place(each.offset or copy.node.start) for each in error.found)
+    return "\n".join(map(Conflict.described, error.found, places))
+
+
+def new_value_of(mine: Copy) -> str | None:
+    value = value_of(mine.node)
+    return constant_code(value) if value else None

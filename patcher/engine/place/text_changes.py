@@ -1,0 +1,64 @@
+"""A `[[change]]` of a file that is merged as text, such as TypeScript, typings or Java."""
+
+import re
+from typing import NamedTuple
+
+from patcher.engine.locate.misses import Drift
+from patcher.merge.conflicts import conflict_of_texts
+from patcher.merge.text import Region, line_regions, lines_of, merged_text, word_splices
+from patcher.splices import Splice
+from patcher.syntax.parse.typed import gains_syntax_error
+
+
+class TextFit(NamedTuple):
+    splices: list[Splice]
+    lines: list[int]
+    has_changed: bool  # upstream has changed the file
+
+
+def fit_text(path: str, base: bytes, mine: bytes, content: bytes | None) -> TextFit:
+    """`base` may be a part of the file. Raises Drift."""
+    if content is None:
+        raise Drift(f"{path} is not there")
+    is_crlf = content.count(b"\r\n") == content.count(b"\n") > 0
+    theirs = content.replace(b"\r\n", b"\n") if is_crlf else content
+    found = line_regions(base, mine, theirs)
+
+    def line(region: Region) -> int:
+        return theirs.count(b"\n", 0, region.start) + 1
+
+    if conflicts := [region for region in found if region.is_conflict]:
+        reason = "both have changed the same lines"
+        described = (conflict_of_texts(reason, r.base, r.mine, r.theirs) for r in conflicts)
+        raise Drift(
+            "\n".join(
+                c.described(f"{path}:{line(r)}") for c, r in zip(described, conflicts, strict=True)
+            )
+        )
+    merged = merged_text(found, theirs) or b""
+    _check_not_doubled(path, found)
+    if gains_syntax_error(path, theirs, merged) and not gains_syntax_error(path, base, mine):
+        raise Drift(f"{path} would no longer parse, with both upstream's changes and the patch's")
+    new = merged.replace(b"\n", b"\r\n") if is_crlf else merged
+    lines = [line(region) for region in found if region.mine != region.base]
+    return TextFit(word_splices(content, new), lines, base not in theirs)
+
+
+def _check_not_doubled(path: str, found: list[Region]) -> None:
+    """Lines that upstream has added too, a little further on, would stand twice."""
+
+    def added(base: bytes, side: bytes) -> frozenset[bytes]:
+        return frozenset(map(bytes.strip, lines_of(side))) - frozenset(
+            map(bytes.strip, lines_of(base))
+        )
+
+    upstream = [added(region.base, region.theirs) for region in found if region.mine == region.base]
+    for region in (region for region in found if region.is_to_write and not region.base):
+        ours = added(b"", region.mine) - {b""}
+        if ours in (lines - {b""} for lines in upstream) and any(
+            re.search(rb"\w\w", each) for each in ours
+        ):
+            conflict = conflict_of_texts(
+                "upstream has added the same lines at another place", b"", region.mine, region.mine
+            )
+            raise Drift(conflict.described(path))

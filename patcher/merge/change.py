@@ -1,0 +1,25 @@
+"""A change: one definition before an edit and after it."""
+
+from patcher.bundle.copy import Copy
+from patcher.merge.correspondence import Correspondence
+from patcher.merge.laying import version_of
+from patcher.merge.matching import edit_correspondence
+
+
+class Change:
+    def __init__(self, base: Copy, mine: Copy, new_values: frozenset[str] = frozenset()) -> None:
+        """`new_values` are the outer constants to which the patch gives another value."""
+        self.base = base
+        self.mine = mine
+        self.new_values = new_values
+        self._edits: dict[frozenset[str] | None, Correspondence] = {}
+
+    def edit(self, constants: frozenset[str] | None) -> Correspondence:
+        """From the base to mine: as written, or in the normal form with these constants folded."""
+        if constants not in self._edits:
+            sides = (version_of(copy, constants) for copy in (self.base, self.mine))
+            self._edits[constants] = edit_correspondence(*sides)
+        return self._edits[constants]
+
+    def reversed(self) -> "Change":
+        return Change(self.mine, self.base)

@@ -1,0 +1,162 @@
+"""The one judge of whether two definitions are the same one. Each verdict has its reason.
+
+Likeness is the share of their strings, numbers, property names and globals that both hold.
+"""
+
+import re
+from enum import IntEnum
+from typing import NamedTuple
+
+from patcher.bundle.copy import Copy
+from patcher.bundle.lookalikes import TELLING_NAME
+from patcher.bundlers.numbered_names import stem
+from patcher.bundlers.source_labels import source_key
+from patcher.merge.laying import laid_normal, mean_the_same
+from patcher.merge.matching import likeness
+from patcher.syntax.normal.terms import NAME, Reach
+from patcher.syntax.parse.module import Unreadable
+
+# For two with the same name. A function that a release has half rewritten has about 0.5, and two
+# `parse` or `toString` functions of different modules seldom have more than 0.3.
+_ALIKE_WITH_NAME = 0.45
+# For two that no name ties together. A sibling with the same checks and another ending has 0.57
+# (an account that may read, and one that may delete), and half of a split function has 0.67.
+_ALIKE_WITHOUT_NAME = 0.72
+# Words from which code is no idiom. Dropping the oldest key of a cache has seven.
+_PLENTY = 9
+# Letters from which one word is the author's own. Few of JavaScript's names have so many.
+_LONG_WORD = 13
+_MOST_CALLEES = 6  # to look up, for a definition that holds too little else
+_NEARBY = 1_500  # bytes
+_LONG_WORDS = re.compile(rb"\w{%d,}" % _LONG_WORD)
+_FUNCTION_NAME = re.compile(rb"function[ *]+([A-Za-z_]\w{3,})")
+
+
+class Finding(IntEnum):
+    OTHER = 0
+    UNSURE = 1  # only the code that uses it can tell
+    SAME = 2
+
+
+class Verdict(NamedTuple):
+    finding: Finding
+    likeness: float  # 1 only for the same code
+    reason: str
+
+
+def judge(one: Copy, other: Copy, is_later: bool = False) -> Verdict:
+    """With `is_later`, `other` is from another release, which may have renamed or moved it."""
+    try:
+        score = likeness_of(one, other)
+    except Unreadable as error:
+        is_named = bool(one.name) and one.name == other.name
+        return Verdict(Finding.SAME if is_named else Finding.OTHER, 0, str(error))
+    alike = "the same code" if score == 1 else f"{score:.0%} alike"
+    if one.written.kind != other.written.kind:
+        return Verdict(Finding.OTHER, score, "one is a definition, and the other a statement")
+    finding, reason = (
+        _by_name(one, other, score, is_later)
+        if one.name and stem(one.name) == stem(other.name)
+        else _by_contents(one, other, score, is_later)
+    )
+    return Verdict(finding, score, f"{alike}, {reason}")
+
+
+def likeness_of(one: Copy, other: Copy) -> float:
+    if one.node.text == other.node.text:
+        return 1.0
+    score = likeness(one.words, other.words)
+    # A folded constant is a word that just one of them has, so a little code can differ in all.
+    may_be_same = (
+        score > _ALIKE_WITHOUT_NAME or min(one.words.total(), other.words.total()) < 2 * _PLENTY
+    )
+    if (
+        may_be_same
+        and one.written.kind == other.written.kind
+        and laid_normal(one, other).across.is_all_same
+    ):
+        return 1.0
+    return min(score, 0.99) if one.words else 0.0
+
+
+def _by_name(one: Copy, other: Copy, score: float, is_later: bool) -> tuple[Finding, str]:
+    if one.source and other.source:
+        if source_key(one.source) == source_key(other.source) and (
+            one.name == other.name or score >= _ALIKE_WITH_NAME
+        ):
+            if not one.is_member or score >= _ALIKE_WITH_NAME:
+                return Finding.SAME, "with its name and its source file"
+        elif not is_later or score < _ALIKE_WITHOUT_NAME:
+            return Finding.OTHER, f"and from {other.source}"
+    if one.is_member != other.is_member and score < _ALIKE_WITHOUT_NAME:
+        return Finding.OTHER, "and just one of the two is a method"
+    if one.name != other.name and score < (_ALIKE_WITH_NAME if is_later else 1):
+        return (
+            Finding.UNSURE if score >= _ALIKE_WITH_NAME else Finding.OTHER,
+            "and its number may be the author's",
+        )
+    is_telling = len(one.name) >= TELLING_NAME and not one.is_member
+    if holds_little(one) and not is_telling and other.is_minified and not one.is_minified:
+        return Finding.UNSURE, "with a name and contents that other code may have too"
+    if score >= _ALIKE_WITH_NAME:
+        return Finding.SAME, "with its name"
+    if is_later and (is_telling or holds_little(one)):
+        return Finding.SAME, "with its name"
+    return Finding.UNSURE if is_telling or holds_little(
+        one
+    ) else Finding.OTHER, "with nothing but its name"
+
+
+def _by_contents(one: Copy, other: Copy, score: float, is_later: bool) -> tuple[Finding, str]:
+    if one.name and other.name and not is_later:
+        return Finding.OTHER, "with another name"
+    if score < _ALIKE_WITHOUT_NAME:
+        return (
+            Finding.UNSURE if score >= _ALIKE_WITH_NAME else Finding.OTHER,
+            "with no name to go by",
+        )
+    if one.words.total() < 2 * _PLENTY and (callee := _other_callee(one, other)):
+        return Finding.OTHER, f"but it uses something else in place of `{callee}`"
+    if one.words.total() >= _PLENTY or _has_long_word(one):
+        return Finding.SAME, "in words that are no idiom"
+    if is_later and not holds_little(one):
+        return Finding.SAME, "in what it holds"
+    return Finding.UNSURE, "as an idiom in other code may be"
+
+
+def holds_little(copy: Copy) -> bool:
+    """Too little to tell it from other code by, as `3000` and `return a.trim()` do."""
+    return len(copy.words) < 3 and not _has_long_word(copy)
+
+
+def _has_long_word(copy: Copy) -> bool:
+    return any(len(text) >= _LONG_WORD and kind != NAME for kind, text in copy.words)
+
+
+def _other_callee(one: Copy, other: Copy) -> str | None:
+    pairs = laid_normal(one, other).across.variables.items()
+    unsure = [
+        (a, b)
+        for a, b in pairs
+        if a.reach is Reach.OUTER and not (one.lasting_name(a) and other.lasting_name(b))
+    ]
+    return next(
+        (a.name for a, b in unsure[:_MOST_CALLEES] if mean_the_same(one, a, other, b) is False),
+        None,
+    )
+
+
+def shared_neighbours(one: Copy, other: Copy) -> int:
+    """How many names of functions, and long words, stand near both. It only breaks a tie."""
+    return len(_near(one) & _near(other))
+
+
+def _near(copy: Copy) -> set[bytes]:
+    code, node = copy.module.code, copy.node
+    before, after = (
+        code[max(node.start - _NEARBY, 0) : node.start],
+        code[node.end : node.end + _NEARBY],
+    )
+    names = _FUNCTION_NAME.findall(before)[-2:] + _FUNCTION_NAME.findall(after)[:2]
+    functions = {b"function " + stem(name.decode()).encode() for name in names}
+    return functions | {*_LONG_WORDS.findall(before), *_LONG_WORDS.findall(after)}

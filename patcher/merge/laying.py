@@ -1,0 +1,108 @@
+"""Laying one copy of a definition beside another."""
+
+from collections.abc import Container
+from functools import lru_cache
+from typing import NamedTuple
+
+from patcher.bundle.copy import Copy, Referent
+from patcher.merge.correspondence import Correspondence, Version
+from patcher.merge.matching import build_correspondence
+from patcher.syntax.normal.terms import Reach, Term, Variable
+from patcher.syntax.parse.tree import Node
+from patcher.syntax.scope.globals import GLOBALS
+
+# More than this share of what the smaller one holds, and two outer names mean one definition.
+# `a.replaceAll("<", "x")` and `a.replaceAll(/>/, "y")` share a third.
+_SAME_REFERENT = 0.5
+
+
+class Laid(NamedTuple):
+    across: Correspondence
+    # The outer constants that are folded on each side, or None for the code as it is written.
+    constants: frozenset[str] | None
+    their_constants: frozenset[str] | None
+
+
+def version_of(copy: Copy, constants: frozenset[str] | None) -> Version:
+    return Version(copy.written if constants is None else copy.normal(constants), copy.lasting_name)
+
+
+def laid(
+    one: Copy, other: Copy, ours: frozenset[str] | None, theirs: frozenset[str] | None
+) -> Laid:
+    def is_renamed(old: Variable, new: Variable) -> bool:
+        is_alias = one.around.referent(old.name).name == other.around.referent(new.name).name != ""
+        is_gone = is_alias or other.around.referent(old.name).is_global
+        return is_gone and bool(mean_the_same(one, old, other, new))
+
+    across = build_correspondence(version_of(one, ours), version_of(other, theirs), is_renamed)
+    return Laid(across, ours, theirs)
+
+
+@lru_cache(maxsize=32)  # the judge lays a pair, and the merge then needs the same
+def laid_normal(one: Copy, other: Copy) -> Laid:
+    """In the normal form, with the constants folded that just one of them has by name."""
+    plain = laid(one, other, frozenset(), frozenset())
+    across = plain.across
+    if across.is_all_same:
+        return plain
+    ours = _lone_constants(one, across.ours, across.links)
+    theirs = _lone_constants(other, across.theirs, across.backs)
+    for variable, counterpart in across.variables.items():
+        if variable.name in ours or counterpart.name in theirs:
+            if (
+                one.around.referent(variable.name).value
+                and other.around.referent(counterpart.name).value
+            ):
+                ours, theirs = ours | {variable.name}, theirs | {counterpart.name}
+    if not ours and not theirs:
+        return plain
+    with_values = laid(one, other, ours, theirs)
+    return with_values if _unlinked(with_values.across) <= _unlinked(across) else plain
+
+
+def _lone_constants(copy: Copy, version: Version, links: Container[Term]) -> frozenset[str]:
+    outer = (v for v in version.mentions if v.reach is Reach.OUTER and v.name not in GLOBALS)
+    lone = (v.name for v in outer if any(term not in links for term in version.mentions[v]))
+    return frozenset(name for name in lone if copy.around.referent(name).value)
+
+
+def _unlinked(across: Correspondence) -> int:
+    return len(across.ours.terms) + len(across.theirs.terms) - 2 * len(across.links)
+
+
+def mean_the_same(one: Copy, ours: Variable, other: Copy, theirs: Variable) -> bool | None:
+    """Whether two outer variables, one of each copy, are one thing. None if nothing tells."""
+    if ours.reach is not Reach.OUTER or theirs.reach is not Reach.OUTER:
+        return None
+    first, second = one.around.referent(ours.name), other.around.referent(theirs.name)
+    if first.is_global and second.is_global:
+        return ours.name == theirs.name
+    if is_external(first) and is_external(second):
+        return _import_key(first) == _import_key(second)
+    if first.name and first.name == second.name and first.source == second.source:
+        return True
+    if first.name and first.name == second.name and not (first.source and second.source):
+        return True
+    mine, their = set(one.around.words(ours.name)), set(other.around.words(theirs.name))
+    if not mine or not their:
+        return None
+    return len(mine & their) / min(len(mine), len(their)) > _SAME_REFERENT
+
+
+def is_external(referent: Referent) -> bool:
+    return referent.specifier is not None and not referent.specifier.startswith(".")
+
+
+def _import_key(referent: Referent) -> tuple[str, str | None]:
+    export = "*" if referent.export == "default" else referent.export
+    return (referent.specifier or "").removeprefix("node:"), export
+
+
+def has_the_same(one: Copy, other: Copy, node: Node) -> bool:
+    """Whether `other` has just the code that `one` has at this node."""
+    across = laid_normal(one, other).across
+    inside = [
+        t for t in across.ours.terms if t.node and t.node.code is node.code and node.holds(t.node)
+    ]
+    return across.is_all_same or (bool(inside) and all(map(across.is_exact, inside)))

@@ -1,0 +1,127 @@
+"""Edits that fit the text of theirs, and still would not mean there what they mean in mine."""
+
+from collections.abc import Callable
+from itertools import takewhile
+
+from patcher.merge.conflicts import Clash
+from patcher.merge.correspondence import Correspondence
+from patcher.merge.edits import Rewrite, new_terms
+from patcher.merge.placing import Placement
+from patcher.syntax.normal.printing import Printer
+from patcher.syntax.normal.terms import FUNCTION, LOOPS, Reach, Term, Variable, assigned_in, targets
+
+_Owns = Callable[[Term], bool]
+
+
+def _is_function(term: Term) -> bool:
+    return term.kind == FUNCTION
+
+
+def _has_own_this(term: Term) -> bool:
+    return term.kind == "members" or (term.kind == FUNCTION and term.spelling != "arrow")
+
+
+def _is_loop(term: Term) -> bool:
+    return term.kind in (*LOOPS, "switch", FUNCTION)
+
+
+def _owner_needed(term: Term) -> _Owns | None:
+    if term.kind in ("return", "await", "yield"):
+        return _is_function
+    if term.kind in ("break", "continue"):
+        return _is_loop
+    is_arguments = term.variable is not None and term.variable.name == "arguments"
+    return (
+        _has_own_this
+        if is_arguments or (term.text in (b"this", b"super") and term.kind == "keyword")
+        else None
+    )
+
+
+def check_context(
+    rewrite: Rewrite,
+    place: Placement,
+    edit: Correspondence,
+    across: Correspondence,
+    is_strict: bool,
+) -> None:
+    """`return`, `this` and `break` must belong to the same function or loop as in mine."""
+    new = [term for root in rewrite.new for term in new_terms(edit, root)]
+    for owns in {found for term in new if (found := _owner_needed(term))}:
+        ours = next(filter(owns, across.ours.lineage(rewrite.parent)), None)
+        theirs = next(filter(owns, across.theirs.lineage(place.parent)), None)
+        if (ours and across.links.get(ours)) is not theirs or (ours is None) != (theirs is None):
+            raise Clash("the code is in another function or loop there", [place.parent])
+    if is_strict:
+        _check_variables(rewrite, new, edit, across)
+
+
+def _check_variables(
+    rewrite: Rewrite, new: list[Term], edit: Correspondence, across: Correspondence
+) -> None:
+    """A build may have copied a variable's value to its uses, or dropped an unread assignment."""
+    base, bases = across.ours, {mine: old for old, mine in edit.variables.items()}
+    own = takewhile(lambda term: term.kind != FUNCTION, base.lineage(rewrite.parent))
+    set_here = [
+        n.variable
+        for t in own
+        if t.kind in ("declarator", "assign")
+        for n in targets(t.children[0])
+    ]
+    set_here += [bases.get(variable) for root in rewrite.new for variable in assigned_in(root)]
+    read = [bases.get(term.variable) for term in new if term.variable]
+    gone = {term for old in rewrite.old for term in old.walk()}
+    for variable in {v for v in (*set_here, *read) if v and v.reach is Reach.LOCAL}:
+        for name in base.mentions[variable]:
+            is_set = base.parent[name].kind in ("assign", "update") and base.index[name] == 0
+            if (is_set or variable in set_here) and name not in across.links and name not in gone:
+                raise Clash(f"it does not use `{variable.name}` in the same way")
+
+
+def check_keys(theirs: Term, place: Placement, rewrite: Rewrite, across: Correspondence) -> None:
+    """Of two properties, members or cases with one key, just one would count."""
+    if theirs.kind not in ("object", "members", "cases"):
+        return
+    added = {_key(item) for item in rewrite.new} - {_key(item) for item in rewrite.parent.children}
+    others = (*theirs.children[: place.start], *theirs.children[place.end :])
+    if same_key := [item for item in others if _key(item) and _key(item) in added]:
+        raise Clash("upstream has added the same key or case", same_key)
+
+
+def _key(item: Term) -> bytes:
+    if item.kind not in ("pair", "method", "field", "case"):
+        return b""
+    marks = b"" if item.kind == "pair" else item.text
+    return b"%s %s" % (marks, Printer(is_packed=True).text(item.children[0]))
+
+
+def faults_in(root: Term) -> set[tuple[Variable, str]]:
+    """Uses of a local that throw, or that read another value than the code suggests."""
+    faults, constants = set(), set()
+    for function in (term for term in root.walk() if term.kind == FUNCTION or term is root):
+        seen: set[Variable] = set()
+        for term in (each for child in function.children for each in child.own_code()):
+            if term.kind == "declaration":
+                declared = {name.variable for name in targets(term) if name.variable}
+                faults |= {(v, "is used before its declaration") for v in declared & seen}
+                constants |= declared if term.spelling == "const" else set()
+            elif term.variable and term.variable.reach is Reach.LOCAL:
+                seen.add(term.variable)
+    faults |= {
+        (v, "is a constant, and cannot be assigned") for v in constants & {*assigned_in(root)}
+    }
+    return faults | {(v, "is shared by every turn of its loop") for v in _captured_loop_vars(root)}
+
+
+def _captured_loop_vars(root: Term) -> set[Variable]:
+    """A build for an older target has `var` for `let`, which a closure can tell apart."""
+    found = set()
+    for loop in (term for term in root.walk() if term.kind in LOOPS):
+        own = list(loop.own_code())
+        declared = {
+            name.variable for term in own if term.spelling == "var" for name in targets(term)
+        }
+        found |= {
+            v for term in own if term.kind == FUNCTION for v in term.variables if v in declared
+        }
+    return found

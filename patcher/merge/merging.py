@@ -1,0 +1,269 @@
+"""The merge: a change, carried onto one copy of its definition, written and checked."""
+
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cache
+from itertools import pairwise
+
+from msgspec.structs import replace
+
+from patcher.bundle.copy import Copy
+from patcher.bundlers.module_references import ModuleReferences
+from patcher.merge.carrying import Carried, Carrier
+from patcher.merge.change import Change
+from patcher.merge.conflicts import Conflict, Conflicts, conflict_of_texts
+from patcher.merge.correspondence import Correspondence
+from patcher.merge.laying import Laid, laid, laid_normal, mean_the_same
+from patcher.merge.meaning import faults_in
+from patcher.merge.text import line_regions, merged_text, word_splices
+from patcher.merge.writing import Grain, Writer
+from patcher.splices import Splice
+from patcher.syntax.edit.rewrite import line_break
+from patcher.syntax.normal.distinct_names import (
+    OutOfScope,
+    declared_twice,
+    is_same_program,
+    with_distinct_names,
+)
+from patcher.syntax.normal.indentation import indentation_at, reindented
+from patcher.syntax.normal.reading import Reader, parse_expression
+from patcher.syntax.normal.terms import (
+    Reach,
+    Term,
+    Variable,
+    duplicate,
+    mention,
+    rewritten,
+    substituted,
+)
+from patcher.syntax.parse.module import Unreadable
+
+# Gives the code for an outer variable of mine that theirs does not use. Raises Conflicts or Drift.
+Spell = Callable[[Variable], str]
+
+
+@dataclass(frozen=True)
+class Merged:
+    splices: tuple[Splice, ...]
+    is_present: bool  # theirs has the change already
+    has_changed: bool  # theirs is other code than the base, and not just spelled otherwise
+
+
+def merge(change: Change, theirs: Copy, spell: Spell, is_strict: bool) -> Merged:
+    """`is_strict` says that theirs is another build of the base's own release. Raises Conflicts."""
+    try:
+        return _Merge(change, theirs, spell, is_strict).merged()
+    except RecursionError:
+        raise Unreadable(f"the code at {theirs.place} is nested too deep to merge") from None
+
+
+def merge_without_text(change: Change) -> list[Splice]:
+    """The change as splices of its own base, in which only the code that it changes is new."""
+    as_tree = _Merge(change, change.base, lambda variable: variable.name, is_strict=False)
+    as_tree.tries_lines = False
+    return list(as_tree.merged().splices)
+
+
+class _Merge:
+    tries_lines = True
+
+    def __init__(self, change: Change, theirs: Copy, spell: Spell, is_strict: bool) -> None:
+        self._change = change
+        self._theirs = theirs
+        self._spell = cache(spell)
+        self._is_strict = is_strict
+
+    def merged(self) -> Merged:
+        failure = None
+        for each, is_strict in self._ways():
+            try:
+                return self._by(each, is_strict)
+            except Conflicts as conflicts:
+                failure = failure or conflicts
+        if self._is_undone_cleanly():
+            return Merged((), True, True)
+        assert failure
+        raise failure
+
+    def _ways(self) -> Iterator[tuple[Laid, bool]]:
+        """As written first, which keeps the author's layout. The normal form is for other builds."""
+        base, theirs = self._change.base, self._theirs
+        if base.written.kind != theirs.written.kind:
+            reason = "one is a definition, and the other a statement"
+            raise Conflicts([self._whole_conflict(reason)])
+        if not (base.is_minified or theirs.is_minified or self._change.new_values):
+            yield laid(base, theirs, None, None), self._is_strict
+        is_same_tool = base.is_minified and theirs.is_minified
+        if is_same_tool and not self._is_strict:
+            yield laid(base, theirs, frozenset(), frozenset()), False
+        else:
+            yield laid_normal(base, theirs), True
+
+    def _whole_conflict(self, reason: str) -> Conflict:
+        change, theirs = self._change, self._theirs
+        return conflict_of_texts(
+            reason, change.base.text(), change.mine.text(), theirs.laid_out(), theirs.node.start
+        )
+
+    def _carried(self, change: Change, way: Laid, is_strict: bool) -> Carried:
+        def from_mine() -> Correspondence:
+            return laid(change.mine, self._theirs, way.constants, way.their_constants).across
+
+        return Carrier(change.edit(way.constants), way.across, from_mine, is_strict).carried()
+
+    def _is_undone_cleanly(self) -> bool:
+        """Upstream may have made the change, and others so near to it that no edit fits."""
+        back = self._change.reversed()
+        with suppress(Conflicts):
+            carried = self._carried(back, laid_normal(back.base, self._theirs), True)
+            return carried.written > 0 and not carried.present
+        return False
+
+    def _by(self, way: Laid, is_strict: bool) -> Merged:
+        change, theirs, across = self._change, self._theirs, way.across
+        self._check_folded_values(way)
+        carried = self._carried(change, way, is_strict)
+        self._check_referents(carried.taken, across)
+        is_same = across.is_all_same or laid_normal(change.base, theirs).across.is_all_same
+        if carried.present and not carried.written:
+            return Merged((), True, True)
+        expected = self._checked_names(self._linked(carried.root, across), way)
+        splices, result = self._written(expected, way)
+        if is_same and not across.is_all_same and not _is_mine(change, result):
+            raise Conflicts([self._whole_conflict("the result would not be the same code as ours")])
+        return Merged((*splices, *keyword_splices(change, theirs)), False, not is_same)
+
+    def _check_folded_values(self, way: Laid) -> None:
+        """Each use of a constant that changes is still there by name, or is there as its value."""
+        across = way.across
+        for variable, names in across.ours.mentions.items():
+            is_changed = variable.reach is Reach.OUTER and variable.name in self._change.new_values
+            if is_changed and any(name not in across.links for name in names):
+                raise Conflicts(
+                    [self._whole_conflict(f"the value of `{variable.name}` is folded into it")]
+                )
+
+    def _check_referents(self, taken: set[Variable], across: Correspondence) -> None:
+        base, theirs = self._change.base, self._theirs
+        for ours in sorted(taken & across.variables.keys(), key=lambda variable: variable.name):
+            other = across.variables[ours]
+            is_sure = ours.name == other.name and base.lasting_name(ours)
+            if not is_sure and mean_the_same(base, ours, theirs, other) is False:
+                reason = f"its `{other.name}` is something else than `{ours.name}`"
+                raise Conflicts([self._whole_conflict(reason)])
+
+    def _linked(self, root: Term, across: Correspondence) -> Term:
+        """With theirs' own code for each outer name that only mine has."""
+        theirs, known = self._theirs, across.theirs
+        references = ModuleReferences(theirs.around.is_namespace)
+
+        def read_code(code: str) -> Term:
+            node = parse_expression(code)
+            return duplicate(rewritten(Reader(node).term(node), references.rule))
+
+        def new(term: Term) -> Term | None:
+            if term.kind == "load" and (term.origin or term) not in known.size:
+                return substituted(read_code(term.spelling), new)
+            variable = term.variable
+            if not variable or variable.reach is Reach.LOCAL or variable in known.mentions:
+                return None
+            if (
+                variable.reach is Reach.SELF
+                and theirs.name_node
+                and theirs.name_node.kind == "identifier"
+            ):
+                return mention(Variable(theirs.spelled_name, Reach.SELF))
+            code = self._spell(variable)
+            found = (
+                mention(Variable(code, Reach.PATH))
+                if variable.reach is Reach.PATH
+                else read_code(code)
+            )
+            if term.origin and found.variable and found.variable.name == variable.name:
+                return None  # as mine has it, bytes and all
+            found.comments, found.spelling = (
+                term.comments,
+                term.spelling * bool(found.variable and "." in code),
+            )
+            return found
+
+        return substituted(root, new)
+
+    def _checked_names(self, root: Term, way: Laid) -> Term:
+        theirs, mine = way.across.theirs, self._change.edit(way.constants).theirs
+        known = {(v.name, fault) for side in (theirs, mine) for v, fault in faults_in(side.root)}
+        for variable, fault in faults_in(root):
+            if (variable.name, fault) not in known:
+                raise Conflicts([self._whole_conflict(f"`{variable.name}` {fault}")])
+        if way.constants is None and (twice := declared_twice(root)):
+            raise Conflicts([self._whole_conflict(f"both have added a variable `{twice.name}`")])
+        try:
+            return with_distinct_names(root, keep=theirs.mentions)
+        except OutOfScope as error:
+            reason = f"`{error.variable.name}` would not be declared where it is used"
+            raise Conflicts([self._whole_conflict(reason)]) from None
+
+    def _written(self, expected: Term, way: Laid) -> tuple[list[Splice], Copy]:
+        """The first proposal that reads back as the merged tree."""
+        theirs, constants = self._theirs, way.their_constants
+        wanted = expected if constants is None else theirs.as_normal(expected, constants)
+        for splices in self._proposals(expected, way):
+            with suppress(Unreadable):
+                result = theirs.changed(splices)
+                found = result.written if constants is None else result.normal(constants)
+                if is_same_program(wanted, found):
+                    newline = line_break(theirs.module.code)
+                    return [
+                        replace(s, text=s.text.replace(b"\n", newline)) for s in splices
+                    ], result
+        raise Conflicts([self._whole_conflict("the change cannot be written into it")])
+
+    def _proposals(self, expected: Term, way: Laid) -> Iterator[list[Splice]]:
+        old = way.across.theirs.root
+        if (
+            way.constants is None
+            and self.tries_lines
+            and (by_lines := text_splices(self._change, self._theirs)) is not None
+        ):
+            yield by_lines
+        if expected is old:
+            yield []
+        roots = (old, self._change.edit(way.constants).theirs.root)
+        for grain in Grain:
+            writer = Writer(self._theirs, roots, grain, is_normal=way.constants is not None)
+            with suppress(Unreadable):
+                splices = writer.unit_splices(old, expected)
+                if splices is not None and not any(
+                    a.overlaps(b) for a, b in pairwise(sorted(splices))
+                ):
+                    yield splices
+
+
+def _is_mine(change: Change, result: Copy) -> bool:
+    return laid_normal(change.mine, result).across.is_all_same
+
+
+def text_splices(change: Change, theirs: Copy) -> list[Splice] | None:
+    """What a merge of the lines gives. Where that is right, it has the author's very bytes."""
+    code, text = theirs.module.code, theirs.text()
+    merged = merged_text(
+        line_regions(change.base.text() + b"\n", change.mine.text() + b"\n", text + b"\n"),
+        text + b"\n",
+    )
+    own = code[theirs.start : theirs.extent.end]
+    indentation = indentation_at(code, theirs.start)
+    if merged is None or reindented(text, b"", indentation) != own.replace(b"\r\n", b"\n"):
+        return None
+    new = reindented(merged[:-1], b"", indentation).replace(b"\n", line_break(own))
+    splices = word_splices(own, new, theirs.start)
+    return [replace(splice, text=splice.text.replace(b"\r\n", b"\n")) for splice in splices]
+
+
+def keyword_splices(change: Change, theirs: Copy) -> list[Splice]:
+    """A constant that the change makes a variable must be one in every copy."""
+    declaration = theirs.node.parent
+    is_freed = change.base.keyword == "const" != change.mine.keyword and change.mine.keyword
+    if not is_freed or theirs.keyword != "const" or declaration is None:
+        return []
+    return [Splice(declaration.children[0].start, declaration.children[0].end, 0, b"let")]

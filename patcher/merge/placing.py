@@ -1,0 +1,242 @@
+"""Where in theirs an edit of the base belongs. Raises Clash unless there is one sure place."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from itertools import zip_longest
+from typing import NamedTuple
+
+from patcher.merge.conflicts import Clash
+from patcher.merge.correspondence import Correspondence
+from patcher.merge.edits import Rewrite
+from patcher.syntax.normal.effects import is_inert
+from patcher.syntax.normal.logic import COMPARISONS
+from patcher.syntax.normal.terms import BLOCK, FUNCTION, KEY, LISTS, STRING, Reach, Term
+
+_UNORDERED = ("object", "members")
+_POSITIONAL = ("arguments", "parameters")
+# What makes no sense without its other part: `40` is the limit of `slice` and of nothing else.
+_WITH_HEAD = ("pair", "assign", "declarator", "default", "field", ".", "[]", *COMPARISONS)
+_WITH_HEAD += ("+", "-", "*", "/", "%")
+
+
+class Placement(NamedTuple):
+    parent: Term  # of theirs
+    start: int
+    end: int
+
+
+@dataclass
+class Places:
+    edit: Correspondence  # from the base to mine
+    across: Correspondence  # from the base to theirs
+    is_strict: bool  # theirs is the same code built anew, so what differs is the build's doing
+    holes: dict[Term, Term] = field(default_factory=dict)  # code that mine moves, in theirs
+    followers: dict[Term, Sequence[Term]] = field(default_factory=dict)  # theirs, after a hole
+
+    def of(self, rewrite: Rewrite) -> Placement:
+        if rewrite.parent.kind not in LISTS:
+            found = self._slot(rewrite)
+        else:
+            found = self._run(rewrite) if rewrite.old else self._gap(rewrite)
+        self._check_head(rewrite, found.parent)
+        return found
+
+    def between_neighbours(
+        self, rewrite: Rewrite
+    ) -> tuple[Placement, Sequence[Term], Sequence[Term]]:
+        """What theirs has between the nearest siblings that it has kept, and ours that it has not."""
+        parent, items = rewrite.parent, rewrite.parent.children
+        if (other := self.across.links.get(parent)) is None:
+            raise Clash("upstream has changed the code around it")
+        if parent.kind not in LISTS:
+            return Placement(other, rewrite.start, rewrite.end), (), ()
+        kept = self.across.in_place(parent)
+        before, first = max((p for p in kept if p[0] < rewrite.start), default=(-1, -1))
+        after, last = min(
+            (p for p in kept if p[0] >= rewrite.end), default=(len(items), len(other.children))
+        )
+        return (
+            Placement(other, first + 1, last),
+            items[before + 1 : rewrite.start],
+            items[rewrite.end : after],
+        )
+
+    def _slot(self, rewrite: Rewrite) -> Placement:
+        found = self.between_neighbours(rewrite)[0]
+        theirs = found.parent.children[found.start]
+        if not self._is_unchanged(rewrite.old[0], theirs):
+            raise Clash("both have changed the same code", [theirs])
+        return found
+
+    def _run(self, rewrite: Rewrite) -> Placement:
+        across, theirs = self.across, self.across.theirs
+        linked = [across.links.get(item) for item in rewrite.old]
+        first, last = linked[0], linked[-1]
+        if first is None or last is None or first not in theirs.parent:
+            found, before, after = self.between_neighbours(rewrite)
+            if before or after:
+                raise Clash("upstream has changed what the patch replaces", _items(found))
+        else:
+            found = Placement(theirs.parent[first], theirs.index[first], theirs.index[last] + 1)
+            is_same_list = across.links.get(rewrite.parent) is found.parent
+            has_moved = any(item in across.moved for item in rewrite.old)
+            if (
+                has_moved
+                and (is_same_list or self.is_strict)
+                and found.parent.kind not in _UNORDERED
+            ):
+                raise Clash("upstream has moved what the patch replaces", [first])
+        if found.parent.kind != rewrite.parent.kind or not self._are_unchanged(
+            rewrite.old, _items(found)
+        ):
+            raise Clash("upstream has changed what the patch replaces", _items(found))
+        if len(rewrite.new) != len(rewrite.old):
+            self._check_positions(rewrite, found.parent)
+        return found
+
+    def _is_unchanged(self, base: Term, theirs: Term) -> bool:
+        """But for the code that mine keeps, which may have changed inside."""
+        if base in self.edit.links:
+            self.holes[base] = theirs
+            return self.across.links.get(base) is theirs or self.across.is_same(base, theirs)
+        is_same = self.across.has_same_label(base, theirs)
+        return is_same and self._are_unchanged(base.children, theirs.children)
+
+    def _are_unchanged(self, ours: Sequence[Term], theirs: Sequence[Term]) -> bool:
+        """What theirs has put between two statements goes along, if mine keeps them together."""
+        rest = list(theirs)
+        for base, following in zip_longest(ours, ours[1:]):
+            if not rest or not self._is_unchanged(base, rest.pop(0)):
+                return False
+            wanted = self.across.links.get(following)
+            if wanted in rest[1:] and self._stay_together(base, following):
+                self.followers[base], rest = rest[: rest.index(wanted)], rest[rest.index(wanted) :]
+        return not rest
+
+    def _stay_together(self, one: Term, other: Term) -> bool:
+        mine, first, second = self.edit.theirs, self.edit.links.get(one), self.edit.links.get(other)
+        if first is None or second is None or mine.parent[first] is not mine.parent[second]:
+            return False
+        return mine.parent[first].kind == BLOCK and mine.index[second] == mine.index[first] + 1
+
+    def _gap(self, rewrite: Rewrite) -> Placement:
+        if wrapped := self._between_moved_neighbours(rewrite):
+            return wrapped
+        found, gone_before, gone_after = self.between_neighbours(rewrite)
+        fresh, gone = _items(found), [*gone_before, *gone_after]
+        self._check_positions(rewrite, found.parent)
+        if found.parent.kind in _UNORDERED and not self._has_order(rewrite, found.parent):
+            return found._replace(start=found.end)
+        self._check_nothing_crosses(rewrite, found)
+        if self.is_strict and not all(map(is_inert_step, gone)):
+            raise Clash("its steps differ there", fresh)
+        if not fresh or (
+            not gone and (all(map(is_inert_step, fresh)) or all(map(is_inert_step, rewrite.new)))
+        ):
+            return found._replace(end=found.start)
+        if len(fresh) == len(gone) and not (gone_before and gone_after):  # rewritten, one for one
+            at = found.start + len(gone_before)
+            return Placement(found.parent, at, at)
+        reason = "upstream has changed the code beside it" if gone else "both have added code there"
+        raise Clash(reason, fresh)
+
+    def _between_moved_neighbours(self, rewrite: Rewrite) -> Placement | None:
+        """Upstream may have put a `try` or an `if` around both."""
+        items, theirs = rewrite.parent.children, self.across.theirs
+        if not 0 < rewrite.start < len(items) or items[rewrite.start] not in self.across.moved:
+            return None
+        one, other = (self.across.links.get(items[at]) for at in (rewrite.start - 1, rewrite.start))
+        if one is None or other is None or theirs.parent.get(one) is not theirs.parent.get(other):
+            return None
+        parent, at = theirs.parent[other], theirs.index[other]
+        is_next = theirs.index[one] + 1 == at and parent.kind == rewrite.parent.kind
+        return Placement(parent, at, at) if is_next else None
+
+    def _has_order(self, rewrite: Rewrite, theirs: Term) -> bool:
+        """Whether it matters where among the properties or members the new ones go."""
+        if rewrite.parent.kind == "members":
+            return any(term.kind in ("field", "static") for term in rewrite.new)
+        spreads = [t for t in (*rewrite.new, *theirs.children) if t.kind == "spread"]
+        if added := [
+            term for term in theirs.children if term in spreads and term not in self.across.backs
+        ]:
+            raise Clash("upstream spreads more properties into that object", added)
+        return bool(spreads)
+
+    def _check_nothing_crosses(self, rewrite: Rewrite, found: Placement) -> None:
+        """What ran before the new code must still run before it, and so for after."""
+        items, theirs = rewrite.parent.children, found.parent.children
+        sides = (
+            (items[: rewrite.start], theirs[found.end :]),
+            (items[rewrite.end :], theirs[: found.start]),
+        )
+        for ours, opposite in sides:
+            beyond = {term for item in opposite for term in item.walk()}
+            steps = [item for item in ours if not is_inert_step(item)]
+            crossed = [
+                t
+                for step in steps
+                for term in step.walk()
+                if (t := self.across.links.get(term)) in beyond
+            ]
+            if crossed or self.reappears(steps, opposite):
+                raise Clash(
+                    "a step beside it has moved to its other side", [t for t in crossed if t][:1]
+                )
+            if self.is_strict and any(step not in self.across.links for step in steps):
+                raise Clash("its steps differ there", theirs)
+
+    def reappears(self, ours: Sequence[Term], theirs: Sequence[Term]) -> bool:
+        """Whether most of what theirs has lost of these terms is new in those."""
+        across = self.across
+        lost, gained = (
+            Counter(
+                labels[t] for term in terms for t in term.walk() if t not in linked and _tells(t)
+            )
+            for terms, linked, labels in (
+                (ours, across.links, across.labels[0]),
+                (theirs, across.backs, across.labels[1]),
+            )
+        )
+        whole = [term for term in ours if term not in across.links]
+        return bool(whole) and 2 * (lost & gained).total() > lost.total()
+
+    def _check_positions(self, rewrite: Rewrite, theirs: Term) -> None:
+        is_positional = theirs.kind in _POSITIONAL
+        if is_positional and len(theirs.children) != len(rewrite.parent.children):
+            raise Clash(f"both have changed the number of {theirs.kind}", [theirs])
+
+    def _check_head(self, rewrite: Rewrite, theirs: Term) -> None:
+        across, base = self.across, rewrite.parent
+        if base.kind == "arguments":
+            ours, other = across.ours.parent[base], across.theirs.parent[theirs]
+            called = [call.children[0] for call in (ours, other)]
+            heads = [each.children[1] if each.kind == "." else each for each in called]
+            is_same = heads[0].children or across.is_same(*heads)
+            if not is_same or (heads[0].children and across.links.get(called[0]) is not called[1]):
+                raise Clash("upstream calls something else there", [other])
+        elif base.kind in _WITH_HEAD:
+            other_part = base.children[1 - rewrite.start]
+            is_value = rewrite.start == 0 and base.kind in ("pair", "declarator", "field", "assign")
+            if not is_value and other_part not in across.links:
+                raise Clash("both have changed the same expression", [theirs])
+
+
+def _items(place: Placement) -> Sequence[Term]:
+    return place.parent.children[place.start : place.end]
+
+
+def _tells(term: Term) -> bool:
+    is_outer = term.variable is not None and term.variable.reach is not Reach.LOCAL
+    return is_outer or term.kind in (KEY, STRING, "text", "call", "await")
+
+
+def is_inert_step(item: Term) -> bool:
+    """Whether it makes no difference if this runs before or after another step."""
+    if item.kind in ("hoisted", "method"):
+        return True
+    values = [part.children[1] for part in item.children] if item.kind == "declaration" else []
+    return bool(values) and all(
+        (not any(v.variables) and is_inert(v)) or v.kind == FUNCTION for v in values
+    )

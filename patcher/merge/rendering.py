@@ -1,0 +1,71 @@
+"""Code that a change adds whole, with the names that it must have in another file."""
+
+from collections.abc import Callable
+
+from patcher.bundle.copy import Copy
+from patcher.bundle.units import statement_to_read
+from patcher.splices import Splice
+from patcher.syntax.edit.precedence import lacks_semicolon
+from patcher.syntax.normal.distinct_names import with_distinct_names
+from patcher.syntax.normal.indentation import dedented_comment
+from patcher.syntax.normal.printing import Printer
+from patcher.syntax.normal.reading import Reader, parse_expression
+from patcher.syntax.normal.terms import (
+    BLOCK,
+    Reach,
+    Term,
+    Variable,
+    duplicate,
+    mention,
+    substituted,
+)
+from patcher.syntax.parse.tree import parse
+
+
+def rendered(
+    copy: Copy,
+    name: str,
+    spell: Callable[[Variable], str],
+    is_packed: bool,
+    is_statement: bool = False,
+) -> bytes:
+    """As a statement that exports nothing. A definition is called `name`.
+
+    With `is_statement`, one such as `Pool.prototype.close = ...` keeps what it assigns to.
+    """
+    if is_statement and copy.written.kind == "definition":
+        copy = copy.as_statement()
+    outer = {variable: spell(variable) for variable in copy.outer.values()}
+    statement = statement_to_read(copy.node)
+    is_as_written = all(variable.name == code for variable, code in outer.items())
+    own = copy.name_node
+    is_declared = copy.written.kind != "definition" or (
+        own is not None and own.kind == "identifier" and own.name == name
+    )
+    if is_as_written and is_declared and not is_packed:
+        text = copy.text([Splice(copy.extent.start, statement.start, 0, b"")])
+        return text + b";" * lacks_semicolon(parse(text).parts[-1])
+
+    def new(term: Term) -> Term | None:
+        variable = term.variable
+        if variable is None or variable.reach is Reach.LOCAL:
+            return None
+        if variable.reach is not Reach.OUTER:
+            return mention(Variable(outer.get(variable, name), variable.reach))
+        node = parse_expression(outer[variable])
+        return duplicate(Reader(node).term(node))
+
+    root = with_distinct_names(substituted(copy.written, new))
+    printer = Printer(is_packed)
+    if root.kind == BLOCK:
+        return printer.statements(root.children)
+    [value] = root.children
+    comments = (
+        b"" if is_packed else b"".join(dedented_comment(c.text) + b"\n" for c in root.comments)
+    )
+    if root.spelling.startswith("declared"):
+        return comments + printer.function(value, name.encode())
+    declarator = Term("declarator", [mention(Variable(name, Reach.SELF)), value])
+    return comments + printer.text(
+        Term("declaration", [declarator], spelling=copy.keyword or "const")
+    )
