@@ -44,6 +44,7 @@ class _Unedited(Store):
     def __init__(self, store: Store, version: str, files: Mapping[str, bytes | None]) -> None:
         self._files = files
         super().__init__(store.folder, version)
+        self.absent = {path for path, content in files.items() if content is None}
 
     def content(self, path: str) -> bytes | None:
         return self._files[path] if path in self._files else super().content(path)

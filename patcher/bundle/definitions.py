@@ -44,7 +44,7 @@ def definitions(
         # `const f = function f() {}` is one definition.
         if (found := defined_by(node)) and (key := (value_of(found) or found).start) not in seen:
             seen.add(key)
-            yield found
+            yield found if scope else module.whole(found)
 
 
 def _may_define(code: bytes, offset: int) -> bool:

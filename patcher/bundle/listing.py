@@ -1,8 +1,10 @@
 """The files of a package that patches can reach."""
 
 import os
+import posixpath
 import re
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from stat import S_ISLNK
@@ -14,6 +16,8 @@ from patcher.store.store import Condition, Store
 
 SCRIPTS = (".js", ".mjs", ".cjs")
 
+_NODE_COMMAND = re.compile(rb"#![^\n]*\b(?:node|nodejs|bun)\b")
+
 Listing = dict[str, os.stat_result]
 
 
@@ -22,16 +26,45 @@ def list_files(folder: Folder, globs: Iterable[str] = (), top: str = "") -> List
     skipped = {STORE, ".git"} | (
         set() if any("node_modules" in g for g in globs) else {"node_modules"}
     )
-    return folder.files(
+    found = folder.files(
         top,
         enter=lambda path: path.rpartition("/")[2] not in skipped,
-        keep=lambda name: name.endswith((*SCRIPTS, *COPY_ENDINGS)) or name == "package.json",
+        keep=lambda name: (
+            name.endswith((*SCRIPTS, *COPY_ENDINGS))
+            or name == "package.json"
+            or has_no_ending(name)
+        ),
     )
+    return {
+        path: entry
+        for path, entry in found.items()
+        if S_ISLNK(entry.st_mode)
+        or not has_no_ending(path)
+        or is_script(path, _first_bytes(folder, path))
+    }
+
+
+def has_no_ending(path: str) -> bool:
+    return "." not in posixpath.basename(path)
+
+
+def is_script(path: str, content: bytes | None) -> bool:
+    """A command in `bin` may have no ending, and then says in its first line that Node runs it."""
+    return path.endswith(SCRIPTS) or (
+        has_no_ending(path) and bool(_NODE_COMMAND.match(content or b""))
+    )
+
+
+def _first_bytes(folder: Folder, path: str) -> bytes:
+    with suppress(OSError), open(folder.open(path, os.O_RDONLY), "rb") as file:
+        return file.read(200)
+    return b""
 
 
 def unpatched_sizes(store: Store, listing: Listing) -> dict[str, int]:
     """The size of each file, without those that patches added, and with those that they deleted."""
     sizes = {path: found.st_size for path, found in listing.items() if not S_ISLNK(found.st_mode)}
+    sizes = {path: size for path, size in sizes.items() if path not in store.absent}
     for path, entry in store.ledger.files.items():
         if entry.pristine == ABSENT:
             sizes.pop(path, None)

@@ -5,21 +5,29 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, S
 from contextlib import contextmanager
 from functools import cached_property
 from itertools import starmap
-from stat import S_ISLNK
 from typing import Any, TypeVar
 
 import msgspec
 
 from patcher.bundle.builds import Builds
-from patcher.bundle.listing import SCRIPTS, Listing, is_selected, linked_files
+from patcher.bundle.listing import (
+    SCRIPTS,
+    Listing,
+    has_no_ending,
+    is_script,
+    is_selected,
+    linked_files,
+    unpatched_sizes,
+)
 from patcher.bundlers.chunk_names import QUOTED_PATH, STATIC_PATH
 from patcher.bundlers.mangling import is_packed_file
 from patcher.bundlers.module_references import likely_namespaces
+from patcher.bundlers.wrappers import holds_modules
 from patcher.host.capacity import cores, free_memory
 from patcher.host.workers import in_workers
 from patcher.store.store import Store
 from patcher.store.transaction import changed_meanwhile
-from patcher.syntax.parse.module import Module, Unreadable
+from patcher.syntax.parse.module import Module, Outline, Unreadable
 from patcher.syntax.scope.links import Links, resolved
 
 MAX_FILE_BYTES = 256 * 2**20
@@ -27,13 +35,15 @@ _WORTH_A_WORKER = 2 * 2**20  # bytes of code
 _WORKER_BYTES = 100 * 2**20  # and six times its largest file
 
 _T = TypeVar("_T")
-_Seen = dict[str, tuple[int, list[int] | None]]  # for each path, its hash and its cuts
+_Seen = dict[str, tuple[int, Outline | None]]  # for each path, its hash and its outline
 
 
 class Bundle:
     def __init__(self, sizes: Mapping[str, int], read: Callable[[str], bytes]) -> None:
         self.sizes = sizes
-        self.scripts = sorted(path for path in sizes if path.endswith(SCRIPTS))
+        self.scripts = sorted(
+            path for path in sizes if path.endswith(SCRIPTS) or has_no_ending(path)
+        )
         self._read = read
         self._holders: dict[bytes, list[str]] = {}
         self._links: dict[str, Links] = {}
@@ -53,6 +63,7 @@ class Bundle:
         sizes = {path: size for path, size in self.sizes.items() if path not in files}
         sizes |= {path: len(content) for path, content in there.items()}
         other = Bundle(sizes, lambda path: there[path] if path in there else self.read(path))
+        other.scripts = [p for p in other.scripts if p not in there or is_script(p, there[p])]
         other._links = {path: links for path, links in self._links.items() if path not in files}
         return other
 
@@ -81,7 +92,7 @@ class Bundle:
 
         def work(path: str) -> tuple[_T, _Seen]:
             result, fresh = function(path), self._links.keys() - told if count > 1 else ()
-            seen = {p: (hash(self.read(p)), vars(self.module(p)).get("cuts")) for p in fresh}
+            seen = {p: (hash(self.read(p)), vars(self.module(p)).get("outline")) for p in fresh}
             told.update(fresh)
             if path in fresh:
                 self.release(path)
@@ -130,9 +141,9 @@ class Bundle:
 
     def links(self, path: str) -> Links:
         if path not in self._links:
-            self._links[path] = Links(module := Module(path, self.read(path)))
+            self._links[path] = Links(module := Module(path, self.read(path), holds_modules))
             if path in self._seen and (cuts := self._seen[path][1]):
-                module.cuts = cuts
+                module.outline = cuts
         return self._links[path]
 
     def module(self, path: str) -> Module:
@@ -225,5 +236,4 @@ def bundle_of(store: Store, listing: Listing) -> tuple[Bundle, set[str]]:
     """The package's scripts, and which of them lie behind a link out of it."""
     # Those are read too, so that a copy there is not missed in silence.
     outside = linked_files(store.folder, listing)
-    sizes = {path: found.st_size for path, found in listing.items() if not S_ISLNK(found.st_mode)}
-    return Bundle(sizes | outside, store.base), set(outside)
+    return Bundle(unpatched_sizes(store, listing) | outside, store.base), set(outside)

@@ -179,6 +179,10 @@ def _next_to(
 
 
 def _trusted(module: Module, node: Node) -> Node:
+    if module.is_partial(node):
+        raise Unreadable(
+            f"the match at {module.place(node.start)} is a whole wrapper: match what is in it"
+        )
     if node.has_error:
         raise Unreadable(f"the parser cannot follow the code at {module.place(node.start)}")
     return node

@@ -42,7 +42,7 @@ class View:
         return self._rewritten(spliced(node.code, splices, node.start, node.end))
 
     def _rewritten(self, text: bytes) -> "View":
-        old, (start, end) = self.node, self.module.piece_at(self.node.start)
+        old, (start, end) = self.node, self.module.standalone_span(self.node.start)
         at = old.start - start
         code = old.code[start : old.start] + text + old.code[old.end : end]
         module = Module(self.module.path, code)

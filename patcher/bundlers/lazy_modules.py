@@ -12,7 +12,7 @@ from functools import lru_cache
 from itertools import islice, takewhile
 
 from patcher.syntax.parse.module import Module, Unreadable
-from patcher.syntax.parse.tree import DECLARATIONS, FUNCTIONS, Node, Program
+from patcher.syntax.parse.tree import DECLARATIONS, FUNCTIONS, Node, cut_blocks_of
 from patcher.syntax.scope.bindings import local_binding
 from patcher.syntax.scope.named import name_of, value_of
 
@@ -59,9 +59,10 @@ def _beside(statement: Node) -> tuple[list[Node], list[Node]]:
     So this is the neighbour on each side with which the statement makes such a pair.
     """
     program = statement.parent
-    if not isinstance(program, Program):
+    if program is None:
         return [], []
-    before, after = program.neighbours(1)
+    others = cut_blocks_of(program)
+    before, after = others.neighbours(program, 1) if others else ([], [])
     row = [*before, *program.parts, *after]
     index = row.index(statement)
     earlier = [top for top in row[max(index - 1, 0) : index] if _is_lazy_module(statement)]

@@ -33,6 +33,11 @@ _AROUND_WRAPPER = frozenset(
     "member_expression",
     "array",
 }
+_TABLE = re.compile(
+    rb"""\{ (?:\s|/\*.*?\*/)* (?:\d+|"[^"\n]*/[^"\n]*")   # a module's id,
+        (?: :(?:[\s(]|/\*.*?\*/)* (?:function\s*\(|[\w$,\s]*\)?\s*=>) | \( )   # and its function""",
+    re.VERBOSE | re.DOTALL,
+)
 _HELPER = re.compile(rb"__(?:commonJS|esm)\w*")
 
 
@@ -105,3 +110,10 @@ def _lazy_helpers(code: bytes) -> frozenset[bytes]:
 
 
 _HELPERS_WITHIN = 200_000  # bytes
+
+
+def holds_modules(braces: Node) -> bool:
+    """Whether this is a wrapper's body, or webpack's table of wrappers. It may be parsed as empty."""
+    return is_module_body(braces) or (
+        braces.kind == "object" and bool(_TABLE.match(braces.code, braces.start))
+    )

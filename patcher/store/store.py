@@ -59,6 +59,7 @@ class Store:
     """A view at one moment: make a new one after a commit."""
 
     def __init__(self, folder: Folder, version: str) -> None:
+        self.absent: set[str] = set()  # files on disk that a plan is not to see
         self.folder = folder
         self._version = version
         self._unfinished = {step.path: step for step in transaction.unfinished_steps(folder)}

@@ -7,6 +7,7 @@ from functools import partial
 
 from patcher.bundle.resolver import module_bindings
 from patcher.bundle.scripts import Bundle
+from patcher.bundlers.wrappers import is_module_body
 from patcher.engine.link.imports import Importer
 from patcher.engine.link.interface import touched_links
 from patcher.engine.link.load_order import check_load_order
@@ -16,8 +17,14 @@ from patcher.engine.locate.misses import Drift
 from patcher.splices import Splice
 from patcher.store.ledger import Edits
 from patcher.syntax.parse.module import Module
-from patcher.syntax.parse.tree import Node, parse
-from patcher.syntax.scope.bindings import declared_in, is_assigned, local_binding, module_binding
+from patcher.syntax.parse.tree import Node, cut_blocks_of, parse
+from patcher.syntax.scope.bindings import (
+    Binding,
+    declared_in,
+    is_assigned,
+    local_binding,
+    resolve,
+)
 from patcher.syntax.scope.globals import BROWSER_GLOBALS, COMMONJS_GLOBALS, GLOBALS
 
 _WORD = re.compile(rb"[\w$]+")
@@ -98,7 +105,7 @@ class _FileNames:
             self._kinds |= {name: (kind, part.stretch.start) for name, kind in part.added.items()}
         for name, now in sorted(self._kinds.items()):
             if name not in dropped:
-                self._check_new(name)
+                self._check_new(name, now[1] if now else 0)
             elif now is None or (now[0] in _CONSTANT and dropped[name] not in _CONSTANT):
                 self._check_other_uses(name, is_gone=now is None)
         for part in self.parts:
@@ -106,8 +113,8 @@ class _FileNames:
                 if fault := self._fault(use, part.stretch, is_fragment):
                     raise Drift(f"at {self.module.place(use.origin)}, `{use.name}` {fault}")
 
-    def _check_new(self, name: str) -> None:
-        if old := module_binding(self.module, name):
+    def _check_new(self, name: str, offset: int) -> None:
+        if old := outer_binding(self.module, name, offset):
             raise hides(self.module, name, old.node.start)
         if name in self._given and (use := next(iter(self._free_uses(name)), None)):
             raise hides(self.module, name, use.start)
@@ -130,7 +137,7 @@ class _FileNames:
             # To look for a declaration means reading much of the file.
             if name in self._given or (use.is_known and not (use.is_assigned or use.runs_at_load)):
                 return None
-            found = module_binding(self.module, name)
+            found = outer_binding(self.module, name, stretch.start)
             if found is None and (use.is_known or is_fragment or is_hosts(self.module, name)):
                 return None
             self._kinds[name] = (found.kind, found.node.start) if found else None
@@ -152,7 +159,24 @@ class _FileNames:
 
 def free_uses(module: Module, name: str) -> Iterator[Node]:
     uses = mentions(name, module.code, 0, len(module.code), module.tree_at)
-    return (use for use in uses if not local_binding(name, use))
+    return (use for use in uses if not _is_inner(local_binding(name, use)))
+
+
+def _is_inner(binding: Binding | None) -> bool:
+    """What a large wrapper declares counts as the module's, as it is checked piece by piece."""
+    others = cut_blocks_of(binding.scope) if binding else None
+    return binding is not None and not (others and others.is_cut(binding.scope))
+
+
+def outer_binding(module: Module, name: str, piece_start: int) -> Binding | None:
+    """The binding that holds between the statements of the piece that starts here."""
+    around = module.tree_at(piece_start).at(piece_start).lineage()
+    body = next(
+        node
+        for node in around
+        if node.parent is None or (node.start < piece_start and is_module_body(node))
+    )
+    return resolve(module, name, body)
 
 
 def is_hosts(module: Module, name: str) -> bool:

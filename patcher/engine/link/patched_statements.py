@@ -52,11 +52,11 @@ def stretches(module: Module, splices: Iterable[Splice]) -> Iterator[Stretch]:
     for splice in sorted(set(splices)):
         # An insertion between two statements may belong to either.
         reach = int(splice.start == splice.end)
-        first = module.piece_at(max(splice.start - reach, 0))[0]
+        first = module.standalone_span(max(splice.start - reach, 0))[0]
         if members and first >= end:
             yield Stretch(module, start, end, members)
             members = []
-        start, end = start if members else first, module.piece_at(splice.end - 1 + reach)[1]
+        start, end = start if members else first, module.standalone_span(splice.end - 1 + reach)[1]
         members.append(splice)
     if members:
         yield Stretch(module, start, end, members)

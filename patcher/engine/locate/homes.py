@@ -12,7 +12,7 @@ from patcher.bundlers.chunk_names import unhashed
 from patcher.engine.locate.copies import CopyFinder, Paths, used_by
 from patcher.engine.locate.misses import Drift
 from patcher.merge.identity import Finding, Verdict, judge
-from patcher.syntax.normal.terms import BLOCK
+from patcher.syntax.normal.terms import BLOCK, STRING
 
 # Of two candidates that no name tells apart, the better must lead by this much. A sibling that
 # was copied and changed in one line of ten is about so far behind.
@@ -144,7 +144,13 @@ class HomeFinder:
         ]
         there = [copy for copy in same if is_same_file(copy.module.path, sought.file)]
         named = [copy for copy in same if one.name and copy.name == one.name]
-        found = named or (there if len(one.words) > 1 or one.written.kind == BLOCK else [])
+        found = named or (
+            there
+            if len(one.words) > 1
+            or one.written.kind == BLOCK
+            or any(kind == STRING for kind, _ in one.words)
+            else []
+        )
         return found[0] if len({copy.module.path for copy in found}) == len(found) > 0 else None
 
     def _explain(self, one: Copy, tried: list[_Candidate], home: Copy | None) -> None:

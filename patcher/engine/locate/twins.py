@@ -84,7 +84,17 @@ class Twins:
                     else "has it inlined"
                 )
                 raise unreachable(one, folded.copy, how)
-            yield from ((job, twin) for twin in copies.found.values())
+            yield from (
+                (job, twin) for twin in (*copies.found.values(), *self._numbered_namesakes(one))
+            )
+
+    def _numbered_namesakes(self, one: Copy) -> list[Copy]:
+        """`inside` selects every definition of a name, and esbuild's `name2` may be one."""
+        selector = self._edit.selector
+        if not selector.inside or selector.source or self._is_picky:
+            return []
+        named = Search(self._bundle, one).named(one.module.path)
+        return [copy for copy in named if copy.name != one.name and likeness_of(one, copy) == 1]
 
     def _take(self, original: UnitEdit, twin: Copy, found: dict[UnitKey, UnitEdit]) -> None:
         own = found.get(twin.key) or job_at(self._edit, twin.module, twin.node)

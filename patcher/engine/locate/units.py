@@ -72,7 +72,7 @@ class UnitEdit(NamedTuple):
     def node(self, module: Module) -> Node:
         start = self.unit[0]
         around = module.tree_at(start).at(start).lineage()
-        return next(n for n in around if (n.kind, n.end) == (self.kind, self.unit[1]))
+        return module.whole(next(n for n in around if (n.kind, n.end) == (self.kind, self.unit[1])))
 
     def copy(self, bundle: Bundle) -> Copy:
         module = bundle.module(self.path)

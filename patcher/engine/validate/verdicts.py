@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from itertools import islice
 from typing import TYPE_CHECKING, NamedTuple
 
-from patcher.bundle.listing import SCRIPTS
+from patcher.bundle.listing import SCRIPTS, is_script
 from patcher.bundle.scripts import Bundle
 from patcher.engine.validate.candidate import Candidate, by_path
 from patcher.engine.validate.json_files import json_error
@@ -44,7 +44,7 @@ def verdicts_on(
     """Each step runs only if those before it found no fault."""
     changes = candidate.changes
     found = Verdicts(list(_invalid_json(candidate, [c for c in changes if not c.is_copy])))
-    if not found.failures and any(change.path.endswith(SCRIPTS) for change in changes):
+    if not found.failures and any(is_script(change.path, change.content) for change in changes):
         progress("Checking the changed files with Node")
         for path, error in syntax_errors(syntax, candidate.bundle, changes).items():
             found.failures += _blame(candidate, syntax, path, error, found.warnings)
@@ -95,7 +95,7 @@ def _run_checks(candidate: Candidate, node: NodeBinary, names: list[str], found:
 def syntax_errors(
     syntax: SyntaxChecks, bundle: Bundle, changes: Sequence[Change]
 ) -> dict[str, str]:
-    scripts = [c for c in changes if c.path.endswith(SCRIPTS) and c.content is not None]
+    scripts = [c for c in changes if is_script(c.path, c.content) and c.content is not None]
     for change in sorted(scripts, key=lambda change: -len(change.content or b"")):
         is_esm = parses_as_esm(bundle, change.path)
         syntax.begin((change.path, change.after), change.content or b"", is_esm, more=True)

@@ -6,7 +6,12 @@ from typing import NamedTuple
 
 from patcher.syntax.parse.literals import string_value
 from patcher.syntax.parse.snippet import Form
-from patcher.syntax.parse.tree import DECLARATIONS, FUNCTION_DECLARATIONS, Node, Program
+from patcher.syntax.parse.tree import (
+    DECLARATIONS,
+    FUNCTION_DECLARATIONS,
+    Node,
+    cut_blocks_of,
+)
 
 _LISTS = {
     "program": Form.STATEMENTS,
@@ -54,8 +59,8 @@ class Slot(NamedTuple):
                 parent.children[index + 1 : index + 1 + reach],
             )
         )
-        if isinstance(parent, Program) and min(len(before), len(after)) < reach:
-            earlier, later = parent.neighbours(reach)
+        if min(len(before), len(after)) < reach and (others := cut_blocks_of(parent)):
+            earlier, later = others.neighbours(parent, reach)
             return earlier + before, after + later
         return before, after
 

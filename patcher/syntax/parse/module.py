@@ -3,12 +3,15 @@
 import re
 import sys
 from bisect import bisect_right
-from collections.abc import Iterable, Iterator
-from functools import cached_property, partial
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
+from functools import cache, cached_property
 from itertools import pairwise
+from typing import Any, NamedTuple
 
+from patcher.syntax.parse.inner_cuts import LARGE, Group, InnerCutter, Span, kept_spans
 from patcher.syntax.parse.outline import MAX_NESTING, TooDeep, cuts
-from patcher.syntax.parse.tree import Node, parse
+from patcher.syntax.parse.tree import Node, Program, cut_blocks_of, parse, parse_spans
 
 MAX_PIECE_BYTES = 64 * 2**20
 _KEPT_TREE_BYTES = 2**17  # a tree takes up to 100 times its source
@@ -18,38 +21,82 @@ class Unreadable(Exception):
     """The file is past a limit, or the parser cannot follow the code that matters."""
 
 
+class Outline(NamedTuple):
+    cuts: list[int]  # between top-level statements
+    groups: list[Group]  # the wrappers that are cut inside
+
+
 class Module:
-    def __init__(self, path: str, code: bytes) -> None:
+    def __init__(
+        self, path: str, code: bytes, holds_modules: Callable[[Node], bool] | None = None
+    ) -> None:
+        """`holds_modules` tells the braces of a wrapper, in which the file can be cut too."""
         self.path = path
         self.code = code
+        self._holds_modules = holds_modules
         self._trees: dict[int, Node] = {}
         self._kept = 0
         self._last_line = (0, 1)  # an offset, and its line
+        self.answers: dict[int, dict[bytes, Any]] = defaultdict(dict)
 
     @cached_property
-    def cuts(self) -> list[int]:
+    def outline(self) -> Outline:
+        cutter = self._holds_modules and InnerCutter(self.code, self._holds_modules)
+        groups = cache(lambda start, end: cutter.groups_in((start, end)) if cutter else [])
         try:
-            return cuts(self.code, lambda start, end: not self._parse(start, end).has_error)
+            top = cuts(
+                self.code, lambda a, b: bool(groups(a, b)) or not self._parse(a, b).has_error
+            )
+            large = (piece for piece in pairwise(top) if piece[1] - piece[0] >= LARGE)
+            return Outline(top, [group for piece in large for group in groups(*piece)])
         except TooDeep:
             raise Unreadable(f"{self.path} nests brackets over {MAX_NESTING:,} deep") from None
 
-    def _parse(self, start: int, end: int) -> Node:
+    @cached_property
+    def cuts(self) -> list[int]:
+        top, groups = self.outline
+        return (
+            sorted({*top, *(at for group in groups for at in group.all_cuts())}) if groups else top
+        )
+
+    def statement_span(self, offset: int) -> Span:
+        """The top-level statements around this offset, with all that their wrappers hold."""
+        top = self.outline.cuts
+        index = min(bisect_right(top, offset), len(top) - 1)
+        return top[index - 1], top[index]
+
+    def standalone_span(self, offset: int) -> Span:
+        """The smallest piece around this offset that parses alone."""
+        start, end = self.piece_at(offset)
+        is_whole = not self.outline.groups or not parse(self.code, start, end).has_error
+        return (start, end) if is_whole else self.statement_span(offset)
+
+    def is_partial(self, node: Node) -> bool:
+        """Whether its tree lacks some of what it holds."""
+        is_cut = bool(self.outline.groups) and self.piece_at(node.start)[1] < node.end
+        return is_cut and node.parent is not None and cut_blocks_of(node) is not None
+
+    def whole(self, node: Node) -> Node:
+        """The same node with all that it holds, which in a wrapper takes a larger tree."""
+        if not self.is_partial(node):
+            return node
+        tree = self._parse(*self.statement_span(node.start))
+        around = tree.at(node.start).lineage()
+        return next(each for each in around if (each.kind, each.end) == (node.kind, node.end))
+
+    def _parse(self, start: int, end: int) -> Program:
         if end - start > MAX_PIECE_BYTES:
             raise Unreadable(f"{self.path} has a statement of over {MAX_PIECE_BYTES >> 20} MB")
-        tree = parse(self.code, start, end)
-        tree.neighbours = partial(self._neighbours, start)
-        return tree
+        return parse(self.code, start, end)
 
-    def _neighbours(self, start: int, reach: int) -> tuple[list[Node], list[Node]]:
-        index = bisect_right(self.cuts, start) - 1
-        before, after = (
-            [statement for tree in self.trees(starts) for statement in tree.parts]
-            for starts in (
-                self.cuts[max(index - reach, 0) : index],
-                self.cuts[index + 1 : -1][:reach],
-            )
-        )
-        return before, after
+    def _piece_tree(self, start: int, end: int) -> Node:
+        whole = self.statement_span(start)
+        if whole == (start, end):
+            tree = self._parse(start, end)
+        else:
+            tree = parse_spans(self.code, kept_spans(whole, self.outline.groups, start))
+        tree.cut_blocks = _OtherPieces(self, start)
+        return tree
 
     def piece_at(self, offset: int) -> tuple[int, int]:
         index = min(bisect_right(self.cuts, offset), len(self.cuts) - 1)
@@ -61,7 +108,7 @@ class Module:
         if start not in self._trees:
             if self._kept > _KEPT_TREE_BYTES:
                 self._trees, self._kept = {}, 0
-            self._trees[start] = self._parse(start, end)
+            self._trees[start] = self._piece_tree(start, end)
             self._kept += end - start
         return self._trees[start]
 
@@ -95,3 +142,38 @@ class Module:
 
     def place(self, offset: int) -> str:
         return f"{self.path}:{self.line(offset)}"
+
+
+class _OtherPieces:
+    def __init__(self, module: Module, start: int) -> None:
+        self._module = module
+        self._start = start
+
+    def is_cut(self, block: Node) -> bool:
+        module = self._module
+        if block.parent is None or not module.outline.groups:
+            return False
+        return (
+            block.kind == "statement_block" and module.piece_at(block.start + 1)[1] < block.end - 1
+        )
+
+    def neighbours(self, block: Node, reach: int) -> tuple[list[Node], list[Node]]:
+        if block.parent and not self.is_cut(block):
+            return [], []
+        cuts = self._module.cuts if block.parent else self._module.outline.cuts
+        index = bisect_right(cuts, self._start) - 1
+        sides = cuts[max(index - reach, 0) : index], cuts[index + 1 : -1][:reach]
+        before, after = (
+            [statement for part in self.other_parts(block, starts) for statement in part.parts]
+            for starts in sides
+        )
+        return before, after
+
+    def other_parts(self, block: Node, offsets: Iterable[int]) -> Iterator[Node]:
+        if block.parent is None:
+            return self._module.trees(offsets)
+        inside = (offset for offset in offsets if block.start < offset < block.end - 1)
+        return (tree.at(block.start).parent or tree for tree in self._module.trees(inside))
+
+    def answers(self, block: Node) -> dict[bytes, Any]:
+        return self._module.answers[block.start]

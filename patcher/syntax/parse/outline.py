@@ -72,48 +72,80 @@ def cuts(code: bytes, parses: Callable[[int, int], bool]) -> list[int]:
 
     Where the lexer had to guess, `parses` confirms that stretch. Any doubt leaves one piece.
     """
-    whole = [0, len(code)]
-    found = [0]
-    guessed: set[int] = set()
-    openers: list[int] = []
-    closed = -1  # where the last group that Python closed had opened
-    at = _end(_SHEBANG, code, 0)
-    while (at := _end(_NESTED if openers else _TOP_LEVEL, code, at)) < len(code):
-        mark = code[at : at + 1]
-        if mark in b"({":
-            openers.append(at)
-            at += 1
-        elif mark == b"/":
-            literal = _REGEX_LITERAL.match(code, at)
-            is_regex = _starts_regex(code, at, closed) if literal else False
-            if is_regex is None:
-                guessed.add(len(found))
-            at = literal.end() if literal and is_regex is not False else at + 1
-        elif mark == b"`" or (mark == b"}" and openers and code[openers[-1]] == ord("$")):
-            if mark == b"}":
-                openers.pop()
-            if not (part := _TEMPLATE_PART.match(code, at + 1)):
-                return whole
-            at = part.end()
-            if code[at - 1] == ord("{"):
-                openers.append(at - 2)
-        elif mark == b";" or (mark in b")}" and openers):
-            closed = closed if mark == b";" else openers.pop()
-            at += 1
-            if not openers and mark != b")" and _BEFORE_DECLARATION.match(code, at):
-                if len(found) > 1 and len(found) not in guessed:
-                    _remember(code[found[-1] : at])
-                found.append(at)
-                while end := _known_piece(code, at):
-                    found.append(at := end)
-        else:
-            return whole
-        if len(openers) > MAX_NESTING:
-            raise TooDeep
-    found.append(len(code))
-    if openers or not all(parses(found[piece - 1], found[piece]) for piece in guessed):
-        return whole
-    return found
+    lexer = _Lexer(code, finds_braces=False)
+    found = [*lexer.cuts, len(code)] if lexer.run() else []
+    is_sure = found and all(parses(found[piece - 1], found[piece]) for piece in lexer.guessed)
+    return [*lexer.cuts, len(code)] if is_sure else [0, len(code)]
+
+
+def outermost_braces(code: bytes) -> list[tuple[int, int]]:
+    """What stands between each pair that is in no other, though it may be in parentheses."""
+    lexer = _Lexer(code, finds_braces=True)
+    return lexer.braces if lexer.run() else []
+
+
+class _Lexer:
+    def __init__(self, code: bytes, finds_braces: bool) -> None:
+        self.cuts = [0]
+        self.guessed: set[int] = set()  # the pieces in which a slash may have been misread
+        self.braces: list[tuple[int, int]] = []
+        self._code = code
+        self._finds_braces = finds_braces
+
+    def run(self) -> bool:
+        """False if the brackets do not match."""
+        code = self._code
+        openers: list[int] = []
+        closed = -1  # where the last group that Python closed had opened
+        outside = 0  # how many of the openers are parentheses that stand outside all braces
+        at = _end(_SHEBANG, code, 0)
+        while (at := _end(_NESTED if len(openers) > outside else _TOP_LEVEL, code, at)) < len(code):
+            mark = code[at : at + 1]
+            if mark in b"({":
+                outside += self._finds_braces and mark == b"(" and len(openers) == outside
+                openers.append(at)
+                at += 1
+            elif mark == b"/":
+                at = self._after_slash(at, closed)
+            elif mark == b"`" or (mark == b"}" and openers and code[openers[-1]] == ord("$")):
+                if mark == b"}":
+                    openers.pop()
+                if not (part := _TEMPLATE_PART.match(code, at + 1)):
+                    return False
+                at = part.end()
+                if code[at - 1] == ord("{"):
+                    openers.append(at - 2)
+            elif mark == b";" or (mark in b")}" and openers):
+                closed = closed if mark == b";" else openers.pop()
+                at += 1
+                if self._finds_braces:
+                    self.braces += [(closed + 1, at - 1)] * (
+                        mark == b"}" and len(openers) == outside
+                    )
+                    outside = min(outside, len(openers))
+                elif not openers and mark != b")" and _BEFORE_DECLARATION.match(code, at):
+                    at = self._cut(at)
+            else:
+                return False
+            if len(openers) > MAX_NESTING:
+                raise TooDeep
+        return not openers
+
+    def _after_slash(self, at: int, closed: int) -> int:
+        literal = _REGEX_LITERAL.match(self._code, at)
+        is_regex = _starts_regex(self._code, at, closed) if literal else False
+        if is_regex is None:
+            self.guessed.add(len(self.cuts))
+        return literal.end() if literal and is_regex is not False else at + 1
+
+    def _cut(self, at: int) -> int:
+        """Goes on past the pieces that follow, as long as each has been seen before."""
+        if len(self.cuts) > 1 and len(self.cuts) not in self.guessed:
+            _remember(self._code[self.cuts[-1] : at])
+        self.cuts.append(at)
+        while end := _known_piece(self._code, at):
+            self.cuts.append(at := end)
+        return at
 
 
 def _remember(piece: bytes) -> None:

@@ -2,9 +2,9 @@
 
 import re
 from bisect import bisect_right
-from collections.abc import Callable, Iterator
-from operator import attrgetter
-from typing import Any
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from operator import attrgetter, itemgetter
+from typing import Any, Protocol
 
 import tree_sitter
 import tree_sitter_javascript
@@ -146,15 +146,34 @@ class Node:
         return f"<{self.kind} {self.text[:60]!r}>"
 
 
+class CutBlocks(Protocol):
+    """The rest of the file, for a tree that holds only some of the statements of a block."""
+
+    def is_cut(self, block: Node) -> bool: ...
+
+    def neighbours(self, block: Node, reach: int) -> tuple[list[Node], list[Node]]:
+        """So many of its statements, at least, from before and from after those in the tree."""
+
+    def other_parts(self, block: Node, offsets: Iterable[int]) -> Iterator[Node]:
+        """The same block, in the tree of each of these offsets."""
+
+    def answers(self, block: Node) -> dict[bytes, Any]:
+        """A place to keep what has been looked up in all of it."""
+
+
+def cut_blocks_of(node: Node) -> CutBlocks | None:
+    *_, root = node.lineage()
+    return root.cut_blocks if isinstance(root, Program) else None
+
+
 class Program(Node):
     """The root of a tree, which may hold just a piece of its file."""
 
-    __slots__ = ("neighbours",)
+    __slots__ = ("cut_blocks",)
 
     def __init__(self, raw: tree_sitter.Node, code: bytes, shift: int) -> None:
         super().__init__(raw, code, shift, None, "")
-        # So many statements, at least, from before and from after this piece.
-        self.neighbours: Callable[[int], tuple[list[Node], list[Node]]] = lambda _: ([], [])
+        self.cut_blocks: CutBlocks | None = None
 
 
 def _last_token(raw: tree_sitter.Node) -> tree_sitter.Node:
@@ -177,6 +196,24 @@ def parse(code: bytes, start: int = 0, end: int | None = None) -> Program:
         masked = _RAW_ESCAPE.sub(rb"\\_", _LINK_CLAUSE.sub(_mask_aliases, piece))
         root = parser.parse(masked).root_node if masked != piece else root
     return Program(root, code, start)
+
+
+def parse_spans(code: bytes, spans: Sequence[tuple[int, int]]) -> Program:
+    """The tree of these parts of the code, as if nothing stood between them."""
+    texts = [_AWAIT.sub(b"void ", code[start:end].replace(b"\0", b"\1")) for start, end in spans]
+    make_room(sum(map(len, texts)))
+    ranges = [tree_sitter.Range((0, start), (0, end), start, end) for start, end in spans]
+    parser = tree_sitter.Parser(_LANGUAGE, included_ranges=ranges)
+
+    def read(offset: int, _: object) -> bytes:
+        index = max(bisect_right(spans, offset, key=itemgetter(0)) - 1, 0)
+        return texts[index][max(offset - spans[index][0], 0) :][:4096] or b" "
+
+    root = parser.parse(read).root_node
+    if root.has_error:
+        texts = [_RAW_ESCAPE.sub(rb"\\_", text) for text in texts]
+        root = parser.parse(read).root_node
+    return Program(root, code, 0)
 
 
 def _mask_aliases(clause: re.Match[bytes]) -> bytes:

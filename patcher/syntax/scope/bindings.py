@@ -1,18 +1,28 @@
 """The scope model: which declaration a name means at a place. Everything asks here."""
 
 import re
+import sys
 from array import array
 from collections.abc import Iterator
 from itertools import chain
 from typing import NamedTuple
 
+from patcher.syntax.parse.inner_cuts import LARGE
 from patcher.syntax.parse.module import Module
-from patcher.syntax.parse.tree import DECLARATIONS, FUNCTION_DECLARATIONS, FUNCTIONS, Node
+from patcher.syntax.parse.tree import (
+    DECLARATIONS,
+    FUNCTION_DECLARATIONS,
+    FUNCTIONS,
+    Node,
+    cut_blocks_of,
+)
 
 REFERENCES = frozenset(
     ["identifier", "shorthand_property_identifier", "shorthand_property_identifier_pattern"]
 )
-_MAY_DECLARE = re.compile(rb"(?:[\w,{\[:*/\n]|\.\.\.|^)\s*\Z")
+_MAY_DECLARE = re.compile(
+    rb"(?:\b(?:var|let|const|using|function|class|import|as)|[,{\[:*/]|\.\.\.|//[^\n]*\n)\s*\Z"
+)
 _LOOPS = ("for_statement", "for_in_statement")
 _BLOCKS = ("program", "statement_block", "switch_body")
 _WIDE = 64  # statements, from which a block's names are worth a table
@@ -40,10 +50,27 @@ def visible_bindings(name: str, at: Node) -> Iterator[Binding]:
     word = name.encode()
     inner = at
     for scope in at.lineage():
-        found = next(_bindings(scope, word, inner), None)
+        found = next(_bindings(scope, word, inner), None) or _in_other_pieces(scope, word)
         if found and (found.kind != "var" or _is_whole_body(scope)):
             yield Binding(*found, scope)
         inner = scope
+
+
+def _in_other_pieces(block: Node, word: bytes) -> Declared | None:
+    """The tree has only some of the statements of a large wrapper."""
+    others = cut_blocks_of(block) if block.end - block.start >= LARGE // 2 else None
+    if others is None or not others.is_cut(block):
+        return None
+    answers = others.answers(block)
+    if word not in answers:
+        parts = others.other_parts(
+            block, _mentions(Module("", block.code), word, block.start, block.end)
+        )
+        answers[word] = next(
+            (found for part in parts for found in _bindings(part, word, part)), None
+        )
+    found: Declared | None = answers[word]
+    return found
 
 
 def lookup(name: str, at: Node) -> Binding | None:
@@ -70,10 +97,10 @@ def module_binding(module: Module, name: str) -> Binding | None:
     return None
 
 
-def _mentions(module: Module, word: bytes) -> Iterator[int]:
+def _mentions(module: Module, word: bytes, start: int = 0, end: int = sys.maxsize) -> Iterator[int]:
     """Likely declarations go first, which saves parsing each statement that only uses the name."""
     code, uses = module.code, array("q")
-    for at in module.mentions(word):
+    for at in module.mentions(word, b"", start, end):
         if code.endswith((b" as ", b"function ", b"const ", b"class "), 0, at):
             yield at
         elif _MAY_DECLARE.search(code, max(at - 40, 0), at):
