@@ -3,7 +3,7 @@ BIN := .venv/bin
 PYTEST := $(BIN)/python -m pytest -n auto --maxprocesses 4 --dist loadfile
 
 .PHONY: demo test quick oldest lint bench
-.PHONY: sweep differential lasting hand-edits backports imports sweep-projects gateways
+.PHONY: sweep differential behaviour lasting hand-edits backports imports sweep-projects gateways
 
 demo: .venv/installed
 	@PATH="$(CURDIR)/$(BIN):$$PATH" sh fixtures/demo.sh
@@ -25,6 +25,9 @@ lint: .venv/installed-dev
 
 differential: .venv/installed-dev
 	$(BIN)/python -m tests.support.differential
+
+behaviour: .venv/installed-dev
+	$(BIN)/python -m tests.behaviour.sweep $(ARGS)
 
 lasting: .venv/installed-dev
 	$(BIN)/python -m tests.authoring.lasting.sweep $(ARGS)
