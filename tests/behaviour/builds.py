@@ -16,6 +16,7 @@ class Output:
     format: str = "esm"
     target: str = MODERN
     minifier: str | None = None  # "terser", "swc", or "own" for the bundler's
+    keeps_names: bool = False  # rolldown's minifier then mangles only the locals
     chunks: bool = True  # False: a lazily imported module is in the same file, and starts lazily
     folder: str = "dist"
 
@@ -60,7 +61,14 @@ BUILDS = {
     "tsc-dual": [Output("tsc", folder="dist/esm"), Output("tsc", "cjs", folder="dist/cjs")],
     "rolldown-twin": [
         Output("rolldown"),
-        Output("rolldown", minifier="own", chunks=False, folder="dist/worker"),
+        Output("rolldown", minifier="own", chunks=False, folder="dist/min"),
+    ],
+    # The shape of openclaw's chunks and its worker.
+    "rolldown-worker": [
+        Output("rolldown-1.0"),
+        Output(
+            "rolldown-1.0", minifier="own", keeps_names=True, chunks=False, folder="dist/worker"
+        ),
     ],
     "esbuild-twin": [
         Output("esbuild", chunks=False),

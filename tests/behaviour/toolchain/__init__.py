@@ -12,6 +12,7 @@ PACKAGES = (
     "@swc/core@1.16.32",
     "esbuild@0.28.2",
     "rolldown@1.6.0",
+    "rolldown-1.0@npm:rolldown@1.0.0",  # writes `//#region` and `__esmMin`, and 1.6 does not
     "rollup@4.71.1",
     "terser@5.51.4",
     "typescript@5.9.3",

@@ -70,23 +70,9 @@ const TOOLS = {
       }),
     ),
 
-  rolldown: (source, options) =>
-    inFolder(source, async (folder, out) => {
-      const { rolldown } = require("rolldown");
-      const bundle = await rolldown({
-        cwd: folder,
-        input: ENTRY,
-        platform: "node",
-        logLevel: "silent",
-      });
-      const minify = options.minifier === "own" ? { minify: true } : {};
-      await bundle.write({
-        ...rollupOutput(out, options),
-        ...minify,
-        codeSplitting: options.chunks,
-      });
-      await bundle.close();
-    }),
+  rolldown: (source, options) => runRolldown(require("rolldown"), source, options),
+
+  "rolldown-1.0": (source, options) => runRolldown(require("rolldown-1.0"), source, options),
 
   rollup: async (source, options) =>
     inFolder(await withoutTypes(source), async (folder, out) => {
@@ -116,6 +102,24 @@ function swcTransform(text, { format, target }) {
   };
   const module = { type: format === "cjs" ? "commonjs" : "es6" };
   return require("@swc/core").transformSync(text, { jsc, module, swcrc: false }).code;
+}
+
+function runRolldown({ rolldown }, source, options) {
+  return inFolder(source, async (folder, out) => {
+    const bundle = await rolldown({
+      cwd: folder,
+      input: ENTRY,
+      platform: "node",
+      logLevel: "silent",
+    });
+    const minify = { compress: true, mangle: { toplevel: !options.keeps_names } };
+    await bundle.write({
+      ...rollupOutput(out, options),
+      ...(options.minifier === "own" && { minify }),
+      codeSplitting: options.chunks,
+    });
+    await bundle.close();
+  });
 }
 
 function rollupOutput(dir, { format, ending, hash }) {
