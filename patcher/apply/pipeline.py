@@ -95,8 +95,7 @@ def _apply(
         workspace.commit(plan)
     result = _result(workspace, request, plan.revision, plan.warnings)
     outcomes = plan.committed() if request.write else plan.outcomes
-    if request.needs_evidence:
-        outcomes = tuple(map(_unless_guessed, outcomes))
+    outcomes = tuple(map(_unless_guessed, outcomes))
     named = with_packed_code_named(outcomes, target.install.root)
     return replace(result, outcomes=named, held=sorted(held))
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from itertools import islice, permutations, starmap
 from typing import TYPE_CHECKING, NamedTuple
 
-from patcher.bundle.listing import SCRIPTS
+from patcher.bundle.listing import SCRIPTS, is_script
 from patcher.bundle.scripts import Bundle
 from patcher.engine.validate.candidate import Candidate, by_path
 from patcher.engine.validate.hidden_copies import hidden_copies
@@ -48,7 +48,7 @@ def verdicts_on(
     own = [change for change in changes if not change.is_copy]
     found = Verdicts([*_file_and_folder(candidate, own), *_invalid_json(candidate, own)])
     found.failures += starmap(Failure, hidden_copies(candidate, own))
-    if not found.failures and any(change.path.endswith(SCRIPTS) for change in changes):
+    if not found.failures and any(is_script(change.path, change.content) for change in changes):
         progress("Checking the changed files with Node")
         for path, error in syntax_errors(syntax, candidate.bundle, changes).items():
             found.failures += _blame(candidate, syntax, path, error, found.warnings)
@@ -99,7 +99,7 @@ def _run_checks(candidate: Candidate, node: NodeBinary, names: list[str], found:
 def syntax_errors(
     syntax: SyntaxChecks, bundle: Bundle, changes: Sequence[Change]
 ) -> dict[str, str]:
-    scripts = [c for c in changes if c.path.endswith(SCRIPTS) and c.content is not None]
+    scripts = [c for c in changes if is_script(c.path, c.content) and c.content is not None]
     for change in sorted(scripts, key=lambda change: -len(change.content or b"")):
         is_esm = parses_as_esm(bundle, change.path)
         syntax.begin((change.path, change.after), change.content or b"", is_esm, more=True)
