@@ -34,7 +34,7 @@ class Carrier:
         from_mine: Callable[[], Correspondence],
         is_strict: bool,
     ) -> None:
-        """`edit` leads from the base to mine, `across` to theirs, and `from_mine` from mine to theirs."""
+        """From the base, `edit` leads to mine and `across` to theirs, as `from_mine` does."""
         self._edit = edit
         self._across = across
         self._from_mine = cache(from_mine)

@@ -49,12 +49,11 @@ def laid_normal(one: Copy, other: Copy) -> Laid:
     ours = _lone_constants(one, across.ours, across.links)
     theirs = _lone_constants(other, across.theirs, across.backs)
     for variable, counterpart in across.variables.items():
-        if variable.name in ours or counterpart.name in theirs:
-            if (
-                one.around.referent(variable.name).value
-                and other.around.referent(counterpart.name).value
-            ):
-                ours, theirs = ours | {variable.name}, theirs | {counterpart.name}
+        if variable.name not in ours and counterpart.name not in theirs:
+            continue
+        pair = one.around.referent(variable.name), other.around.referent(counterpart.name)
+        if all(referent.value for referent in pair):
+            ours, theirs = ours | {variable.name}, theirs | {counterpart.name}
     if not ours and not theirs:
         return plain
     with_values = laid(one, other, ours, theirs)

@@ -87,7 +87,7 @@ class _Merge:
         raise failure
 
     def _ways(self) -> Iterator[tuple[Laid, bool]]:
-        """As written first, which keeps the author's layout. The normal form is for other builds."""
+        """As written first, to keep the author's layout. The normal form is for other builds."""
         base, theirs = self._change.base, self._theirs
         if base.written.kind != theirs.written.kind:
             reason = "one is a definition, and the other a statement"

@@ -45,7 +45,7 @@ class Places:
     def between_neighbours(
         self, rewrite: Rewrite
     ) -> tuple[Placement, Sequence[Term], Sequence[Term]]:
-        """What theirs has between the nearest siblings that it has kept, and ours that it has not."""
+        """What theirs has between the nearest siblings that it kept, and ours that it lost."""
         parent, items = rewrite.parent, rewrite.parent.children
         if (other := self.across.links.get(parent)) is None:
             raise Clash("upstream has changed the code around it")

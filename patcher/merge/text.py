@@ -69,7 +69,7 @@ def merged_text(found: Sequence[Region], theirs: bytes) -> bytes | None:
 
 
 def with_markers(found: Sequence[Region], theirs: bytes, labels: Sequence[str]) -> bytes:
-    """The merge, with each conflict between git's markers. `labels` are for ours, base and theirs."""
+    """The merge, with each conflict between git's markers. `labels` name ours, base and theirs."""
 
     def text(region: Region) -> bytes:
         if not region.is_conflict:

@@ -1,4 +1,4 @@
-"""From a merged tree to splices of the file's own bytes. What it proposes is read back and checked."""
+"""From a merged tree to splices of the file's own bytes, which are then read back and checked."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -197,10 +197,10 @@ class Writer(Printer):
             is_timed = cover and (
                 old.children[gap.start - 1 + is_before].kind != "hoisted" or not self._is_normal
             )
-            if cover and is_timed and gap.start == (cover.first if is_before else cover.after):
-                if not is_braceless(cover.head):
-                    site = self._site(old, cover)
-                    return range(0), (site.before if is_before else site.after)(self, new)
+            is_beside = cover and gap.start == (cover.first if is_before else cover.after)
+            if cover and is_timed and is_beside and not is_braceless(cover.head):
+                site = self._site(old, cover)
+                return range(0), (site.before if is_before else site.after)(self, new)
         if joined := self._as_steps_of_a_sequence(old.children, gap.start, new):
             return range(0), joined
         cover = covers[0] or covers[1]

@@ -4,17 +4,10 @@ import re
 
 import pytest
 
-from patcher.authoring.cases import run_cases
-from patcher.authoring.deriving.draft import Inexpressible
-from patcher.bundle.scripts import Bundle
-from patcher.engine.compiling import compile_patch
-from patcher.engine.locate.misses import Drift
-from patcher.engine.place.edits_fit import fit
-from patcher.patchfile.schema import from_data
-from patcher.splices import spliced
-from patcher.syntax.parse.literals import tokens
-from patcher.syntax.parse.tree import parse
-from tests.support.packages import patch_of
+from patcher.patchfile.states import State
+from tests.support.derived import derived, planned
+from tests.support.packages import make_package
+from tests.support.trees import tree
 
 PLAIN = """\
 const log$2 = console, LIMIT = 3e3, WORDS = ["one", "two"];
@@ -81,24 +74,25 @@ RENUMBERED = changed("log$2", "log$7")
 REMANGLED = swapped(("qA", "qB"), ("qC", "qD"), ("e", "r"), ("t", "n"), ("Aa11Bb22", "Cc33Dd44"))
 
 
-def derived(original, old, new, exact=False):
-    assert original.count(old) == 1
-    before, after = original.encode(), original.replace(old, new).encode()
-    return tables_for(Bundle.of({"a.js": before}), {"a.js": (before, after)}, exact)
+@pytest.fixture
+def carried(tmp_path):
+    """Edits a.js of one release, and gives the files of the next with that patch in them."""
+
+    def carry(original, old, new, files, state=State.PENDING):
+        assert original.count(old) == 1
+        first = make_package(tmp_path / "first", {"a.js": original})
+        patch = derived(first, {"a.js": original.replace(old, new).encode()})
+        outcome, changes = planned(make_package(tmp_path / "next", files, version="2.0.0"), patch)
+        assert outcome.state is state, f"{outcome.reason}\n{patch}"
+        return files | {path: content.decode() for path, content in changes.items()}
+
+    return carry
 
 
-def applied(edits, files):
-    patch, bundle = (
-        patch_of(edits),
-        Bundle.of({path: code.encode() for path, code in files.items()}),
-    )
-    splices = fit(patch, list(patch.edits), bundle, {}).splices
-    return {path: spliced(bundle.read(path), splices.get(path, ())).decode() for path in files}
-
-
-def tree(code):
-    """Its tokens, without the braces and semicolons that a patch may add."""
-    return [token for token in tokens(parse(code.encode())) if token not in b"{;}"]
+def test_the_judge_sees_what_braces_mean():
+    assert tree("if (a) { b; c }") != tree("if (a) b; c")
+    assert tree("if (a) { if (b) c } else d") != tree("if (a) if (b) c; else d")
+    assert tree("if (a) { b }") == tree("if (a)\n\tb;")
 
 
 @pytest.mark.parametrize(
@@ -107,7 +101,7 @@ def tree(code):
         (PLAIN, "3e3", "15e3", RENUMBERED),
         (PLAIN, "running) return;", "running) { helper(); throw state; }", RENUMBERED),
         (PLAIN, "default: break;", "default: helper(); return 1;", RENUMBERED),
-        (MINIFIED.replace(" n.done", "!n.done"), "!n.done", " Boolean(!n.done)", REMANGLED),
+        (MINIFIED.replace(" n.done", "!n.done"), "!n.done", " String(!n.done)", REMANGLED),
         (PLAIN, '"two"', '"two", "three"', changed('"one"', '"zero", "one"')),
         (PLAIN, "options) {\n", "options) {\n\tlog$2.warn(state);\n", RENUMBERED),
         (PLAIN, "running) return;", "running) { helper(state); return; }", RENUMBERED),
@@ -165,14 +159,9 @@ def tree(code):
     ],
     ids=lambda value: value[:30] if isinstance(value, str) and len(value) < 80 else "",
 )
-def test_an_edit_holds_on_a_later_release(original, old, new, later):
-    tables = derived(original, old, new)
-    result = applied(tables.edits, {"a.js": later(original)})["a.js"]
-    assert tree(result) == tree(later(original.replace(old, new))), tables.edits
-    data = {"summary": "", "package": "any", "edit": tables.edits, "test": tables.tests}
-    verdicts = list(run_cases(compile_patch("new", from_data(data, ""), "")))
-    assert verdicts
-    assert not any(verdict.failure for verdict in verdicts), verdicts
+def test_an_edit_holds_on_a_later_release(carried, original, old, new, later):
+    result = carried(original, old, new, {"a.js": later(original)})["a.js"]
+    assert tree(result) == tree(later(original.replace(old, new))), result
 
 
 @pytest.mark.parametrize(
@@ -191,63 +180,63 @@ def test_an_edit_holds_on_a_later_release(original, old, new, later):
     ],
     ids=lambda value: value[:30] if isinstance(value, str) and len(value) < 80 else "",
 )
-def test_an_edit_drifts_when_its_code_is_gone(original, old, new, later):
-    edits = derived(original, old, new).edits
-    with pytest.raises(Drift):
-        applied(edits, {"a.js": later(original)})
+def test_an_edit_drifts_when_its_code_is_gone(carried, original, old, new, later):
+    carried(original, old, new, {"a.js": later(original)}, State.DRIFTED)
 
 
-def test_a_helper_goes_with_its_user():
+def test_a_helper_goes_with_its_user(carried):
     first, second = "function first() {}\n", "function second(a) {\n\treturn a.wait;\n}\n"
     edited = "const WAIT = 5;\n" + first + second.replace("a.wait", "WAIT || a.wait")
-    edits = derived(first + second, first + second, edited).edits
-    files = applied(edits, {"first.js": first, "second.js": second})
+    later = {"first.js": first, "second.js": second}
+    files = carried(first + second, first + second, edited, later)
     assert tree(files["second.js"]) == tree(edited.replace(first, ""))
     assert files["first.js"] == first
 
 
-def test_an_edit_reaches_a_minified_twin():
+def test_an_edit_reaches_a_minified_twin(carried):
     code = "function folders(settings) {\n\tconst found = [settings.home];\n\treturn found;\n}\n"
-    edits = derived(code, "\treturn", "\tfound.push(settings.extra);\n\treturn").edits
     twin = "function folders(e){let t=[e.home];return t}"
-    files = applied(edits, {"a.js": code, "worker.mjs": twin})
+    later = {"a.js": code, "worker.mjs": twin}
+    files = carried(code, "\treturn", "\tfound.push(settings.extra);\n\treturn", later)
     assert tree(files["worker.mjs"]) == tree(twin.replace("return", "t.push(e.extra);return"))
 
 
-def test_an_exact_edit_stays_in_its_file():
-    edits = derived(PLAIN, "wait: 3", "wait: 9", exact=True).edits
-    files = applied(edits, {"a.js": PLAIN, "b.js": PLAIN})
-    assert files == {"a.js": PLAIN.replace("wait: 3", "wait: 9"), "b.js": PLAIN}
-
-
-def test_what_nothing_singles_out_is_refused_or_else_text():
+def test_one_of_two_with_the_same_code_is_not_guessed(carried):
     same = "function a(e){return e}function b(e){return e}"
-    with pytest.raises(Inexpressible, match=r"a\.js:1 cannot be expressed"):
-        derived(same, "e}function b", "e+1}function b")
-    tables = derived(same, "e}function b", "e+1}function b", exact=True)
-    assert (tables.edits, len(tables.files)) == ([], 1)
+    later = {"a.js": swapped(("a", "c"), ("b", "d"))(same)}
+    carried(same, "e}function b", "e+1}function b", later, State.DRIFTED)
 
 
-def test_rollups_letters_move_between_releases():
+def test_one_of_two_with_the_same_code_is_found_in_its_own_release(tmp_path):
+    same = b"function a(e){return e}function b(e){return e}"
+    root, edited = make_package(tmp_path, {"a.js": same}), same.replace(b"e}", b"e+1}", 1)
+    assert planned(root, derived(root, {"a.js": edited}))[1] == {"a.js": edited}
+
+
+def test_rollups_letters_move_between_releases(carried):
     def build(suffixes):
         return "".join(
             f"function run${suffix}(job) {{\n\treturn job.step{number};\n}}\n"
             for number, suffix in enumerate(suffixes)
         )
 
-    edits = derived(build("9ab"), "job.step1;", "job.step1 + 1;").edits
-    later = build("9ba")
-    assert applied(edits, {"a.js": later})["a.js"] == later.replace("step1;", "step1 + 1;")
+    files = carried(build("9ab"), "job.step1;", "job.step1 + 1;", {"a.js": build("9ba")})
+    assert files["a.js"] == build("9ba").replace("step1;", "step1 + 1;")
 
 
-def test_a_shorthand_property_whose_variable_is_captured():
+def test_a_shorthand_property_keeps_its_key(carried):
     code = NUMBERED.replace("return size;", "return { size };")
-    edits = derived(code, "{ size };", "Object.freeze({ size, length: size });").edits
-    assert "length: size" in applied(edits, {"a.js": code})["a.js"]
+    later = code.replace("const size", "const size2").replace("{ size }", "{ size: size2 }")
+    files = carried(code, "{ size };", "Object.freeze({ size, length: size });", {"a.js": later})
+    wanted = later.replace("{ size: size2 }", "Object.freeze({ size: size2, length: size2 })")
+    assert tree(files["a.js"]) == tree(wanted)
 
 
-def test_a_version_is_no_clue():
-    code = 'function a(e){return e.pick("2.1.20")}function b(e){return e.drop("2.1.20")}'
-    edits = derived(code, "{return e.pick", "{e.reset();return e.pick").edits
-    later = code.replace("2.1.20", "2.1.63")
-    assert "reset" in applied(edits, {"a.js": later})["a.js"].partition("function b")[0]
+def test_a_version_is_no_clue(carried):
+    code = (
+        'function a(e){return e.pick("2.1.20").first.label}'
+        'function b(e){return e.drop("2.1.20").first.label}'
+    )
+    later = {"a.js": code.replace("2.1.20", "2.1.63")}
+    files = carried(code, "{return e.pick", "{e.reset();return e.pick", later)
+    assert "reset" in files["a.js"].partition("function b")[0]

@@ -1,1 +1,1 @@
-"""From edited files to the tables of a patch. `new`, `edit`, `import` and `backport` all end here."""
+"""From edited files to the tables of a patch, for `new`, `edit`, `import` and `backport`."""

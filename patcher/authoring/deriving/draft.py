@@ -223,7 +223,10 @@ class Draft:
         old = self.old.module(path) if path in self.old.sizes else None
         is_used = old and is_hosts(old, name)
         if not (is_tested or is_declared or is_used):
-            hint = f"Declare or import it. If the program's host gives it, write /* global {name} */ above it."
+            hint = (
+                "Declare or import it. "
+                f"If the program's host gives it, write /* global {name} */ above it."
+            )
             raise Inexpressible(f"At {new.place}, `{name}` is not defined", hint)
 
     def _entry(self, around: Surroundings, name: str, is_new: bool, place: str) -> NameTable | None:

@@ -9,6 +9,7 @@ from patcher.authoring.deriving.parts import changed_pieces, parts_in
 from patcher.authoring.deriving.scripts import ScriptEdit
 from patcher.bundle.scripts import Bundle
 from patcher.engine.place.file_edits import tables_between
+from patcher.errors import Exit, PatcherError
 from patcher.merge.sequences import differences
 from patcher.merge.text import lines_of
 from patcher.patchfile.schema import FileTable
@@ -61,10 +62,12 @@ def _check_edit_parses(draft: Draft, path: str, keeps_layout: bool) -> None:
         try:
             parts_in(new, (piece for run in runs for piece in run[1]))
         except Unreadable as error:
-            if not keeps_layout or gains_syntax_error(path, old.code, new.code):
-                raise Inexpressible(
-                    f"In the edited file, {error}", "Correct it, and run this again."
-                ) from None
+            if not keeps_layout:
+                hint = "Correct it, and run this again."
+                raise Inexpressible(f"In the edited file, {error}", hint) from None
+            if gains_syntax_error(path, old.code, new.code):
+                message = f"With the diff applied, {error}."
+                raise PatcherError(message, "Correct the diff.", Exit.FAILED) from None
 
 
 def _as_text(draft: Draft, path: str, old: bytes, new: bytes, cause: str) -> None:

@@ -57,7 +57,7 @@ class LinkEdit:
         return self._before != self._after
 
     def users_of_repointed(self) -> list[tuple[Copy, Copy]]:
-        """Their code is the same, and now means something else. Other builds have no import to change."""
+        """Their code now means something else, and other builds have no import to change."""
         draft, found = self._draft, {}
         module = draft.new.module(self._path)
         for offset in (
@@ -223,12 +223,11 @@ class LinkEdit:
         bundle = self._draft.new
         word = chunk_stem(path) if chunk_stem(path) != "index" else "export *"
         for other in bundle.holding([word.encode()]):
-            if other not in seen and b"export *" in bundle.read(other):
-                if any(
-                    bundle.target(other, each) == path
-                    for each in bundle.links(other).exports_all_of
-                ):
-                    yield from (other, *self._star_importers(other, (*seen, path)))
+            if other in seen or b"export *" not in bundle.read(other):
+                continue
+            targets = [bundle.target(other, each) for each in bundle.links(other).exports_all_of]
+            if path in targets:
+                yield from (other, *self._star_importers(other, (*seen, path)))
 
 
 def all_exports(bundle: Bundle, path: str, seen: tuple[str, ...] = ()) -> set[str]:

@@ -213,7 +213,7 @@ class ScriptEdit:
         ), aliases
 
     def _neighbours(self, new: Copy) -> dict[str, Any]:
-        """The units that stay on each side of it: the nearest, and the nearest that does something."""
+        """On each side, the nearest unit that stays, and the nearest that does something."""
         found: dict[str, Any] = {}
         is_timed = not is_timeless(new)
         for side, is_before in (("after", True), ("before", False)):

@@ -97,7 +97,8 @@ def _proven(top: dict[str, Any], subject: Subject, trial: Trial, names: str) -> 
     notes = [*subject.notes, *draft.notes]
     if patch.skip:
         notes.append(
-            f"The diff leaves the copies in {', '.join(patch.skip)} as they are, and so does the patch. Take them out of its `skip` to reach them too."
+            f"The diff leaves the copies in {', '.join(patch.skip)} as they are, and so does the "
+            "patch. Take them out of its `skip` to reach them too."
         )
     texts = len(patch.paths)
     return ImportedPatch(

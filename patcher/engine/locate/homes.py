@@ -52,7 +52,7 @@ class HomeFinder:
         self.is_own_release = is_own_release
 
     def home_of(self, sought: Sought, rivals: Sequence[Copy] = ()) -> Copy:
-        """The best of its copies. `rivals` are other forms of it that count too. Raises NotFound."""
+        """Its best copy. `rivals` are other forms of it that count too. Raises NotFound."""
         one, search = sought.copy, Search(self._bundle, sought.copy)
         paths = self._paths(search.needles(is_later=True))
         own = [p for p in self._paths([b""]) if is_same_file(p, sought.file)]

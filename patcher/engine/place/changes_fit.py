@@ -1,4 +1,4 @@
-"""A patch's `[[change]]` tables fitted to a package: each found, merged, and carried to its copies."""
+"""A patch's `[[change]]` tables: each is found, merged, and carried to its copies."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping

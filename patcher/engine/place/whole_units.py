@@ -16,7 +16,7 @@ from patcher.syntax.edit.rewrite import line_break
 from patcher.syntax.edit.siblings import is_braceless
 from patcher.syntax.normal.indentation import indentation_at, reindented
 from patcher.syntax.normal.printing import Printer
-from patcher.syntax.normal.terms import Reach
+from patcher.syntax.normal.terms import Reach, Variable
 from patcher.syntax.parse.tree import Node
 from patcher.syntax.scope.globals import GLOBALS, STANDARD_GLOBALS
 
@@ -87,13 +87,12 @@ def is_timeless(copy: Copy) -> bool:
             is_literal = term.children[0].kind == "." and not any(term.children[0].variables)
             if not is_literal and (callee is None or callee.name not in STANDARD_GLOBALS):
                 return False
-        elif term.kind in ("assign", "update", "await", "tag"):
-            return False
-        elif (
-            (v := term.variable)
-            and v.reach is Reach.OUTER
-            and v.name not in GLOBALS
-            and copy.around.referent(v.name).is_assigned
-        ):
+        elif term.kind in ("assign", "update", "await", "tag") or _can_change(term.variable, copy):
             return False
     return True
+
+
+def _can_change(variable: Variable | None, user: Copy) -> bool:
+    if variable is None or variable.reach is not Reach.OUTER or variable.name in GLOBALS:
+        return False
+    return user.around.referent(variable.name).is_assigned

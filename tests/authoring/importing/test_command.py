@@ -77,7 +77,7 @@ def test_other_versions_and_look_alikes_are_spared(site):
 @pytest.mark.parametrize(
     ("after", "code", "cause"),
     [
-        ({"index.js": CODE + "function (\n"}, 4, "rejects index.js"),
+        ({"index.js": CODE + "function (\n"}, 4, "index.js:10 does not parse"),
         ({"index.js": CODE, "big.txt": "x" * 2**20 + "\n"}, 2, "largest file is big.txt"),
     ],
     ids=["broken code", "too large"],

@@ -11,6 +11,7 @@ import tempfile
 import tomllib
 from pathlib import Path
 
+from patcher.patchfile.writing import BASES_HEADING
 from tests.authoring.lasting.sweep import release
 from tests.support.cli import PATCHER
 from tests.support.installs import modern_node
@@ -48,7 +49,7 @@ def main(path, *only):
                 print(name, "WRONG:", error["message"])
                 results += [False] * len(expected)
                 continue
-            print(patch.read_text().partition("[[test]]")[0], file=sys.stderr)
+            print(patch.read_text().partition(BASES_HEADING)[0], file=sys.stderr)
             for version, state in expected.items():
                 where = ("--root", release("openclaw", version), "--node", modern_node())
                 [found] = patcher(*where, "--patches", patch, "--only", name)["patches"]

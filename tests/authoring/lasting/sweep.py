@@ -17,7 +17,7 @@ from patcher.errors import PatcherError
 from patcher.host.install import read_install
 from patcher.host.node import find_node
 from patcher.patchfile.schema import PatchFile, from_toml
-from patcher.patchfile.writing import as_toml
+from tests.support.derived import patch_text
 from tests.support.installs import modern_node
 from tests.support.releases import MACHINE_ENV, cached, unpack
 
@@ -46,23 +46,22 @@ def with_acorn(script, *arguments, stdin=None):
     return json.loads(subprocess.check_output(command, input=json.dumps(stdin).encode(), env=env))
 
 
-def derived(case, bundle, package):
+def derived(case, install, bundle):
     code = bundle.read(case["file"])
     # acorn counts in UTF-16.
     start = len(code.decode().encode("utf-16-le")[: 2 * case["start"]].decode("utf-16-le").encode())
     after = code[:start] + case["after"].encode() + code[start + len(case["before"].encode()) :]
-    edits = tables_for(bundle, {case["file"]: (code, after)}).edits
-    return as_toml({"summary": "A random edit", "package": package}, edit=edits)
+    return patch_text(install, bundle, {case["file"]: after})
 
 
-def verdicts(package, old, new, cases):
+def verdicts(old, new, cases):
     """Each case, its column, and the reason."""
     patches = []
     with open_workspace(read_install(old)) as workspace:
         bundle = workspace.bundle()
         for case in cases:
             try:
-                case["patch"] = derived(case, bundle, package)
+                case["patch"] = derived(case, workspace.install, bundle)
                 patches.append(PatchFile(str(case["id"]), "", from_toml(case["patch"], "")))
             except PatcherError as error:
                 yield case, "refused" if case["copies"] else "gone and drifted", error.message
@@ -91,7 +90,7 @@ def sweep(pair, seed, count, only=()):
     cases = with_acorn("draw.cjs", old, new, kind, seed, count)
     cases = [case for case in cases if not only or case["id"] in only]
     totals = Counter()
-    for case, column, why in verdicts(package, old, new, cases):
+    for case, column, why in verdicts(old, new, cases):
         totals[column] += 1
         if only or column not in ("right", "gone and drifted"):
             facts = (why, case["after"], case.get("patch"))
