@@ -1,5 +1,7 @@
 """What a package does when its program's driver calls it."""
 
+import functools
+import os
 import re
 import subprocess
 import tempfile
@@ -10,7 +12,7 @@ from tests.behaviour.sources import driver_of
 
 OBSERVER = Path(__file__).with_name("observe.cjs")
 # A run needs a tenth of this. It is CPU time, so a busy machine makes no program hang.
-CPU_SECONDS = 3
+CPU_SECONDS = 1
 WALL_SECONDS = 120
 # Node's own messages that quote the code, and so differ with the names that a build has chosen.
 _QUOTES_CODE = re.compile(
@@ -27,7 +29,12 @@ def observe(root, program, entries):
     with tempfile.TemporaryFile("w+", encoding="utf-8", errors="replace") as printed:
         try:
             subprocess.run(
-                command, cwd=root, stdout=printed, stderr=subprocess.PIPE, timeout=WALL_SECONDS
+                command,
+                cwd=root,
+                env={"PATH": os.environ["PATH"]},  # extra certificates double Node's start
+                stdout=printed,
+                stderr=subprocess.PIPE,
+                timeout=WALL_SECONDS,
             )
         except subprocess.TimeoutExpired:
             printed.write("FAULT: it does not stop\n")
@@ -38,8 +45,13 @@ def observe(root, program, entries):
 
 
 def observe_files(files, program, entries):
+    return _observe_files(tuple(files.items()), program, tuple(entries))
+
+
+@functools.lru_cache(maxsize=500)  # every drawing starts from one of a few unedited packages
+def _observe_files(files, program, entries):
     with tempfile.TemporaryDirectory(prefix="behaviour-") as folder:
-        return observe(write_files(folder, files), program, entries)
+        return observe(write_files(folder, dict(files)), program, entries)
 
 
 def is_sound(trace):

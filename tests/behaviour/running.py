@@ -6,6 +6,8 @@ import subprocess
 from dataclasses import dataclass
 
 from tests.behaviour.files import read_files
+from tests.behaviour.forking import run_forked
+from tests.support.cli import PATCHER
 from tests.support.releases import CACHE, MACHINE_ENV
 
 SECONDS = 600
@@ -53,12 +55,15 @@ def run_patcher(patcher, folder, arguments):
         "XDG_CACHE_HOME": str(CACHE / "behaviour" / "xdg"),  # `backport` fetches TypeScript once
     }
     env.pop("PATCHER_TRACEBACK", None)
-    command = [*map(os.fspath, patcher), *arguments, "--json"]
     try:
-        done = subprocess.run(
-            command, cwd=folder, env=env, capture_output=True, text=True, timeout=SECONDS
-        )
-        outcome = done.returncode, done.stdout, done.stderr
+        if patcher == PATCHER:
+            outcome = run_forked([*arguments, "--json"], folder, env, SECONDS)
+        else:
+            command = [*map(os.fspath, patcher), *arguments, "--json"]
+            done = subprocess.run(
+                command, cwd=folder, env=env, capture_output=True, text=True, timeout=SECONDS
+            )
+            outcome = done.returncode, done.stdout, done.stderr
     except subprocess.TimeoutExpired:
         outcome = None, "", f"It was stopped after {SECONDS} s."
     return Run(arguments, *outcome, changed_files=read_files(root) != before)

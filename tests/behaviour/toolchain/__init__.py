@@ -63,7 +63,7 @@ def _start():
     versions = hashlib.sha256(" ".join(PACKAGES).encode()).hexdigest()[:8]
     modules = node_tools(f"behaviour-tools-{versions}", *PACKAGES)
     return subprocess.Popen(
-        ["node", Path(__file__).with_name("serve.cjs")],
+        ["node", "--max-semi-space-size=64", Path(__file__).with_name("serve.cjs")],
         env=MACHINE_ENV | {"NODE_PATH": str(modules)},
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,

@@ -12,10 +12,16 @@ async function mapValues(files, change) {
   return changed;
 }
 
+// An edit leaves most files as they were.
+const transpiled = new Map();
+
 function transpile(text, { format = "esm", target = "es2022" } = {}) {
   const module = format === "cjs" ? "commonjs" : "esnext";
   const compilerOptions = { target, module, esModuleInterop: true, useDefineForClassFields: true };
-  return ts.transpileModule(text, { compilerOptions }).outputText;
+  const key = `${module} ${target} ${text}`;
+  if (!transpiled.has(key))
+    transpiled.set(key, ts.transpileModule(text, { compilerOptions }).outputText);
+  return transpiled.get(key);
 }
 
 // One built file for each source file.

@@ -118,4 +118,17 @@ class Project {
   }
 }
 
-module.exports = { Project, descendants, parse };
+// Several edits are tried on one source, and an edited source is checked and then edited again.
+const KEPT_PROJECTS = 16;
+const projects = new Map();
+
+function projectOf(source) {
+  const key = JSON.stringify(source);
+  const project = projects.get(key) ?? new Project(source);
+  projects.delete(key);
+  projects.set(key, project);
+  if (projects.size > KEPT_PROJECTS) projects.delete(projects.keys().next().value);
+  return project;
+}
+
+module.exports = { Project, projectOf, descendants, parse };

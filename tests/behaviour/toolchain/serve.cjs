@@ -2,10 +2,11 @@
 const { createInterface } = require("node:readline");
 const { build } = require("./builders.cjs");
 const { drawEdit } = require("./draw.cjs");
-const { Project } = require("./project.cjs");
+const { Project, projectOf } = require("./project.cjs");
 const { tangles } = require("./tangles.cjs");
 
-const typeErrors = ({ source, strict }) => new Project(source, strict).errors();
+const typeErrors = ({ source, strict }) =>
+  (strict ? new Project(source, true) : projectOf(source)).errors();
 const OPERATIONS = { build, drawEdit, tangles, typeErrors };
 
 async function serve() {
