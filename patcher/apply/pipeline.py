@@ -5,7 +5,9 @@ from collections.abc import Iterator, Sequence
 
 from msgspec.structs import replace
 
+from patcher.apply.build_caches import clear_build_caches
 from patcher.apply.location import Location
+from patcher.apply.packed_drift import with_packed_code_named
 from patcher.apply.request import Request, Target
 from patcher.apply.result import Difference, InstallResult, Result
 from patcher.apply.workspace import Progress, Workspace, open_workspace
@@ -14,6 +16,7 @@ from patcher.engine.plan import Outcome, Plan
 from patcher.errors import Exit, PatcherError, explained
 from patcher.patchfile.schema import PatchFile
 from patcher.patchfile.states import State
+from patcher.products.table import product_of
 from patcher.service.settings import Caller
 from patcher.store.lasting import disabled
 from patcher.store.store import Condition, Revision, Store
@@ -93,7 +96,8 @@ def _apply(
     result = _result(workspace, request, plan.revision, plan.warnings)
     outcomes = plan.committed() if request.write else plan.outcomes
     outcomes = tuple(map(_unless_guessed, outcomes))
-    return replace(result, outcomes=outcomes, held=sorted(held))
+    named = with_packed_code_named(outcomes, target.install.root)
+    return replace(result, outcomes=named, held=sorted(held))
 
 
 def _unless_guessed(outcome: Outcome) -> Outcome:
@@ -149,11 +153,17 @@ def _result(
         workspace.install,
         files=files,
         changed=request.write and bool(files),
-        warnings=[*workspace.notices, *warnings],
+        warnings=[
+            *workspace.notices,
+            *warnings,
+            *product_of(workspace.install.name).advice_on(files),
+        ],
         in_force=list((revision or store.recorded).patches),
         interrupted=workspace.interrupted,
         changed_at=workspace.changed_at,
     )
+    if result.changed:
+        result = replace(result, warnings=[*result.warnings, *clear_build_caches(result.install)])
     if request.write:
         return result
     if request.validate:
