@@ -9,17 +9,17 @@ from patcher.patchfile.schema import PatchFile, PatchTable, from_toml
 from patcher.patchfile.writing import as_toml
 
 
-def patch_text(install, bundle, edited):
+def patch_text(workspace, bundle, edited):
     """What `new` writes for these files. `edited` has the content of each by its path."""
-    before = {path: bundle.read(path) if path in bundle.sizes else None for path in edited}
+    install = workspace.install
+    before = {path: workspace.store.content(path) for path in edited}
     edition = draft_of(bundle, before, edited).edition(install.version)
     return as_toml(PatchTable(summary="A test", package=install.name, **asdict(edition)))
 
 
 def derived(root, edited):
-    install = read_install(root)
-    with open_workspace(install) as workspace:
-        return patch_text(install, workspace.bundle(), edited)
+    with open_workspace(read_install(root)) as workspace:
+        return patch_text(workspace, workspace.bundle(), edited)
 
 
 def planned(root, text):

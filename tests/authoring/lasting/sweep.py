@@ -46,12 +46,12 @@ def with_acorn(script, *arguments, stdin=None):
     return json.loads(subprocess.check_output(command, input=json.dumps(stdin).encode(), env=env))
 
 
-def derived(case, install, bundle):
+def derived(case, workspace, bundle):
     code = bundle.read(case["file"])
     # acorn counts in UTF-16.
     start = len(code.decode().encode("utf-16-le")[: 2 * case["start"]].decode("utf-16-le").encode())
     after = code[:start] + case["after"].encode() + code[start + len(case["before"].encode()) :]
-    return patch_text(install, bundle, {case["file"]: after})
+    return patch_text(workspace, bundle, {case["file"]: after})
 
 
 def verdicts(old, new, cases):
@@ -61,7 +61,7 @@ def verdicts(old, new, cases):
         bundle = workspace.bundle()
         for case in cases:
             try:
-                case["patch"] = derived(case, workspace.install, bundle)
+                case["patch"] = derived(case, workspace, bundle)
                 patches.append(PatchFile(str(case["id"]), "", from_toml(case["patch"], "")))
             except PatcherError as error:
                 yield case, "refused" if case["copies"] else "gone and drifted", error.message
