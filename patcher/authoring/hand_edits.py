@@ -90,13 +90,6 @@ def _as_saved_like(edited: bytes, original: bytes, path: str) -> bytes:
     return edited.replace(b"\r\n", b"\n").replace(b"\n", b"\r\n") if is_all_crlf else edited
 
 
-def package_around(file: Path) -> Path | None:
-    """A package.json with no version only sets the module type of a folder."""
-    manifests = (folder / "package.json" for folder in file.resolve().parents)
-    found = (m.parent for m in manifests if m.is_file() and b'"version"' in m.read_bytes())
-    return next(found, None)
-
-
 class Finder:
     """`patches` are the ids of the patch files that exist: their hand edits are spoken for."""
 

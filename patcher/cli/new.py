@@ -51,7 +51,7 @@ def new(
     as_json: options.Json = False,
 ) -> Exit:
     """Turn a hand edit into a patch, or write a template."""
-    from patcher.authoring.hand_edits import package_around
+    from patcher.authoring.workplace import package_around
     from patcher.patchfile import writing
 
     check_id(name, name)

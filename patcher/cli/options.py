@@ -17,6 +17,25 @@ Project = Annotated[
 Package = Annotated[
     str, Option("--package", metavar="NAME", help="The package to look for without --root.")
 ]
+# For the commands that read or write one package's code.
+InProject = Annotated[
+    Path | None,
+    Option("--project", metavar="DIR", help="Work on a dependency of DIR, and in DIR/patches."),
+]
+OnePackage = Annotated[
+    str | None,
+    Option("--package", metavar="NAME", help="The package to look for, or the dependency to take."),
+]
+PatchesFolder = Annotated[
+    list[Path] | None,
+    Option("--patches", metavar="DIR", help="Read and write here, not in your patches folder."),
+]
+Skip = Annotated[
+    list[str] | None,
+    Option(
+        "--skip", metavar="FILE", help="Leave the copies in this file, or glob, alone. Repeatable."
+    ),
+]
 Patches = Annotated[
     list[Path] | None,
     Option("--patches", metavar="PATH", help="More patches: a file or a folder. Repeatable."),
