@@ -128,6 +128,8 @@ class Carrier:
 
     def _check_not_elsewhere(self, rewrite: Rewrite) -> None:
         """The same step, added by upstream at another place, would run twice."""
+        if rewrite.parent.kind == "array" and not rewrite.old:
+            self._check_not_listed(rewrite)
         steps = [
             m for m in rewrite.new if rewrite.parent.kind == BLOCK and m not in self._edit.backs
         ]
@@ -138,6 +140,13 @@ class Carrier:
         for theirs in fresh if steps else ():
             if any(self._from_mine().is_same(mine, theirs) for mine in steps):
                 raise Clash("upstream has added the same code at another place", [theirs])
+
+    def _check_not_listed(self, rewrite: Rewrite) -> None:
+        items = self._across.links.get(rewrite.parent)
+        for theirs in items.children if items else ():
+            is_ours = any(self._from_mine().is_same(mine, theirs) for mine in rewrite.new)
+            if is_ours and theirs not in self._across.backs:
+                raise Clash("upstream has added the same item at another place", [theirs])
 
     def _relabel(self, base: Term, mine: Term) -> None:
         if (theirs := self._across.links.get(base)) is None:

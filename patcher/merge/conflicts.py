@@ -42,6 +42,8 @@ class Clash(Exception):
 
 def code_of(terms: Sequence[Term]) -> str:
     printer = Printer()
+    # A variable's definition has only its value.
+    terms = [t.children[0] if t.kind == "definition" and not t.spelling else t for t in terms]
     is_listed = any(term.kind in ("pair", "method") for term in terms)
     return (b",\n" if is_listed else b"\n").join(map(printer.item, terms)).decode(errors="replace")
 

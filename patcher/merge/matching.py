@@ -7,6 +7,7 @@ needs an exact one for all that it takes away.
 import math
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import cached_property
 from itertools import islice
 from typing import Any
 
@@ -138,6 +139,21 @@ class _Matcher:
         self._found = found
         self._bags: tuple[dict[Term, Counter[object]], ...] = ({}, {})
 
+    @cached_property
+    def _unique_steps(self) -> set[int]:
+        found = self._found
+        ours, theirs = (
+            [
+                shapes[step]
+                for block in version.terms
+                if block.kind == BLOCK
+                for step in block.children
+                if version.size[step] >= _SMALLEST_MOVE
+            ]
+            for version, shapes in zip((found.ours, found.theirs), found.shapes, strict=True)
+        )
+        return _once_in_each(ours, theirs)
+
     def run(self) -> None:
         self._link(self._found.ours.root, self._found.theirs.root)
         if not self._found.is_all_same:
@@ -173,7 +189,7 @@ class _Matcher:
         if one.kind != other.kind:
             return
         if one.kind in LISTS:
-            pairs = self._aligned(one.children, other.children)
+            pairs = self._aligned(one.children, other.children, are_steps=one.kind == BLOCK)
         else:
             both = zip(one.children, other.children, strict=True)
             pairs = [pair for pair in both if self._is_alike_in_place(*pair)]
@@ -200,7 +216,9 @@ class _Matcher:
             found.moved.add(best[0])
         self._link(*best)
 
-    def _aligned(self, ours: Sequence[Term], theirs: Sequence[Term]) -> list[tuple[Term, Term]]:
+    def _aligned(
+        self, ours: Sequence[Term], theirs: Sequence[Term], are_steps: bool
+    ) -> list[tuple[Term, Term]]:
         shapes = (
             [self._found.shapes[0][t] for t in ours],
             [self._found.shapes[1][t] for t in theirs],
@@ -208,8 +226,12 @@ class _Matcher:
         anchors = unique_in_order(*shapes)
         pairs = [(ours[a], theirs[b]) for a, b in anchors]
         # An item that stands elsewhere in the other list has moved, and is like nothing here.
-        once = [{shape for shape, n in Counter(side).items() if n == 1} for side in shapes]
-        elsewhere = once[0] & once[1]
+        # So has a statement in another block, as when the branches of an `if` change places.
+        twins = _once_in_each(*shapes)
+        steps = self._unique_steps if are_steps else set()
+        elsewhere = {
+            shape for shape in (*shapes[0], *shapes[1]) if shape in twins or shape in steps
+        }
         for gap in gaps_between(anchors, len(ours), len(theirs)):
             ones = [ours[n] for n in range(gap.start, gap.end) if shapes[0][n] not in elsewhere]
             others = [
@@ -287,6 +309,11 @@ def likeness(one: Counter[Any], other: Counter[Any]) -> float:
     """The share of what two bags hold that both hold. It is the one measure of being alike."""
     total = one.total() + other.total()
     return 2 * (one & other).total() / total if total else 1.0
+
+
+def _once_in_each(ours: Sequence[int], theirs: Sequence[int]) -> set[int]:
+    counts = Counter(ours), Counter(theirs)
+    return {shape for shape in ours if counts[0][shape] == counts[1][shape] == 1}
 
 
 def _has_same_key(one: Term, other: Term) -> bool:

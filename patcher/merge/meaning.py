@@ -95,22 +95,32 @@ def _key(item: Term) -> bytes:
     return b"%s %s" % (marks, Printer(is_packed=True).text(item.children[0]))
 
 
-def faults_in(root: Term) -> set[tuple[Variable, str]]:
-    """Uses of a local that throw, or that read another value than the code suggests."""
+def faults_in(root: Term) -> set[str]:
+    """Code that throws, or that reads another value than it suggests."""
     faults, constants = set(), set()
     for function in (term for term in root.walk() if term.kind == FUNCTION or term is root):
         seen: set[Variable] = set()
         for term in (each for child in function.children for each in child.own_code()):
             if term.kind == "declaration":
                 declared = {name.variable for name in targets(term) if name.variable}
-                faults |= {(v, "is used before its declaration") for v in declared & seen}
+                faults |= {f"`{v.name}` is used before its declaration" for v in declared & seen}
                 constants |= declared if term.spelling == "const" else set()
             elif term.variable and term.variable.reach is Reach.LOCAL:
                 seen.add(term.variable)
-    faults |= {
-        (v, "is a constant, and cannot be assigned") for v in constants & {*assigned_in(root)}
-    }
-    return faults | {(v, "is shared by every turn of its loop") for v in _captured_loop_vars(root)}
+            elif function.kind == FUNCTION and (fault := _lacking_mark(term, function)):
+                faults.add(fault)
+    assigned, shared = constants & {*assigned_in(root)}, _captured_loop_vars(root)
+    faults |= {f"`{v.name}` is a constant, and cannot be assigned" for v in assigned}
+    return faults | {f"`{v.name}` is shared by every turn of its loop" for v in shared}
+
+
+def _lacking_mark(term: Term, function: Term) -> str | None:
+    is_awaited = term.kind == "await" or (term.kind == "each" and term.text.startswith(b"await"))
+    if is_awaited and b"async" not in function.text:
+        return "`await` would stand in a function that is not `async`"
+    if term.kind == "yield" and b"*" not in function.text:
+        return "`yield` would stand in a function that is no generator"
+    return None
 
 
 def _captured_loop_vars(root: Term) -> set[Variable]:

@@ -1,5 +1,6 @@
 """The merge: a change, carried onto one copy of its definition, written and checked."""
 
+from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -76,23 +77,27 @@ class _Merge:
 
     def merged(self) -> Merged:
         failure = None
-        for each, is_strict in self._ways():
+        for each, is_strict in self._ways(self._change):
             try:
-                return self._by(each, is_strict)
+                merged = self._by(each, is_strict)
             except Conflicts as conflicts:
                 failure = failure or conflicts
+                continue
+            # The normal form does not show a rename, say. Only another build can do without that.
+            if merged.splices or merged.is_present or self._is_strict or not failure:
+                return merged
         if self._is_undone_cleanly():
             return Merged((), True, True)
         assert failure
         raise failure
 
-    def _ways(self) -> Iterator[tuple[Laid, bool]]:
+    def _ways(self, change: Change) -> Iterator[tuple[Laid, bool]]:
         """As written first, to keep the author's layout. The normal form is for other builds."""
-        base, theirs = self._change.base, self._theirs
+        base, theirs = change.base, self._theirs
         if base.written.kind != theirs.written.kind:
             reason = "one is a definition, and the other a statement"
             raise Conflicts([self._whole_conflict(reason)])
-        if not (base.is_minified or theirs.is_minified or self._change.new_values):
+        if not (base.is_minified or theirs.is_minified or change.new_values):
             yield laid(base, theirs, None, None), self._is_strict
         is_same_tool = base.is_minified and theirs.is_minified
         if is_same_tool and not self._is_strict:
@@ -115,10 +120,23 @@ class _Merge:
     def _is_undone_cleanly(self) -> bool:
         """Upstream may have made the change, and others so near to it that no edit fits."""
         back = self._change.reversed()
-        with suppress(Conflicts):
-            carried = self._carried(back, laid_normal(back.base, self._theirs), True)
-            return carried.written > 0 and not carried.present
+        for way, is_strict in self._ways(back):
+            with suppress(Conflicts):
+                carried = self._carried(back, way, is_strict)
+                return carried.written > 0 and not carried.present and self._has_lost_the_same(way)
         return False
+
+    def _has_lost_the_same(self, way: Laid) -> bool:
+        """To undo a deletion is to add code, which also fits where nothing was deleted."""
+        across = laid(self._change.base, self._theirs, way.constants, way.their_constants).across
+        edit = self._change.edit(way.constants)
+        base, mine = (
+            {term: (term.kind, term.text, label[-1]) for term, label in side.items()}
+            for side in edit.labels  # less their spelling, which `across` does not see
+        )
+        lost = Counter(base.values()) - Counter(mine.values())
+        gone = Counter(across.labels[0].values()) - Counter(across.labels[1].values())
+        return all(across.labels[0][term] in gone for term in base if base[term] in lost)
 
     def _by(self, way: Laid, is_strict: bool) -> Merged:
         change, theirs, across = self._change, self._theirs, way.across
@@ -192,10 +210,8 @@ class _Merge:
 
     def _checked_names(self, root: Term, way: Laid) -> Term:
         theirs, mine = way.across.theirs, self._change.edit(way.constants).theirs
-        known = {(v.name, fault) for side in (theirs, mine) for v, fault in faults_in(side.root)}
-        for variable, fault in faults_in(root):
-            if (variable.name, fault) not in known:
-                raise Conflicts([self._whole_conflict(f"`{variable.name}` {fault}")])
+        if faults := faults_in(root) - faults_in(theirs.root) - faults_in(mine.root):
+            raise Conflicts(map(self._whole_conflict, sorted(faults)))
         if way.constants is None and (twice := declared_twice(root)):
             raise Conflicts([self._whole_conflict(f"both have added a variable `{twice.name}`")])
         try:

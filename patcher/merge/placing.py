@@ -3,18 +3,32 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from itertools import zip_longest
+from itertools import takewhile, zip_longest
 from typing import NamedTuple
 
+from patcher.bundlers.early_exits import ends_in_jump
 from patcher.merge.conflicts import Clash
 from patcher.merge.correspondence import Correspondence
 from patcher.merge.edits import Rewrite
 from patcher.syntax.normal.effects import is_inert
 from patcher.syntax.normal.logic import COMPARISONS
-from patcher.syntax.normal.terms import BLOCK, FUNCTION, KEY, LISTS, STRING, Reach, Term
+from patcher.syntax.normal.terms import (
+    BLOCK,
+    FUNCTION,
+    KEY,
+    LISTS,
+    LITERALS,
+    LOOPS,
+    NAME,
+    STRING,
+    Reach,
+    Term,
+)
 
 _UNORDERED = ("object", "members")
 _POSITIONAL = ("arguments", "parameters")
+_DECIDING = ("if", "switch", "catch", FUNCTION, *LOOPS)  # whether or when the code in them runs
+_CASE_LABELS = (*LITERALS, NAME, ".")  # in `switch (true)`, two tests may both hold
 # What makes no sense without its other part: `40` is the limit of `slice` and of nothing else.
 _WITH_HEAD = ("pair", "assign", "declarator", "default", "field", ".", "[]", *COMPARISONS)
 _WITH_HEAD += ("+", "-", "*", "/", "%")
@@ -79,21 +93,49 @@ class Places:
                 raise Clash("upstream has changed what the patch replaces", _items(found))
         else:
             found = Placement(theirs.parent[first], theirs.index[first], theirs.index[last] + 1)
-            is_same_list = across.links.get(rewrite.parent) is found.parent
-            has_moved = any(item in across.moved for item in rewrite.old)
-            if (
-                has_moved
-                and (is_same_list or self.is_strict)
-                and found.parent.kind not in _UNORDERED
-            ):
-                raise Clash("upstream has moved what the patch replaces", [first])
+            if found.parent.kind not in _UNORDERED and self._has_moved_too_far(rewrite, found):
+                new_around = self._new_around(found.parent)
+                raise Clash(
+                    "upstream has moved what the patch replaces", new_around[-1:] or [first]
+                )
         if found.parent.kind != rewrite.parent.kind or not self._are_unchanged(
             rewrite.old, _items(found)
         ):
             raise Clash("upstream has changed what the patch replaces", _items(found))
         if len(rewrite.new) != len(rewrite.old):
             self._check_positions(rewrite, found.parent)
+        if found.parent.kind == BLOCK and self._takes_code_away(rewrite):
+            beside = found.parent.children[max(found.start - 1, 0) : found.end + 1]
+            if fresh := [step for step in beside if self._is_new_step(step)]:
+                raise Clash("upstream has added code beside what the patch moves", fresh)
         return found
+
+    def _has_moved_too_far(self, rewrite: Rewrite, found: Placement) -> bool:
+        """An edit follows code that upstream has only put inside something new, such as a `try`."""
+        across = self.across
+        is_same_list = across.links.get(rewrite.parent) is found.parent
+        if is_same_list and found.parent.kind in _POSITIONAL:
+            is_as_long = len(found.parent.children) == len(rewrite.parent.children)
+            if is_as_long and found.start != rewrite.start:
+                return True
+        if not any(item in across.moved for item in rewrite.old):
+            return False
+        if is_same_list or self.is_strict or self._takes_code_away(rewrite):
+            return True
+        return not rewrite.new and any(t.kind in _DECIDING for t in self._new_around(found.parent))
+
+    def _new_around(self, theirs: Term) -> list[Term]:
+        lineage = self.across.theirs.lineage(theirs)
+        return list(takewhile(lambda term: term not in self.across.backs, lineage))
+
+    def _takes_code_away(self, rewrite: Rewrite) -> bool:
+        """Whether mine has one of these items at another place."""
+        here = {term for item in rewrite.new for term in item.walk()}
+        kept = (self.edit.links[item] for item in rewrite.old if item in self.edit.links)
+        return any(item not in here for item in kept)
+
+    def _is_new_step(self, theirs: Term) -> bool:
+        return theirs not in self.across.backs and not is_inert_step(theirs)
 
     def _is_unchanged(self, base: Term, theirs: Term) -> bool:
         """But for the code that mine keeps, which may have changed inside."""
@@ -128,18 +170,31 @@ class Places:
         self._check_positions(rewrite, found.parent)
         if found.parent.kind in _UNORDERED and not self._has_order(rewrite, found.parent):
             return found._replace(start=found.end)
+        if found.parent.kind == "cases" and self._is_between_closed_cases(rewrite, found):
+            return found._replace(start=found.end)
         self._check_nothing_crosses(rewrite, found)
+        self._check_branch(rewrite.parent, found.parent)
         if self.is_strict and not all(map(is_inert_step, gone)):
             raise Clash("its steps differ there", fresh)
         if not fresh or (
             not gone and (all(map(is_inert_step, fresh)) or all(map(is_inert_step, rewrite.new)))
         ):
             return found._replace(end=found.start)
-        if len(fresh) == len(gone) and not (gone_before and gone_after):  # rewritten, one for one
+        has_moves = any(map(self.across.is_exact, gone))
+        if len(fresh) == len(gone) and not (has_moves or (gone_before and gone_after)):
+            # They are rewritten, one for one.
             at = found.start + len(gone_before)
             return Placement(found.parent, at, at)
         reason = "upstream has changed the code beside it" if gone else "both have added code there"
         raise Clash(reason, fresh)
+
+    def _is_between_closed_cases(self, rewrite: Rewrite, found: Placement) -> bool:
+        """Where no case runs on into the next, their order does not matter."""
+        ours, theirs = rewrite.parent.children[: rewrite.start], found.parent.children[: found.end]
+        if _runs_on(theirs) and not _runs_on(ours) and found.end < len(found.parent.children):
+            raise Clash("upstream lets the case before it run on", theirs[-1:])
+        is_closed = not any(map(_runs_on, (ours, theirs, rewrite.new)))
+        return is_closed and all(case.children[0].kind in _CASE_LABELS for case in rewrite.new)
 
     def _between_moved_neighbours(self, rewrite: Rewrite) -> Placement | None:
         """Upstream may have put a `try` or an `if` around both."""
@@ -163,6 +218,18 @@ class Places:
         ]:
             raise Clash("upstream spreads more properties into that object", added)
         return bool(spreads)
+
+    def _check_branch(self, block: Term, theirs: Term) -> None:
+        """Its test or one of its steps must show that it is still the branch for the same event."""
+        across = self.across
+        owner = across.ours.parent.get(block)
+        if block.kind != BLOCK or owner is None or owner.kind != "if":
+            return
+        other = across.theirs.parent[theirs]
+        is_same_test = other.kind == "if" and across.is_same(owner.children[0], other.children[0])
+        kept = (block.children[at] for at, _ in across.in_place(block))
+        if not is_same_test and not any(map(across.is_exact, kept)):
+            raise Clash("upstream has changed both the condition and its branch", [other])
 
     def _check_nothing_crosses(self, rewrite: Rewrite, found: Placement) -> None:
         """What ran before the new code must still run before it, and so for after."""
@@ -225,6 +292,14 @@ class Places:
 
 def _items(place: Placement) -> Sequence[Term]:
     return place.parent.children[place.start : place.end]
+
+
+def _runs_on(cases: Sequence[Term]) -> bool:
+    """Whether the last of them falls through."""
+    steps = cases[-1].children[1].children if cases else ()
+    while steps and steps[-1].kind == BLOCK:
+        steps = steps[-1].children
+    return bool(cases) and not ends_in_jump(steps)
 
 
 def _tells(term: Term) -> bool:

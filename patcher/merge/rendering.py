@@ -35,7 +35,9 @@ def rendered(
     """
     if is_statement and copy.written.kind == "definition":
         copy = copy.as_statement()
-    outer = {variable: spell(variable) for variable in copy.outer.values()}
+    # What it assigns to, as in `exports.close = ...`, is not there to be found.
+    target = copy.name_node.parent.name if copy.name_node and copy.name_node.parent else ""
+    outer = {v: v.name if v.name == target else spell(v) for v in copy.outer.values()}
     statement = statement_to_read(copy.node)
     is_as_written = all(variable.name == code for variable, code in outer.items())
     own = copy.name_node

@@ -1,8 +1,10 @@
 """Which items two sequences have in common, in order."""
 
+import operator
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Hashable, Iterable, Iterator, Sequence
+from itertools import takewhile
 from typing import Any, NamedTuple, TypeVar
 
 Pair = tuple[int, int]
@@ -24,12 +26,34 @@ class Gap(NamedTuple):
 def common(one: Sequence[_Item], other: Sequence[_Item]) -> list[Pair]:
     """The indexes of a longest common subsequence, by Myers' algorithm, which git uses too."""
     shared = set(one) & set(other)
+    if not shared:
+        return []
     ours = [at for at, item in enumerate(one) if item in shared]
     theirs = [at for at, item in enumerate(other) if item in shared]
-    found = _shortest_script([one[at] for at in ours], [other[at] for at in theirs])
-    return (
-        unique_in_order(one, other) if found is None else [(ours[a], theirs[b]) for a, b in found]
+    is_near = abs(len(ours) - len(theirs)) < _MOST_DIFFERENCES
+    found = (
+        _shortest_script([one[at] for at in ours], [other[at] for at in theirs])
+        if is_near
+        else None
     )
+    return _in_parts(one, other) if found is None else [(ours[a], theirs[b]) for a, b in found]
+
+
+def _in_parts(one: Sequence[_Item], other: Sequence[_Item]) -> list[Pair]:
+    """Cut where both start or end alike, and at the items that each has once."""
+    head = shared_start(one, other)
+    tail = shared_start(one[head:][::-1], other[head:][::-1])
+    pairs = [(at, at) for at in range(head)]
+    pairs += [(len(one) - back, len(other) - back) for back in range(tail, 0, -1)]
+    pairs = pairs or unique_in_order(one, other)
+    for gap in list(gaps_between(pairs, len(one), len(other))) if pairs else ():
+        inner = common(one[gap.start : gap.end], other[gap.other_start : gap.other_end])
+        pairs += [(gap.start + a, gap.other_start + b) for a, b in inner]
+    return sorted(pairs)
+
+
+def shared_start(one: Sequence[_Item], other: Sequence[_Item]) -> int:
+    return sum(1 for _ in takewhile(bool, map(operator.eq, one, other)))
 
 
 def _shortest_script(one: Sequence[_Item], other: Sequence[_Item]) -> list[Pair] | None:

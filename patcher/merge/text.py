@@ -1,12 +1,11 @@
 """A three-way merge of text, by lines or by words, with git's rule for what is a conflict."""
 
-import operator
 import re
 from collections.abc import Sequence
-from itertools import accumulate, takewhile
+from itertools import accumulate
 from typing import NamedTuple
 
-from patcher.merge.sequences import differences
+from patcher.merge.sequences import differences, shared_start
 from patcher.splices import Splice, spliced
 
 _LINE = re.compile(rb"[^\n]*\n|[^\n]+")
@@ -99,8 +98,8 @@ def word_splices(old: bytes, new: bytes, offset: int = 0) -> list[Splice]:
             b"".join(theirs[gap.other_start : gap.other_end]),
         )
         words = words_of_text(was), words_of_text(now)
-        head = _shared_start(*words)
-        tail = _shared_start(*(side[head:][::-1] for side in words))
+        head = shared_start(*words)
+        tail = shared_start(*(side[head:][::-1] for side in words))
         start, end = (
             sum(map(len, part)) for part in (words[0][:head], words[0][len(words[0]) - tail :])
         )
@@ -108,7 +107,3 @@ def word_splices(old: bytes, new: bytes, offset: int = 0) -> list[Splice]:
             Splice(starts[gap.start] + start, starts[gap.end] - end, 0, now[start : len(now) - end])
         )
     return found
-
-
-def _shared_start(one: list[bytes], other: list[bytes]) -> int:
-    return sum(1 for _ in takewhile(bool, map(operator.eq, one, other)))

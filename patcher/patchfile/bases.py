@@ -10,8 +10,10 @@ from patcher.bundlers.numbered_names import original_name
 from patcher.merge.change import Change
 from patcher.patchfile.diffs import with_diff
 from patcher.patchfile.schema import BaseTable, EditionTable, NameTable
-from patcher.syntax.scope.globals import GLOBALS
+from patcher.syntax.scope.globals import COMMONJS_GLOBALS, GLOBALS
 from patcher.syntax.scope.named import value_of
+
+_HOSTS = GLOBALS | COMMONJS_GLOBALS
 
 
 class Bases:
@@ -85,7 +87,7 @@ class Kept:
 
     def referent(self, name: str) -> Referent:
         entry = self.entry(name)
-        is_global = entry.is_global or (name not in self._names and name in GLOBALS)
+        is_global = entry.is_global or (name not in self._names and name in _HOSTS)
         own = original_name(name.rpartition(".")[2]) if entry.name is None else entry.name
         found = Referent(
             own, entry.source, entry.specifier, entry.export, entry.value, entry.assigned, is_global

@@ -20,6 +20,8 @@ MAX_FILE_BYTES = 2**20
 _Text = Annotated[str, msgspec.Meta(min_length=1)]
 _Texts = _Text | Annotated[tuple[_Text, ...], msgspec.Meta(min_length=1)]
 _ID = re.compile(r"\w[\w.+-]*")
+# The only place where a backport of patcher 0.1 says what it was made on.
+_RELEASE_IN_COMMENT = re.compile(r"(?m)^# Merged into \w+, the source of \S+ (\S+)\.$")
 PATCH_NAME = re.compile(r"([^.].*?)\.toml(\.txt)?", re.IGNORECASE)  # Notepad adds the .txt
 
 
@@ -100,6 +102,7 @@ class FileTable(_Table, frozen=True, kw_only=True):
     create: str | CodeFile | None = None
     executable: bool = False
     delete: bool = False
+    digest: _Text | None = None  # of the file to delete
     count: Annotated[int, msgspec.Meta(ge=1)] | None = None
     optional: bool = False
     versions: _Text | None = None
@@ -116,6 +119,8 @@ class FileTable(_Table, frozen=True, kw_only=True):
             raise ValueError(f"`versions` is not a version range: {self.versions}")
         if self.executable and self.create is None:
             raise ValueError("`executable` goes with `create`")
+        if self.digest and not self.delete:
+            raise ValueError("`digest` goes with `delete = true`")
 
 
 class CheckTable(_Table, frozen=True, kw_only=True):
@@ -323,7 +328,10 @@ def read_patch_file(path: Path) -> PatchFile:
 
 def from_toml(text: str, origin: object) -> PatchTable:
     try:
-        return from_data(_as_typed(tomllib.loads(text)), origin)
+        data = _as_typed(tomllib.loads(text))
+        if release := _RELEASE_IN_COMMENT.search(text):
+            data.setdefault("made_on", release[1])
+        return from_data(data, origin)
     except (RecursionError, ValueError) as error:
         raise BadPatch(origin, *explain_toml_error(text, str(error))) from None
 

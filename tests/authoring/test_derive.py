@@ -6,7 +6,7 @@ import pytest
 
 from patcher.patchfile.states import State
 from tests.support.derived import derived, planned
-from tests.support.packages import make_package
+from tests.support.packages import make_package, node
 from tests.support.trees import tree
 
 PLAIN = """\
@@ -198,7 +198,7 @@ def test_an_edit_reaches_a_minified_twin(carried):
     twin = "function folders(e){let t=[e.home];return t}"
     later = {"a.js": code, "worker.mjs": twin}
     files = carried(code, "\treturn", "\tfound.push(settings.extra);\n\treturn", later)
-    assert tree(files["worker.mjs"]) == tree(twin.replace("return", "t.push(e.extra);return"))
+    assert node("-p", files["worker.mjs"] + "; folders({ home: 1, extra: 2 })") == "[ 1, 2 ]"
 
 
 def test_one_of_two_with_the_same_code_is_not_guessed(carried):

@@ -7,7 +7,9 @@ const isScoped = (node) => /Declaration$/.test(node.type) && node.kind !== "var"
 
 function plain(key, value) {
   if (key === "start" || key === "end" || key === "shorthand") return undefined;
-  if (key === "raw" && this.type === "Literal") return undefined;
+  if (key === "raw") return undefined;
+  // Only a tag can see how a template is spelled.
+  if (key === "quasi") return { ...value, spelled: value.quasis.map((part) => part.value.raw) };
   if (typeof value === "bigint") return `${value}n`;
   if (Array.isArray(value)) return value.filter((item) => item?.type !== "EmptyStatement");
   if (key === "key" && !this.computed && value.type !== "PrivateIdentifier")

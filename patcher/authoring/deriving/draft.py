@@ -123,7 +123,9 @@ class Draft:
 
     def add(self, new: Copy, text: bytes, aliases: Mapping[str, str], **neighbours: Any) -> str:
         key = self._new_base(new, None)
-        self._unnamed.append((key, None, new, dict(aliases)))
+        # `Pool.prototype.close = ...` uses `Pool` too.
+        is_property = new.name_node and new.name_node.field == "property"
+        self._unnamed.append((key, None, new.as_statement() if is_property else new, dict(aliases)))
         self._add_diff(key, text + b"\n", new.place, **neighbours)
         return key
 

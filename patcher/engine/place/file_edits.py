@@ -17,7 +17,7 @@ from patcher.engine.plan import Site
 from patcher.errors import PatcherError
 from patcher.patchfile.schema import FileTable
 from patcher.splices import Splice, spliced
-from patcher.store.ledger import Edits
+from patcher.store.ledger import Edits, digest
 from patcher.store.store import Store, patched
 from patcher.syntax.parse.module import Module, Unreadable
 from patcher.syntax.scope.links import Links, resolved
@@ -76,6 +76,8 @@ def _places(table: FileTable, content: bytes | None) -> list[TextSite]:
         fault = f"{table.path} is not there"
     elif not table.delete:
         return place_text(table, content)
+    elif table.digest and table.digest != _digest_of(content):
+        fault = f"upstream has changed {table.path}, which the patch deletes"
     elif table.find is None or occurrences(table.find.encode(), content, "\r" in table.find):
         return [(0, Presence.TO_DO, [Splice(0, len(content), 0, b"", file="deleted")])]
     else:
@@ -83,6 +85,10 @@ def _places(table: FileTable, content: bytes | None) -> list[TextSite]:
     if table.optional:
         return []
     raise Drift(fault)
+
+
+def _digest_of(content: bytes) -> str:
+    return digest(content.replace(b"\r\n", b"\n"))[:16]
 
 
 def links_of(found: FileTablesFit, splices: Edits, bundle: Bundle) -> Iterator[Link]:
@@ -137,7 +143,7 @@ def tables_between(path: str, old: bytes | None, new: bytes | None) -> list[File
     if old == new:
         return []
     if new is None:
-        return [FileTable(path=path, delete=True)]
+        return [FileTable(path=path, delete=True, digest=_digest_of(old or b""))]
     if old is None:
         return [FileTable(path=path, create=_text(new, path))]
     pairs = list(derive_texts(old, new))

@@ -13,6 +13,7 @@ from patcher.splices import Splice, spliced, splices_between
 _CONTEXT_LINES = 3
 _LONG_LINE = 400  # beyond it, context is counted in bytes
 _LINE = re.compile(rb"[^\n]*\n|[^\n]+")
+_COMMAND_LINE = re.compile(rb"#!.*\n")  # a file has just one place for it
 
 Span = tuple[int, int]
 
@@ -65,7 +66,8 @@ def _evidence(old: bytes, new: bytes, span: Span, content: bytes) -> Presence | 
         at_start or _opens_alike(old, new),
         at_end or _opens_alike(old[::-1], new[::-1]),
     ]
-    if all(sides):
+    is_command_line = at_start and all(map(_COMMAND_LINE.fullmatch, (old, new)))
+    if all(sides) or is_command_line:
         return Presence.DONE
     # What is left of a deletion at the edge is also there when upstream rewrote that text.
     if new in old:

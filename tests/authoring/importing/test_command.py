@@ -11,6 +11,7 @@ from tests.support.projects import library
 
 CODE = library("1.0.0")
 FIXED = CODE.replace("plain", "fixed")
+MAPPED = "//# sourceMappingURL=index.js.map"
 JSX = "export const View = () => (\n  <b>plain</b>\n);\n"
 
 
@@ -37,8 +38,9 @@ def write_diff(site, before, after):
         (CODE, CODE.replace("Notes", "Remarks")),
         (JSX, JSX.replace("plain", "fixed")),
         (CODE, FIXED.replace("function say", "/* @__NO_SIDE_EFFECTS__ */\nfunction say")),
+        (CODE + MAPPED, CODE + MAPPED + "\nexports.added = 2;\n"),
     ],
-    ids=["only a comment", "JSX", "a comment that a bundler obeys"],
+    ids=["only a comment", "JSX", "a comment that a bundler obeys", "after the last line"],
 )
 def test_where_the_tree_does_not_tell_the_bytes_are_the_diffs(site, before, after):
     package = install(site, {"index.js": before})

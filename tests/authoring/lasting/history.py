@@ -17,11 +17,11 @@ from patcher.errors import PatcherError
 from patcher.splices import spliced
 from tests.authoring.lasting.sweep import release, with_acorn
 from tests.support.derived import derived, planned
-from tests.support.trees import tree_or_none
+from tests.support.trees import tree, tree_or_none
 
 HISTORIES = ("vite@8.0.0,8.1.0,8.4.0", "astro@5.0.0,5.8.0,5.16.0", "svelte@5.20.0,5.33.0,5.45.0")
 COLUMNS = ("same as git", "only ours", "only git", "neither", "unconfirmed", "refused", "wrong")
-WORD = re.compile(r"[\w$]+|[^\s\w(){},;'\"]")
+SILENT = ("Block", "Expression")
 
 
 def git_merge(base, mine, theirs):
@@ -35,8 +35,18 @@ def git_merge(base, mine, theirs):
 
 
 def words(text):
-    """Without the numbers that a bundler gives to names."""
-    return [re.sub(r"(?<=[a-zA-Z_])\$?\d+$", "", word) for word in WORD.findall(text)]
+    """Its names, values and operators, without the numbers that a bundler gives to names."""
+    return [re.sub(r"(?<=[a-zA-Z_])\$?\d+$", "", word) for word in leaves(tree(text))]
+
+
+def leaves(node):
+    for key, value in node.items() if isinstance(node, dict) else enumerate(node):
+        if isinstance(value, dict | list):
+            yield from leaves(value)
+        elif key == "type" and value.endswith("Statement") and not value.startswith(SILENT):
+            yield value
+        elif key in ("name", "key", "value", "cooked", "pattern", "operator", "kind"):
+            yield from re.findall(r"[\w$]+|\S", str(value))
 
 
 def is_confirmed(base, mine, theirs, result):
@@ -75,7 +85,8 @@ def verdict(case, old, new):
     if by_git and tree_or_none(result) == tree_or_none(by_git):
         return "same as git", ""
     if by_git:
-        return "same as git" if words(result) == words(by_git) else "wrong", result
+        is_same = tree_or_none(by_git) and words(result) == words(by_git)
+        return "same as git" if is_same else "wrong", result
     return "only ours" if is_confirmed(*texts, result) else "unconfirmed", result
 
 

@@ -1,0 +1,4 @@
+function cleanName(name) {
+  return name;
+}
+exports.cleanName = cleanName;

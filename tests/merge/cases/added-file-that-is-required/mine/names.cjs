@@ -1,0 +1,4 @@
+function cleanName(name) {
+  return require("./trim.cjs")(name);
+}
+exports.cleanName = cleanName;

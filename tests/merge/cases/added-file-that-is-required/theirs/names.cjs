@@ -1,0 +1,5 @@
+function cleanName(name) {
+  console.debug("cleaning");
+  return name;
+}
+exports.cleanName = cleanName;

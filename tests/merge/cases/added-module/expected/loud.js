@@ -1,0 +1,3 @@
+export function loud(text) {
+  return text.toUpperCase();
+}

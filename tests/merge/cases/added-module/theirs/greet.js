@@ -1,0 +1,4 @@
+export function greet(text) {
+  text ??= "";
+  return text.trim();
+}

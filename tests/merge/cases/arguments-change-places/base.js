@@ -1,0 +1,3 @@
+export function copyAll(from, to) {
+  return globalThis.transfer(from, to, 3, 500);
+}

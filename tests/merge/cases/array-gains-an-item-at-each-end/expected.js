@@ -1,0 +1,1 @@
+export const ENDINGS = [".jsx", ".js", ".mjs", ".cjs", ".node"];

@@ -1,0 +1,1 @@
+export const ENDINGS = [".js", ".mjs", ".cjs", ".node"];

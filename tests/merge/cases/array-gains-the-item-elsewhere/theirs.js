@@ -1,0 +1,1 @@
+export const ENDINGS = [".node", ".js", ".mjs", ".cjs"];

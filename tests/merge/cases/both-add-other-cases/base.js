@@ -1,0 +1,10 @@
+export function describe(event) {
+  switch (event.kind) {
+    case "open":
+      return "opened";
+    case "close":
+      return "closed";
+    default:
+      return "unknown";
+  }
+}

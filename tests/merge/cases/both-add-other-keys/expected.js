@@ -1,0 +1,8 @@
+export function defaults() {
+  return {
+    retries: 3,
+    timeout: 500,
+    proxy: null,
+    verifyPeer: true,
+  };
+}

@@ -1,0 +1,7 @@
+export function defaults() {
+  return {
+    retries: 3,
+    timeout: 500,
+    verifyPeer: true,
+  };
+}

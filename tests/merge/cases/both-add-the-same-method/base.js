@@ -1,0 +1,5 @@
+export class Pool {
+  open(path) {
+    return path.trim();
+  }
+}

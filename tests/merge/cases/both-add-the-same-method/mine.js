@@ -1,0 +1,8 @@
+export class Pool {
+  open(path) {
+    return path.trim();
+  }
+  close() {
+    this.handles = [];
+  }
+}

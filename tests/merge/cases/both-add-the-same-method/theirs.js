@@ -1,0 +1,8 @@
+export class Pool {
+  close() {
+    this.closed = true;
+  }
+  open(path) {
+    return path.trim();
+  }
+}

@@ -1,0 +1,11 @@
+export function describe(event) {
+  switch (event.kind) {
+    case "open":
+      return "opened";
+    case "close":
+      return "closed";
+    case "reset":
+    default:
+      return "unknown";
+  }
+}

@@ -1,0 +1,5 @@
+#!/usr/bin/env node
+function showBanner() {
+  console.log("starting up");
+}
+showBanner();

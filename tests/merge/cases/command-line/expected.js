@@ -1,0 +1,6 @@
+#!/opt/tools/bin/node
+function showBanner() {
+  console.log("ready");
+  console.log(process.version);
+}
+showBanner();

@@ -1,0 +1,5 @@
+#!/opt/tools/bin/node
+function showBanner() {
+  console.log("ready");
+}
+showBanner();

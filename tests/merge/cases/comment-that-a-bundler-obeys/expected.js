@@ -1,0 +1,4 @@
+export function loadPlugin(url) {
+  const retries = 3;
+  return import(/* webpackIgnore: true */ url).then((found) => found.start(retries, url));
+}

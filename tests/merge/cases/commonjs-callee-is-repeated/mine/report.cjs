@@ -1,0 +1,7 @@
+"use strict";
+const _boxes = require("./boxes.cjs");
+function buildReport(title) {
+  const heading = "report for " + title;
+  return (0, _boxes.wrapValue)([(0, _boxes.wrapValue)({ heading, encoding: "utf8" })]);
+}
+exports.buildReport = buildReport;

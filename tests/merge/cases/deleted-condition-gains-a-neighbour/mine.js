@@ -1,0 +1,1 @@
+function Qa(e,t,n){if(e.from||e.count)return"rows shown from "+e.from;return n.fallbackLabel}export{Qa as label};

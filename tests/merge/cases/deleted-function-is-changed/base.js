@@ -1,0 +1,6 @@
+export function greet(text) {
+  return text.trim();
+}
+function legacyGreeting(text) {
+  return `Hello, ${text}`;
+}

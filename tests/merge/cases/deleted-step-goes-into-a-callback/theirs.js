@@ -1,0 +1,4 @@
+export function release(pool) {
+  pool.flush(() => pool.trim(true));
+  return pool.busy;
+}

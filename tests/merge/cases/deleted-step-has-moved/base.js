@@ -1,0 +1,5 @@
+export function release(pool) {
+  pool.flush();
+  pool.trim();
+  return pool.busy;
+}

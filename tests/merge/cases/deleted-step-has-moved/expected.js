@@ -1,0 +1,4 @@
+export function release(pool) {
+  pool.flush();
+  return pool.busy;
+}

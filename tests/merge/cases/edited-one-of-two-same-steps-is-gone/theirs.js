@@ -1,0 +1,4 @@
+export function settle(queue) {
+  queue.drain();
+  queue.mark("second pass");
+}

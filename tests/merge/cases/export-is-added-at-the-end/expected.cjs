@@ -1,0 +1,2 @@
+exports.first = 5;
+exports.second = () => exports.first + 1;

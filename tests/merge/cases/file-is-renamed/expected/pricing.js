@@ -1,0 +1,3 @@
+export function price(order) {
+  return order.total ** 3;
+}

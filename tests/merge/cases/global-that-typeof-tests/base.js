@@ -1,0 +1,3 @@
+export function report(problem) {
+  console.warn(problem.message);
+}

@@ -1,0 +1,8 @@
+const known = new Set(["docs/", "docs/secret"]);
+export function open(folder, name) {
+  const file = folder + name;
+  if (known.has(file)) {
+    console.debug("found");
+    return { file };
+  }
+}

@@ -1,0 +1,6 @@
+export function release(pool) {
+  pool.flush();
+  pool.trim();
+  pool.report();
+  return pool.busy;
+}

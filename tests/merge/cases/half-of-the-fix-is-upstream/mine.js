@@ -1,0 +1,6 @@
+export function defaults() {
+  return {
+    retries: 4,
+    timeout: 9000,
+  };
+}

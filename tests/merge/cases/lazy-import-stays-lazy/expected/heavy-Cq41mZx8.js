@@ -1,0 +1,5 @@
+function heavyTask() {
+  return "heavy";
+}
+globalThis.loaded = true;
+export { heavyTask };

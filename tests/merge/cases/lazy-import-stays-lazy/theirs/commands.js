@@ -1,0 +1,3 @@
+export async function handleCommand(name) {
+  return name;
+}

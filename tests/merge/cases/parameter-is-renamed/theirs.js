@@ -1,0 +1,5 @@
+export function release(workers) {
+  workers.flush();
+  workers.trim();
+  return workers.busy;
+}

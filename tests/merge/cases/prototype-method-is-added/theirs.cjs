@@ -1,0 +1,8 @@
+function WorkerPool(size) {
+  this.size = size;
+  this.handles = [];
+}
+WorkerPool.prototype.open = function (path) {
+  return this.handles.push(path);
+};
+module.exports = WorkerPool;

@@ -1,0 +1,8 @@
+export async function save(store, entry) {
+  const key = entry.id;
+  await store.transaction(async () => {
+    await store.put(key, entry);
+    store.emit("saved", key);
+  });
+  store.close();
+}

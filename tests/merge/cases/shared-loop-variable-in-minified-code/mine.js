@@ -1,0 +1,1 @@
+function Qa(e){var t=[];for(let n=0;n<e.workerCount;n++)t.push(()=>e.startWorker(n));return t}export{Qa as starters};

@@ -1,0 +1,5 @@
+export function release(pool) {
+  pool.trim(pool.limit);
+  pool.flush();
+  return pool.busy;
+}

@@ -1,0 +1,5 @@
+export function release(pool) {
+  pool.trim();
+  pool.flush();
+  return pool.busy;
+}

@@ -1,0 +1,5 @@
+export function release(pool) {
+  pool.flush();
+  pool.trim(pool.limit);
+  return pool.busy;
+}

@@ -1,0 +1,6 @@
+export interface Options {
+  host: string | URL;
+  port: number;
+  path: string;
+  timeout?: number;
+}

@@ -1,0 +1,6 @@
+export function defaults() {
+  return {
+    retries: 3,
+    timeout: 500,
+  };
+}

@@ -1,0 +1,7 @@
+export function summarize(rows, limit) {
+  const shown = rows.slice(0, limit);
+  const lines = shown.map((row) => row.title);
+  console.debug("summarized");
+  console.debug(Number(limit));
+  return lines.join(", ");
+}

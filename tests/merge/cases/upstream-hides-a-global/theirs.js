@@ -1,0 +1,8 @@
+export function summarize(rows, limit) {
+  const Number = rows.numberFormat;
+  Number.reset();
+  const shown = rows.slice(0, limit);
+  const lines = shown.map((row) => row.title);
+  console.debug("summarized");
+  return lines.join(", ");
+}

@@ -1,0 +1,7 @@
+export function release(pool) {
+  pool.flush();
+  if (pool.isEmpty) return 0;
+  pool.trim();
+  pool.unlock();
+  return pool.busy;
+}

@@ -1,0 +1,7 @@
+export function defaults() {
+  return {
+    retries: 3,
+    timeout: 9000,
+    ...globalThis.site,
+  };
+}

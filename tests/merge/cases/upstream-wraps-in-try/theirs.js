@@ -1,0 +1,7 @@
+export function release(pool) {
+  try {
+    pool.flush();
+    pool.trim();
+  } catch {}
+  return pool.busy;
+}

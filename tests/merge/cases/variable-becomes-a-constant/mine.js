@@ -1,0 +1,7 @@
+export function summarize(rows, limit) {
+  const shown = rows.slice(0, limit);
+  let lines = shown.map((row) => row.title);
+  console.debug("summarized");
+  lines = lines.filter(Boolean);
+  return lines.join(", ");
+}

@@ -1,0 +1,6 @@
+export async function save(store, entry) {
+  const id = entry.id;
+  const key = store.keyFor(id);
+  await store.put(key, entry);
+  store.emit("saved", key);
+}

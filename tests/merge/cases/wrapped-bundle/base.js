@@ -1,0 +1,10 @@
+(function (exports) {
+  function usage() {
+    return "Show the old help";
+  }
+  function version() {
+    return "one";
+  }
+  exports.usage = usage;
+  exports.version = version;
+})(globalThis);

@@ -1,0 +1,10 @@
+(function (exports) {
+  function usage() {
+    return "Show the new help";
+  }
+  function version() {
+    return "one";
+  }
+  exports.usage = usage;
+  exports.version = version;
+})(globalThis);
