@@ -173,7 +173,7 @@ class Bundle:
         return {target for specifier in specifiers if (target := self.target(path, specifier))}
 
     def imported_by(self, path: str) -> set[str]:
-        """The scripts that this one may load as it starts. That takes no parsing, and errs to more."""
+        """The scripts that this one may load as it starts. It parses nothing, and errs to more."""
         if path not in self._imported:
             found = {each.decode(errors="replace") for each in STATIC_PATH.findall(self.read(path))}
             self._imported[path] = {target for each in found if (target := self.target(path, each))}

@@ -14,7 +14,7 @@ from patcher.syntax.parse.module import Unreadable
 from patcher.syntax.parse.tree import Node
 from patcher.syntax.scope.bindings import REFERENCES
 
-# Letters from which a name is searched for in every file, and not only in those that import its file.
+# Letters from which a name is sought in every file, and not only in those that import its own.
 _RARE_NAME = 8
 
 
@@ -24,7 +24,7 @@ class Use(NamedTuple):
 
 
 def uses_of(bundle: Bundle, one: Copy) -> Iterator[Use]:
-    """Those in its own file first. Minified code in other files has other names, and is left out."""
+    """Those in its own file first. Other files of minified code are left out."""
     name = one.name_node
     if name is None or one.is_member or (name.kind != "identifier" and not _is_export(name)):
         return

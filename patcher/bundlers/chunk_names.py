@@ -13,14 +13,16 @@ from patcher.syntax.normal.terms import Reach, Term
 # Any relative path in quotes, so that `import()` counts too, and no file has to be parsed.
 QUOTED_PATH = re.compile(rb"""["'`](\.\.?/[^"'`\s]{1,200})["'`]""")
 STATIC_PATH = re.compile(
-    rb"""\.(?:(?<=from ["'`]\.)|(?<=from["'`]\.)|(?<=import ["'`]\.)|(?<=import["'`]\.)|(?<=require\(["'`]\.))\.?/[^"'`\s]{0,200}"""
+    rb"""\.(?:(?<=from ["'`]\.)|(?<=from["'`]\.)"""
+    rb"""|(?<=import ["'`]\.)|(?<=import["'`]\.)|(?<=require\(["'`]\.))\.?/[^"'`\s]{0,200}"""
 )
 HASHED_FILE = re.compile(rb"\.{0,2}/?[\w./@-]*[-.]((?=[\w-]*[A-Z0-9])[\w-]{8,})\.(?:[cm]?js|css)")
 
 _LONGEST_LOAD = 300  # bytes
 _LOAD = re.compile(
     rb"""Promise\.resolve\(\)\.then\((?:\(\)=>|function\(\)\{return)  # and then the module:
-        (?: \([\w$]+\(\),[\w$]+\) | [\w$]+ | (?:/\*.*?\*/)?(?:[\w$.]+\()*require\(.\.\.?/[^()]*\)[,\d)]* )
+        (?: \([\w$]+\(\),[\w$]+\) | [\w$]+
+          | (?:/\*.*?\*/)?(?:[\w$.]+\()*require\(.\.\.?/[^()]*\)[,\d)]* )
     ;?\}?\)""",
     re.VERBOSE,
 )

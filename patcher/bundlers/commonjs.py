@@ -74,8 +74,8 @@ def commonjs_export(module: Module, name: str) -> Node | str | None:
         if assignment and node.parent and exports_a_value(node.parent.parts[0], assignment):
             return node
     getter = re.search(
-        rb"""(?<![\w$])%s["']?\s*(?::|, \{[^{}]*get:)\s*(?:\(\)\s*=>\s*\(?|function\s*\(\)\s*\{\s*return )([\w$]+)[\s;,})]"""
-        % word,
+        rb"""(?<![\w$])%s["']?\s*(?::|, \{[^{}]*get:)\s*"""
+        rb"""(?:\(\)\s*=>\s*\(?|function\s*\(\)\s*\{\s*return )([\w$]+)[\s;,})]""" % word,
         module.code,
     )
     if getter:
@@ -93,8 +93,8 @@ def commonjs_export_places(code: bytes, name: str) -> list[int]:
     forms = [
         rb"exports(?:\$\d)?\.(%s)\s*=(?!=)" % word,
         rb"""defineProperty\(\s*[\w$]+,\s*["'`](%s)["'`],\s*\{\s*enumerable""" % word,
-        rb"(?<![\w$])(%s)\s*:\s*(?:\(\)\s*=>\s*\(?(?:/\*.*?\*/\s*)?[\w$.]+\)?\s*[,}]|function\s*\(\)\s*\{\s*return [\w$.]+;?\s*\})"
-        % word,
+        rb"(?<![\w$])(%s)\s*:\s*(?:\(\)\s*=>\s*\(?(?:/\*.*?\*/\s*)?[\w$.]+\)?\s*[,}]"
+        rb"|function\s*\(\)\s*\{\s*return [\w$.]+;?\s*\})" % word,
         rb"(?<![\w$.])[\w$]{1,2}\.(%s)=[\w$]+[,;}]" % word,  # a minified wrapper's `exports`
     ]
     return sorted(found.start(1) for form in forms for found in re.finditer(form, code))

@@ -9,7 +9,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
 
-from patcher.syntax.match.old_terms import is_boolean, split_strings, term_of
+from patcher.syntax.match.pattern_terms import is_boolean, split_strings, term_of
 from patcher.syntax.parse.tree import DECLARATIONS, FUNCTIONS, Node, unparenthesized
 
 _LOOPS = ("for_statement", "for_in_statement", "while_statement", "do_statement")

@@ -35,7 +35,7 @@ _AROUND_WRAPPER = frozenset(
 }
 _TABLE = re.compile(
     rb"""\{ (?:\s|/\*.*?\*/)* (?:\d+|"[^"\n]*/[^"\n]*")   # a module's id,
-        (?: :(?:[\s(]|/\*.*?\*/)* (?:function\s*\(|[\w$,\s]*\)?\s*=>) | \( )   # and its function""",
+        (?: :(?:[\s(]|/\*.*?\*/)* (?:function\s*\(|[\w$,\s]*\)?\s*=>) | \( )  # and its function""",
     re.VERBOSE | re.DOTALL,
 )
 _HELPER = re.compile(rb"__(?:commonJS|esm)\w*")
@@ -105,7 +105,7 @@ def _uses_lazy_helper(callee: Node) -> bool:
 
 @lru_cache(maxsize=4)
 def _lazy_helpers(code: bytes) -> frozenset[bytes]:
-    """Both are a function that gives a function: `(a, b) => () => (...)`. They come first in a file."""
+    """`__esm` and `__commonJS` are both `(a, b) => () => (...)`, and come first in a file."""
     return frozenset(re.findall(rb"([\w$]+)=\([\w$,]+\)=>\(\)=>", code[:_HELPERS_WITHIN]))
 
 
@@ -113,7 +113,7 @@ _HELPERS_WITHIN = 200_000  # bytes
 
 
 def holds_modules(braces: Node) -> bool:
-    """Whether this is a wrapper's body, or webpack's table of wrappers. It may be parsed as empty."""
+    """For a wrapper's body, and webpack's table of wrappers. It may be parsed as empty."""
     return is_module_body(braces) or (
         braces.kind == "object" and bool(_TABLE.match(braces.code, braces.start))
     )

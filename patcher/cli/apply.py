@@ -1,5 +1,6 @@
 """`patcher [--dry-run]` and `patcher --apply`."""
 
+from collections import defaultdict
 from typing import Annotated
 
 import typer
@@ -7,13 +8,15 @@ import typer
 from patcher import __version__
 from patcher.apply.location import Location
 from patcher.apply.request import Request
+from patcher.apply.result import Result
 from patcher.cli import options
 from patcher.cli.locate import run_pipeline
 from patcher.cli.output import say
 from patcher.cli.report import Report
-from patcher.cli.result_text import print_result
+from patcher.cli.result_text import print_explanations, print_result
 from patcher.engine.library import load_patches
 from patcher.errors import Exit, PatcherError
+from patcher.patchfile.states import State
 from patcher.service.settings import DEFAULT_STAY_UP, DEFAULT_TIMEOUT, RestartSettings
 
 
@@ -23,6 +26,9 @@ def apply(
         bool, typer.Option("--dry-run", help="Show what would change. This is the default.")
     ] = False,
     write: Annotated[bool, typer.Option("--apply", help="Put the patches in place.")] = False,
+    explain: Annotated[
+        bool, typer.Option("--explain", help="Say why each possible copy is taken or left.")
+    ] = False,
     against: options.Against = None,
     root: options.Root = None,
     project: options.Project = None,
@@ -46,8 +52,8 @@ def apply(
     if version:
         say(f"patcher {__version__}")
         return Exit.OK
-    if write and (dry_run or against):
-        other = "--dry-run" if dry_run else "--against"
+    if write and (dry_run or against or explain):
+        other = "--dry-run" if dry_run else "--against" if against else "--explain"
         raise PatcherError(f"--apply cannot go with {other}, which only looks.", "Leave one out.")
     how = RestartSettings(restart_command, health_command, health_timeout, stay_up)
     location = Location(root, package, unit, node, against)
@@ -55,10 +61,24 @@ def apply(
     if project:
         from patcher.cli.project import ProjectRun
 
-        return ProjectRun(project, location, patches or ()).run(request).finish(as_json)
+        run = ProjectRun(project, location, patches or ()).run(request)
+        extra = _explained(run.done.result, as_json) if explain else {}
+        return run.print_json(False, **extra) if as_json else run.finish(as_json)
     result = run_pipeline(location, load_patches(patches or ()), request)
-    report = Report.of(result, **location.as_json())
+    extra = _explained(result, as_json) if explain else {}
+    report = Report.of(result, False, **location.as_json(), **extra)
     return report.finish(as_json, lambda: print_result(result, request, location))
+
+
+def _explained(result: Result, as_json: bool) -> dict[str, object]:
+    """Prints the verdicts on each patch's candidates, or gives them as a key for the JSON."""
+    verdicts: dict[str, list[str]] = defaultdict(list)
+    for outcome in (outcome for each in result.installs for outcome in each.outcomes):
+        if outcome.state is not State.NOT_APPLICABLE:
+            verdicts[outcome.id] += outcome.explanations
+    if not as_json:
+        print_explanations(verdicts)
+    return {"explanations": verdicts}
 
 
 def _refuse_early_options(context: typer.Context) -> None:

@@ -1,5 +1,7 @@
 """The pipeline's result as text."""
 
+from collections.abc import Mapping, Sequence
+
 from patcher.apply.location import Location
 from patcher.apply.request import Request
 from patcher.apply.result import InstallResult, RestartResult, Result
@@ -28,6 +30,14 @@ def print_result(result: Result, request: Request, location: Location) -> None:
     if result.changed and not result.restart:
         say("A running service needs a restart to load the change.")
     print_restart(result.restart)
+
+
+def print_explanations(verdicts: Mapping[str, Sequence[str]]) -> None:
+    for name, lines in verdicts.items():
+        say((name, "bold"))
+        for line in lines or ["no other code came into question"]:
+            say(f"  {line}")
+        say()
 
 
 def print_restart(restart: RestartResult | None) -> None:

@@ -41,6 +41,7 @@ class Edit(NamedTuple):
     imports: tuple[ImportTable, ...]
     table: EditTable
     prefer: tuple[Selector, ...] = ()
+    is_on_own_release: bool = False  # the one that it was written for
 
     @property
     def text(self) -> bytes:

@@ -15,7 +15,8 @@ _FORKS.set_forkserver_preload(
         "patcher.engine.planner",
         "patcher.authoring.new",
         "patcher.authoring.importing.converting",
-        "tests.behaviour.sweep",
+        "tests.behaviour.cache",  # each fork imports the main module again, and so these
+        "tests.behaviour.keeping",
     ]
 )
 

@@ -212,7 +212,8 @@ class Linker:
                 usable = [c for c in usable if loaded & bundle.loaded_with(c.module.path)] or usable
             if len(usable) > 1:
                 raise Drift(
-                    f"`{definition.title}` is ambiguous for {path}: it is defined at {usable[0].place} and {usable[1].place}"
+                    f"`{definition.title}` is ambiguous for {path}: "
+                    f"it is defined at {usable[0].place} and {usable[1].place}"
                 )
             if usable:
                 return usable[0]
@@ -298,7 +299,8 @@ class Linker:
                 else self.define(definition, module, place)
             )
         raise Drift(
-            f"at {module.place(place.start)}, `{name}` is not found: the definition that it meant is not in this build"
+            f"at {module.place(place.start)}, `{name}` is not found: "
+            "the definition that it meant is not in this build"
         )
 
     def _can_be_repeated(self, definition: Copy, referent: Referent, module: Module) -> bool:

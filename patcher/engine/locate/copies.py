@@ -222,7 +222,7 @@ class CopyFinder:
     def _trace(
         self, one: Copy, copies: Copies, unsure: list[tuple[Copy, Verdict]], known: Sequence[Use]
     ) -> set[str]:
-        """Follows its users into the other builds. Gives the files in which they tell where it is."""
+        """Follows its users into the other builds. Gives the files in which they locate it."""
         is_constant = one.written.kind == "definition" and function_of(one.node) is None
         is_foldable = can_be_folded(one)
         doubted = {copy.module.path for copy, _ in unsure}
@@ -264,7 +264,7 @@ class CopyFinder:
     def _twins_of_users(
         self, uses: list[Use], paths: Paths, depth: int
     ) -> Iterator[tuple[Use, Copy, bool]]:
-        """Each with whether it is the user's own copy, and not that of code which it is inlined in."""
+        """Each with whether it is the user's own copy, and not code that has the user inlined."""
         searches = [Search(self._bundle, use.user) for use in uses]
         self._bundle.index(needle for search in searches for needle in search.needles())
         quiet = CopyFinder(self._bundle, self._paths)
@@ -381,7 +381,8 @@ def _mentions(user: Copy, copy: Copy) -> bool:
 
 def unreachable(one: Copy, host: Copy, how: str) -> Drift:
     return Drift(
-        f"{one.title} has a copy in {host.title} at {host.place}, which {how}\n{skip_advice(host.module.path)}"
+        f"{one.title} has a copy in {host.title} at {host.place}, which {how}\n"
+        f"{skip_advice(host.module.path)}"
     )
 
 

@@ -123,7 +123,7 @@ class EditSearch:
         return jobs
 
     def _check_not_a_look_alike(self, jobs: list[UnitEdit]) -> None:
-        """Once `timeout: 3000` has changed in the readable code, a library's `timeout:3e3` is left."""
+        """Once `timeout: 3000` has changed in readable code, a library's `timeout:3e3` stays."""
         selector = self._edit.selector
         if (
             selector.picks_definitions

@@ -72,7 +72,7 @@ class AddedCode:
             self._place(key, *anchors[0])
 
     def _anchors(self, key: str) -> dict[str, tuple[Copy, bool]]:
-        """In each file that has the rest of its module: a neighbour, and whether it goes after that."""
+        """In each file with the rest of its module: a neighbour, and whether it goes after that."""
         table, found = self._bases.changes[key], dict[str, tuple[Copy, bool]]()
         wanted = [*((k, True) for k in table.after), *((k, False) for k in table.before)]
         timed = {k for k, _ in wanted if (base := self._bases.base(k)) and not is_timeless(base)}
@@ -127,7 +127,8 @@ class AddedCode:
             and starter_after(module, anchor.node)
         ):
             raise Drift(
-                f"change {key}: its module starts lazily in {module.path}\n{skip_advice(module.path)}"
+                f"change {key}: its module starts lazily in {module.path}\n"
+                f"{skip_advice(module.path)}"
             )
         is_variable = mine.name_node is not None and mine.name_node.kind == "identifier"
         local = (
@@ -163,7 +164,7 @@ class AddedCode:
             self.splices[anchor.module.path] += insertion_splices(anchor, text, is_after)
 
     def _reach(self, key: str, module: Module, place: Node) -> str:
-        """Its name for code at this place. A build gets it once, in its own module if it has that."""
+        """Its name for code at this place. A build gets it once, if it can in its own module."""
         bundle, mine, path = self._bundle, self._mine(key), module.path
         anchors, homes = self._anchors(key), self._homes[key]
         is_state = (function_of(mine.node) is None and not new_value_of(mine)) or self._is_assigned(
@@ -194,7 +195,8 @@ class AddedCode:
             )
         if ours and is_state:
             raise Drift(
-                f"the code at {module.place(place.start)} cannot share one `{mine.title}` with its module"
+                f"the code at {module.place(place.start)} cannot share "
+                f"one `{mine.title}` with its module"
             )
         statement = next(
             node

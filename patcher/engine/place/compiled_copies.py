@@ -16,7 +16,7 @@ _TYPINGS = re.compile(r"\.d\.[cm]?ts$")
 
 
 def compiled_copies(bundle: Bundle, store: Store, source: str) -> list[str]:
-    """The scripts of the same name whose source map names it, or that lie where it would be built."""
+    """The scripts of its name whose source map names it, or that lie where it would be built."""
     if not source.endswith(_SOURCES) or _TYPINGS.search(source):
         return []
     own = posixpath.splitext(source)[0]
@@ -54,5 +54,6 @@ def check_compiled_copies(
         for path in compiled_copies(bundle, store, source):
             if path not in changed and not (skip and is_selected(path, skip)):
                 raise Drift(
-                    f"{source} has a compiled copy in {path}, which the patch does not change\n{skip_advice(path)}"
+                    f"{source} has a compiled copy in {path}, which the patch does not change\n"
+                    f"{skip_advice(path)}"
                 )

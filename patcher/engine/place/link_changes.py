@@ -185,7 +185,7 @@ class LinkChanges:
     def _carry_imports(
         self, table: LinkTable, module: Module, old: Linkage, new: Linkage, is_own: bool
     ) -> None:
-        """A name that new code needs is imported for it. What is left is what loading a module does."""
+        """New code gets its imports anyway, so what is left is what loading a module does."""
         path, links = module.path, self._bundle.links(module.path)
         for specifier in sorted(new.loaded - old.loaded) if table.acts else ():
             wanted = (

@@ -44,13 +44,15 @@ class PatchFit(msgspec.Struct, frozen=True):
         if places := ", ".join(self.guesses[:5]):
             return f"its anchor is gone and its result is there already: check {places}"
         if self.upstream_changed:
-            return f"upstream has changed {', '.join(self.upstream_changed)} since {self.made_on}, in other places"
+            names = ", ".join(self.upstream_changed)
+            return f"upstream has changed {names} since {self.made_on}, in other places"
         return None
 
 
 def fitting_of(patch: Patch, install: Install, bundle: Bundle) -> Fitting:
     due = [e for e in patch.edits if in_range(install.version, e.table.versions, install.name)]
-    return Fitting(patch, due, bundle)
+    is_own = patch.table.made_on == install.version
+    return Fitting(patch, [edit._replace(is_on_own_release=is_own) for edit in due], bundle)
 
 
 def fit_patch(
@@ -61,7 +63,7 @@ def fit_patch(
     others: Mapping[str, Edits],
     begun: Fitting | None = None,
 ) -> PatchFit:
-    """The first of its editions that fits. Raises Drift. `others` has other patches' splices by path."""
+    """The first of its editions that fits. `others` has other patches' splices. Raises Drift."""
     editions = sorted(
         (patch, *patch.earlier), key=lambda each: each.table.made_on != install.version
     )

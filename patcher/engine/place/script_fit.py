@@ -19,6 +19,7 @@ from patcher.engine.locate.misses import Drift
 from patcher.engine.locate.sites import Found, LiveSite
 from patcher.engine.locate.units import UnitEdit, is_to_do, job_in, targets_of
 from patcher.engine.place.edited_units import EditedUnit, carried_splices, edited_unit
+from patcher.engine.place.replaced_names import check_replaced_names
 from patcher.engine.place.splicing import spellings, splices_for
 from patcher.engine.place.spreading import explained
 from patcher.engine.place.strangers import check_names_are_meant, hidden_capture
@@ -168,8 +169,14 @@ class ScriptFit:
             splices = carried_splices(edited, twin, partial(self._speller, sites, view, twin))
             return splices + self._replaced_already(sites, edited, twin, splices)
         except (Conflicts, Unreadable) as error:
-            heading = f"edit {jobs[0].edit}: {original.title} has a copy at {twin.place}, which does not take the edit"
-            advice = f'Leave that copy out with skip = "{twin.module.path}", and give it an edit of its own.'
+            heading = (
+                f"edit {jobs[0].edit}: {original.title} has a copy at {twin.place}, "
+                "which does not take the edit"
+            )
+            advice = (
+                f'Leave that copy out with skip = "{twin.module.path}", '
+                "and give it an edit of its own."
+            )
             raise Drift("\n".join([heading, explained(error, twin), advice])) from None
 
     def _replaced_already(
@@ -237,6 +244,7 @@ class ScriptFit:
         if self._importer and (imports := target.edit.imports):
             place = action.place(target.match)
             names |= self._importer.names(imports, action.code, self._module, place)
+        check_replaced_names(target, names)
         return names
 
     def check(self, splices: list[Splice], others: Edits) -> None:

@@ -51,7 +51,7 @@ class Spreader:
     def to_folded(
         self, original: Copy, folded: Folded, new_values: Callable[[Copy], dict[str, str | None]]
     ) -> None:
-        """A user's copy has the old value in place of the name. `new_values` is asked of the user."""
+        """A user's copy has the old value in place of the name. `new_values` takes the user."""
         user, twin = folded.use.user, folded.copy
         if twin.key in self.done:
             return

@@ -5,8 +5,15 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from enum import IntEnum
 from typing import Generic, NamedTuple, TypeVar
 
-from patcher.syntax.match.old_terms import FUNCTION, NAME, Term, parts_of, statement_kind, term_of
 from patcher.syntax.match.pattern import ONE, RUN, STRING, Pattern, Shape
+from patcher.syntax.match.pattern_terms import (
+    FUNCTION,
+    NAME,
+    Term,
+    parts_of,
+    statement_kind,
+    term_of,
+)
 from patcher.syntax.normal.sameness import same_code
 from patcher.syntax.parse.literals import string_value
 from patcher.syntax.parse.module import Unreadable

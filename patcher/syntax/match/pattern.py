@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import NamedTuple
 
-from patcher.syntax.match.old_terms import KEY, NAME, NUMBER, WORD, Term, parts_of, term_of
+from patcher.syntax.match.pattern_terms import KEY, NAME, NUMBER, WORD, Term, parts_of, term_of
 from patcher.syntax.match.strings import plain_runs
 from patcher.syntax.parse.literals import string_value
 from patcher.syntax.parse.snippet import BadSnippet, Form, metavariable, metavariables, readings

@@ -1,4 +1,4 @@
-"""Whether TypeScript or JSX parses. patcher merges those as text, and so only counts their errors."""
+"""Whether TypeScript or JSX parses. Those are merged as text, so only their errors count."""
 
 import tree_sitter
 

@@ -190,7 +190,9 @@ def test_once_takes_one_match_or_the_preferred_one(tmp_path):
 )
 def test_a_changed_function_has_another_digest(tmp_path, body, state):
     [function] = definitions(Module("chunk.js", CHUNK.encode()), "scaled")
-    root = make_package(tmp_path / "app", {"chunk.js": CHUNK.replace("amount * RATE", body)})
+    later = CHUNK.replace("amount * RATE", body)
+    assert later != CHUNK
+    root = make_package(tmp_path / "app", {"chunk.js": later})
     edit = {"inside": "scaled", "digest": digest_of(function), "find": "RATE", "replace": "2"}
     outcome = apply(root, patch("p", edit))["p"]
     assert outcome.state is state

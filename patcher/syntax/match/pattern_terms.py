@@ -1,7 +1,8 @@
-"""Code in one spelling, whichever of the equivalent ones a person or a minifier chose.
+"""A node as a pattern is matched against it: in one spelling, and one level at a time.
 
 `!0` is `true`, `a !== b` is `!(a === b)`, `{ a }` is `{ a: a }`, and `!a ? b : c` is `a ? c : b`.
-Control flow that spans statements is left to `flow.py` and `unfolding.py`.
+Unlike the terms of `syntax/normal`, these need no whole definition, and so can hold a `$CAPTURE`.
+Control flow that spans statements is left to `bundlers/folding.py`.
 """
 
 import math
