@@ -157,6 +157,8 @@ def copy_at(bundle: Bundle, module: Module, node: Node) -> Copy:
 
 
 def definition_at(home: Home) -> Node | None:
+    if home.name.kind == "default" and home.name.parent:
+        return home.name.parent.get("value")
     return (
         defined_by(home.name)
         or _alias_at(home.name)
@@ -191,6 +193,8 @@ def exported_by(bundle: Bundle, module: Module, name: str, hops: int = 0) -> Hom
         return None
     links = bundle.links(module.path)
     behind = links.exports.get(name) or commonjs_export(module, name)
+    if name == "default" and not behind:  # a value with no name is known by the keyword
+        behind = next((top.children[1] for top in links.statements if top.get("value")), None)
     if isinstance(behind, Node):
         return Home(module, behind)
     if isinstance(behind, str):

@@ -14,6 +14,8 @@ from patcher.syntax.parse.module import Module
 
 _REGION = re.compile(rb"//#(?:region[ \t]+([^\r\n]*)|endregion)")
 _PATH_COMMENT = re.compile(rb"// (?<![^\n ]// )([^\s:]*/[^\s:]*\.[cm]?[jt]sx?)(?=\r?\n)")
+_WEBPACK = re.compile(rb";// (?:CONCATENATED MODULE: )?\./(\S+)")
+_MODULE_KEY = re.compile(rb'\(\{\s+(?:async )?"([^"\s]+\.[cm]?[jt]sx?)"\(')
 _EXTENSION = re.compile(r"\.[cm]?[jt]sx?$")
 
 _labels: WeakKeyDictionary[Module, list[re.Match[bytes]]] = WeakKeyDictionary()
@@ -40,7 +42,15 @@ def comes_from(module: Module, offset: int, source: str) -> bool:
 
 def source_key(path: str) -> str:
     """What a source file and its compiled form have in common."""
+    path = path[max(path.rfind("node_modules/"), 0) :]  # each package manager has its own way there
     return _EXTENSION.sub("", re.sub(r"^(?:\./)?(?:src/|dist/)?", "", path))
+
+
+def labelled_sources(code: bytes) -> set[str]:
+    """The source files that a script names in any of these ways. That takes no parsing."""
+    found = (label for form in (_REGION, _PATH_COMMENT, _WEBPACK) for label in form.findall(code))
+    keys = _MODULE_KEY.findall(code) if b"__esm(" in code or b"__commonJS(" in code else ()
+    return {label.decode(errors="replace").strip() for label in (*found, *keys) if label}
 
 
 def has_regions(code: bytes) -> bool:

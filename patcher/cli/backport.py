@@ -1,20 +1,15 @@
 """`patcher backport`."""
 
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from patcher.apply.workspace import open_workspace
 from patcher.cli import options
-from patcher.cli.locate import locate
 from patcher.cli.output import progress, say
 from patcher.cli.report import Report
 from patcher.cli.summary import counted
-from patcher.engine.library import user_patches
-from patcher.errors import Exit, PatcherError
-from patcher.host.node import find_node
-from patcher.patchfile.schema import PatchFile, check_id, from_toml
+from patcher.errors import Exit
 
 
 def backport(
@@ -40,45 +35,41 @@ def backport(
     ] = None,
     leave_out: Annotated[
         list[str] | None,
-        typer.Option("--leave-out", metavar="PART", help="Do without this part. Repeatable."),
+        typer.Option(
+            "--leave-out", metavar="PART", help="Do without this part or built file. Repeatable."
+        ),
     ] = None,
     root: options.Root = None,
-    package: options.Package = options.DEFAULT_PACKAGE,
-    folder: Annotated[
-        Path | None,
-        typer.Option("--patches", metavar="DIR", help="Write here, not in your patches folder."),
-    ] = None,
+    package: options.OnePackage = None,
+    patches: options.PatchesFolder = None,
+    project: options.InProject = None,
     node: options.NodePath = None,
     as_json: options.Json = False,
 ) -> Exit:
     """Turn a fix in upstream's source into a patch."""
     from patcher.authoring.backport.draft import BackportRequest, backported
+    from patcher.authoring.workplace import Workplace
+    from patcher.host.node import find_node
     from patcher.patchfile import writing
 
-    def path_of(patch_id: str) -> Path:
-        check_id(patch_id, patch_id)
-        path = (folder or user_patches()).absolute() / f"{patch_id}.toml"
-        writing.refuse_existing(path)
-        return path
-
-    path = None if name is None else path_of(name)
-    install = locate(root, package)
-    given = {"--repo": repo, "--id": name, "--base": base, "--root": root, "--patches": folder}
-    given |= {"--node": node, "--package": None if package == options.DEFAULT_PACKAGE else package}
+    place = Workplace(root, package, patches or (), project, node)
+    if name is not None:
+        writing.refuse_existing(place.path_of(name))
+    given = {"--repo": repo, "--id": name, "--base": base, "--node": node}
     pairs = [*given.items(), *(("--leave-out", part) for part in leave_out or ())]
     repeated = [str(word) for pair in pairs if pair[1] for word in pair]
-    request = BackportRequest(changes, repo, base, leave_out or (), repeated)
+
+    def command(*named: str) -> str:
+        return place.command("backport", *named, *repeated, picks_package=True)
+
+    install, request = (
+        place.install,
+        BackportRequest(changes, repo, base, leave_out or (), name, command),
+    )
     with progress() as step, open_workspace(install, progress=step) as workspace:
-        binary = find_node(node)
-        draft = backported(request, install, workspace.store, binary, step)
-        path = path or path_of(draft.id)
-        file = PatchFile(path.stem, str(path), from_toml(draft.text, path))
-        plan = workspace.plan([file], [file.id], lambda: binary)
-    outcome = next(each for each in plan.outcomes if each.id == file.id)
-    if outcome.problem or not outcome.sites:
-        message = f"The backported patch does not fit: {outcome.reason}"
-        hint = f"Nothing was written. {outcome.hint}"
-        raise PatcherError(message, hint, outcome.problem or Exit.NEGATIVE)
+        draft = backported(request, workspace, find_node(node), step)
+    path, outcome = place.path_of(draft.id), draft.outcome
+    writing.refuse_existing(path)
     writing.save(path, draft.text)
     parts = draft.parts
     lists = {"carried": parts.carried, "passed_over": parts.passed_over, "left_out": parts.left_out}
@@ -101,7 +92,7 @@ def backport(
         sites = outcome.sites
         reach = f"{counted(len(sites), 'site')} in {counted(len({s.file for s in sites}), 'file')}"
         say(("Wrote ", "bold green"), f"{path}: {reach}.")
-        say("Preview it with `patcher --dry-run`.")
+        say(f"Preview it with `{place.command('--dry-run')}`.")
 
     return Report(install, [outcome], warnings=draft.warnings, extra=extra).finish(
         as_json, print_text

@@ -8,7 +8,7 @@ import tempfile
 import textwrap
 import time
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import IO
 
@@ -38,14 +38,29 @@ class Running:
         self._process = process
         self._output = output
         self._stdout = stdout
+        self._answered = 0  # bytes of its stdout
 
-    def feed(self, stdin: bytes, timeout: float) -> None:
-        """Gives it all its input, and does not wait for its answer."""
+    def ask(self, question: bytes, timeout: float) -> ProgramResult:
+        """For a program that answers each line with one. It needs `keep_stdout`."""
+        deadline, answer = time.monotonic() + timeout, b""
+        self.feed(question + b"\n", timeout, is_all=False)
+        while not answer.endswith(b"\n"):
+            more = os.pread(self._stdout.fileno(), 2**20, self._answered + len(answer))
+            has_ended = isinstance(self._process, str) or self._process.poll() is not None
+            if not more and (has_ended or time.monotonic() > deadline):
+                return ProgramResult(False, self.finish(b"", 0).output)
+            answer += more
+            time.sleep(0.001)
+        self._answered += len(answer)
+        return ProgramResult(True, "", answer)
+
+    def feed(self, stdin: bytes, timeout: float, is_all: bool = True) -> None:
+        """Gives it its input, and does not wait for its answer."""
         if isinstance(self._process, str) or not (pipe := self._process.stdin) or pipe.closed:
             return
         rest, deadline = memoryview(stdin), time.monotonic() + timeout
         os.set_blocking(pipe.fileno(), False)
-        with pipe, suppress(BrokenPipeError):
+        with pipe if is_all else nullcontext(), suppress(BrokenPipeError):
             while rest:
                 if not select.select([], [pipe], [], max(deadline - time.monotonic(), 0))[1]:
                     self._process = _too_slow(timeout)  # half of its input proves nothing

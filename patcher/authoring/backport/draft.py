@@ -1,50 +1,59 @@
 """The whole way from the changes that a user names to the text of a patch."""
 
 import re
-import shlex
 from collections.abc import Callable, Sequence
+from contextlib import ExitStack
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
+from msgspec.structs import asdict, replace
+
+from patcher.apply.workspace import Workspace
+from patcher.authoring.backport.carrying import Carrier
 from patcher.authoring.backport.changes import SourceChange, read_changes
-from patcher.authoring.backport.comparison import Comparison
-from patcher.authoring.backport.evidence import evidence_for
-from patcher.authoring.backport.locating import Locator
+from patcher.authoring.backport.differences import Differences
+from patcher.authoring.backport.late_imports import without_new_late_imports
+from patcher.authoring.backport.links import LinkCarrier
 from patcher.authoring.backport.merging import Conflict, Merger
-from patcher.authoring.backport.parts import Part, Parts, why_passed_over
-from patcher.authoring.backport.sorting import sort_files
-from patcher.authoring.backport.sources import Missing, SourceTree
+from patcher.authoring.backport.parts import CannotCarry, Missing, Parts, is_code, is_named_by
+from patcher.authoring.backport.presence import Presence
+from patcher.authoring.backport.refusals import blame, check_whole
+from patcher.authoring.backport.shipped import Shipped
+from patcher.authoring.backport.sorting import sort_files, why_it_does_not_ship
+from patcher.authoring.backport.source_bundle import SourceBundle
+from patcher.authoring.backport.source_draft import SourceDraft
+from patcher.authoring.backport.sources import SourceTree
 from patcher.authoring.backport.typescript import TypeStripper
 from patcher.authoring.backport.upstream import find_release, releases_with, repository_url
-from patcher.bundle.listing import list_files
-from patcher.bundle.scripts import bundle_of
-from patcher.engine.compiling import compile_patch
-from patcher.engine.locate.misses import Drift
-from patcher.engine.locate.sites import Found
-from patcher.engine.place.edits_fit import fit
+from patcher.bundle.listing import glob_for
+from patcher.engine.place.changes_fit import allowed_paths
+from patcher.engine.plan import Outcome
 from patcher.errors import Exit, PatcherError
 from patcher.host.git import Repository, open_repository
-from patcher.host.install import Install
 from patcher.host.node import NodeBinary
-from patcher.merge.carrying import Carrier
-from patcher.patchfile.schema import from_data
-from patcher.patchfile.writing import Table, as_toml
-from patcher.store.store import Store
+from patcher.patchfile.schema import PatchFile, PatchTable, from_toml
+from patcher.patchfile.writing import as_toml
+from patcher.syntax.parse.module import Unreadable
 
 _MOST_ROUNDS = 5
+# How far the patch keeps what a needed definition uses. The first is enough unless one build has
+# left out what another has.
+_DEPTHS = (0, 4)
 
 
 class BackportRequest(NamedTuple):
     changes: Sequence[str]
-    repository: str | None = None
-    base: str | None = None
-    leave_out: Sequence[str] = ()
-    options: Sequence[str] = ()  # to repeat in a command that is suggested
+    repository: str | None
+    base: str | None
+    leave_out: Sequence[str]
+    id: str | None
+    command: Callable[..., str]  # gives this command again, for other changes
 
 
-class Draft(NamedTuple):
+class Backported(NamedTuple):
     id: str
     text: str
+    outcome: Outcome
     changes: list[SourceChange]
     base: str
     parts: Parts
@@ -53,14 +62,15 @@ class Draft(NamedTuple):
 
 def backported(
     request: BackportRequest,
-    install: Install,
-    store: Store,
+    workspace: Workspace,
     node: NodeBinary,
     progress: Callable[[str], None],
-) -> Draft:
+) -> Backported:
     progress("Opening the repository")
-    with open_repository(request.repository or repository_url(install)) as repository:
-        return _Backport(request, repository, install, store, TypeStripper(node), progress).draft()
+    location = request.repository or repository_url(workspace.install)
+    with open_repository(location, progress) as repository, ExitStack() as stack:
+        types = TypeStripper(node, stack)
+        return _Backport(request, repository, workspace, node, types, progress).draft()
 
 
 class _Backport:
@@ -68,32 +78,43 @@ class _Backport:
         self,
         request: BackportRequest,
         repository: Repository,
-        install: Install,
-        store: Store,
+        workspace: Workspace,
+        node: NodeBinary,
         types: TypeStripper,
         progress: Callable[[str], None],
     ) -> None:
         self._request = request
         self._repository = repository
-        self._install = install
-        self._store = store
-        self._bundle = bundle = bundle_of(store, list_files(store.folder))[0]
+        self._workspace = workspace
+        self._install = install = workspace.install
+        self._node = node
         self._types = types
         self._progress = progress
-        self._release = find_release(repository, install, request.base)
-        self._old = SourceTree(repository, self._release.commit, self._release.folder, types)
-        self._locator = Locator(bundle, self._old)
-        self._merger = Merger(repository, self._release.commit, self._is_merged)
-        self._name = f"{install.name} {install.version}"
+        self._release = release = find_release(repository, install, request.base)
+        self._name = f"{release.name} {release.version}"
+        self._built = workspace.bundle()
+        self._blobs: dict[str, bytes] = {}
+        tree = SourceTree(repository, release.commit, release.folder, self._blobs)
+        dependency = None if release.name == install.name else release.name
+        self._shipped = Shipped(self._built, workspace.store, tree, dependency)
+        self._old = SourceBundle(tree, self._shipped.candidates(tree), types)
+        self._skipped = [
+            script
+            for script in self._built.scripts
+            if any(is_named_by(script, glob) for glob in request.leave_out)
+        ]
+        skip = tuple(glob_for(script, self._built.scripts) for script in self._skipped)
+        self._top = PatchTable(summary="", package=install.name, skip=skip or None)
+        self._paths = allowed_paths(self._built, self._top)
+        self._presence = Presence(self._built, self._paths, self._old, self._shipped)
+        self._unmerged: dict[str, str] = {}  # files that conflict and do not ship, with why not
+        self._merger = Merger(repository, release.commit, self._is_merged)
 
     def _is_merged(self, path: str) -> bool:
-        return not (self._why_passed_over(path) or Parts(self._request.leave_out).is_left_out(path))
+        is_left_out = any(is_named_by(path, glob) for glob in self._request.leave_out)
+        return path not in self._unmerged and not is_left_out
 
-    def _why_passed_over(self, path: str) -> str | None:
-        kind = why_passed_over(path)
-        return kind if kind and not self._locator.label(path) else None
-
-    def draft(self) -> Draft:
+    def draft(self) -> Backported:
         changes, warnings = self._wanted_changes()
         try:
             draft = self._draft(changes)
@@ -118,65 +139,111 @@ class _Backport:
         message = f"That change is already in {self._name}."
         return PatcherError(message, "There is nothing to backport.", Exit.NEGATIVE)
 
-    def _draft(self, changes: list[SourceChange]) -> Draft:
-        self._progress(f"Merging into {self._release.commit[:12]}")
-        parts = Parts(self._request.leave_out)
-        tree = self._merger.merge(changes)
-        new = SourceTree(self._repository, tree, self._release.folder, self._types)
+    def _set_aside(self, changes: list[SourceChange]) -> None:
+        """A conflict in a file that does not ship stops nothing, so such files are not merged."""
+        for path in {path for change in changes for path in self._merger.paths_of(change)}:
+            is_new = is_code(path) and path not in self._old.tree.paths
+            kind = why_it_does_not_ship(path, self._old, self._shipped, self._presence)
+            if kind and not (is_new and self._is_created(path, changes)):
+                self._unmerged[path] = kind
+
+    def _is_created(self, path: str, changes: list[SourceChange]) -> bool:
+        """Only the merged source shows whether a new file is imported."""
+        return any(b"--- /dev/null\n+++ b/%s\n" % path.encode() in c.diff for c in changes)
+
+    def _draft(self, changes: list[SourceChange]) -> Backported:
+        release = self._release
+        self._progress(f"Merging into {release.commit[:12]}")
+        self._set_aside(changes)
+        tree = SourceTree(
+            self._repository, self._merger.merge(changes), release.folder, self._blobs
+        )
+        old = self._old.tree
+        paths = sorted(
+            p for p in {*old.paths, *tree.paths} if old.paths.get(p) != tree.paths.get(p)
+        )
         named = dict.fromkeys(p for change in changes for p in self._merger.paths_of(change))
-        for path in named:
-            if not parts.is_left_out(path) and (kind := self._why_passed_over(path)):
-                parts.passed_over.append(Part(path, kind))
-        listing = ("diff-tree", "-r", "-z", "--name-only", self._release.commit, tree)
-        if not (paths := self._repository.paths(*listing)) and any(map(self._is_merged, named)):
+        if not paths and any(map(self._is_merged, named)):
             raise self._already_in()
-        self._progress("Finding the changed code in the bundle")
-        sources, files = sort_files(paths, self._old, new, self._store, self._locator, parts)
-        comparison = Comparison(self._old, new, sources)
-        carrier = Carrier(comparison, self._locator, parts, self._try)
-        carrier.carry(sources)
-        carried = list(carrier.carried.values())
-        edits, defines = carrier.edits, list(carrier.defines.values())
-        _check_whole(parts, bool(edits or files))
-        evidence = evidence_for(carried, comparison, self._bundle, self._partial_trees(changes))
-        summary = " ".join(changes[-1].subject.split()) or f"Backport of {changes[-1].name}"
-        top = {"summary": summary, "package": self._install.name}
-        commits = [change.commit for change in changes if change.commit]
-        if len(commits) == len(changes):
-            fixed_in = releases_with(self._repository, self._install, commits)
-            top |= {"fixed_in": fixed_in} if fixed_in else {}
-        body = as_toml(top, edit=edits, define=defines, file=files, fixed_upstream=evidence or [])
-        warnings = [_NO_EVIDENCE] if evidence is None and "fixed_in" not in top else []
-        text, name = self._note(changes, parts) + body, _id_of(changes[-1])
-        return Draft(name, text, changes, self._release.commit, parts, warnings)
+        self._progress("Finding the changed code in the package")
+        new = SourceBundle(tree, self._shipped.candidates(tree), self._types)
+        for depth in _DEPTHS:
+            parts = Parts(self._request.leave_out)
+            for path in [*named, *self._skipped]:
+                if not parts.is_left_out(path) and path in self._unmerged:
+                    parts.pass_over(path, self._unmerged[path])
+            table, names = self._patch(new, paths, parts, depth)
+            table = replace(table, **self._about(changes))
+            text = as_toml(table, self._heading(changes, parts))
+            outcome = self._outcome(self._request.id or _id_of(changes[-1]), text)
+            if "is not found: the definition" not in (outcome.reason or ""):
+                break
+        if outcome.problem:
+            blame(outcome, names, parts)
+        return Backported(outcome.id, text, outcome, changes, release.commit, parts, [])
 
-    def _partial_trees(self, changes: list[SourceChange]) -> list[SourceTree]:
-        """The source as a release with only some of these changes would have it."""
-        trees = set()
-        for at in range(len(changes) if changes[1:] else 0):
+    def _patch(
+        self, new: SourceBundle, paths: list[str], parts: Parts, depth: int
+    ) -> tuple[PatchTable, dict[str, str]]:
+        """With the part behind each of its tables. Raises unless every part is accounted for."""
+        differences = Differences(self._old, new)
+        draft = SourceDraft(
+            old=self._old,
+            new=new,
+            built=self._built,
+            differences=differences,
+            presence=self._presence,
+            shipped=self._shipped,
+            depth=depth,
+        )
+        sources = sort_files(paths, draft, parts)
+        for path in sources:
             try:
-                trees.add(self._merger.merge([*changes[:at], *changes[at + 1 :]]))
-            except Conflict:
-                trees.add(self._merger.merge(changes[:at]))
-        return [
-            SourceTree(self._repository, t, self._release.folder, self._types)
-            for t in sorted(trees)
-        ]
+                if path not in new.rewritten:
+                    new.rewrite(path, without_new_late_imports(self._old, new, path, self._shipped))
+                differences.add_file(path)
+            except (CannotCarry, Unreadable) as error:
+                if path not in self._old.tree.paths or self._presence.is_loaded(path):
+                    parts.block(path, error)
+        differences.pair_moved()
+        carrier = Carrier(draft, parts)
+        links = LinkCarrier(draft, carrier, parts, self._paths)
+        carrier.carry_changes()
+        links.carry()
+        carrier.finish()
+        links.finish()
+        for path in sources:
+            if not parts.has_file(path):
+                parts.pass_over(path, "it changes only types, comments or imports")
+        check_whole(parts, bool(draft.changes or draft.links or draft.files))
+        try:
+            edition = draft.edition(self._install.version)
+        except (CannotCarry, Unreadable) as error:
+            message = f"The change cannot be carried: {error}."
+            raise PatcherError(message, "Write the patch by hand.", Exit.DRIFTED) from None
+        names = {f"change {key}": part for key, part in carrier.part_names.items()}
+        names |= {f"link {n}": part for n, part in enumerate(links.part_names, 1)}
+        return replace(self._top, **asdict(edition)), names
 
-    def _try(self, edits: list[Table], defines: list[Table]) -> None:
-        data: dict[str, Any] = {"summary": "", "package": "-", "edit": edits, "define": defines}
-        patch = compile_patch("trial", from_data(data, "its edit"), "its edit")
-        for target in fit(patch, list(patch.edits), self._bundle, {}).targets:
-            if target.found is not Found.TO_DO:
-                raise Drift(f"the code at {target.place} looks as if it had the change already")
+    def _about(self, changes: list[SourceChange]) -> dict[str, str | None]:
+        summary = " ".join(changes[-1].subject.split()) or f"Backport of {changes[-1].name}"
+        commits = [change.commit for change in changes if change.commit]
+        is_tagged = len(commits) == len(changes) and self._release.name == self._install.name
+        fixed_in = releases_with(self._repository, self._install, commits) if is_tagged else None
+        return {"summary": summary, "fixed_in": fixed_in}
 
-    def _note(self, changes: list[SourceChange], parts: Parts) -> str:
+    def _outcome(self, name: str, text: str) -> Outcome:
+        self._progress("Trying the patch")
+        file = PatchFile(name, name, from_toml(text, Path(name)))
+        plan = self._workspace.plan([file], [name], lambda: self._node)
+        return next(each for each in plan.outcomes if each.id == name)
+
+    def _heading(self, changes: list[SourceChange], parts: Parts) -> str:
         lines = [f"Backported from {self._repository.origin} by `patcher backport`:"]
         lines += [f"  {change.name} {change.subject}" for change in changes]
         lines.append(f"Merged into {self._release.commit[:12]}, the source of {self._name}.")
         lines += [f"Left out: {part.name}" for part in parts.left_out]
-        printable = ("".join(c if c.isprintable() else " " for c in line) for line in lines)
-        return "".join(f"# {line}\n" for line in printable)
+        return "\n".join("".join(c if c.isprintable() else " " for c in line) for line in lines)
 
     def _needs_earlier(self, problem: str, changes: list[SourceChange]) -> PatcherError:
         self._progress("Looking for the earlier commits that it needs")
@@ -187,9 +254,9 @@ class _Backport:
             )
             return PatcherError(f"{problem}.", hint, Exit.DRIFTED)
         earlier = "".join(f"\n  {c.name} {c.subject}" for c in chain if c not in changes)
-        words = ["patcher", "backport", *(change.name for change in chain), *self._request.options]
+        command = self._request.command(*(change.name for change in chain))
         message = f"{problem}. It seems to need these earlier commits:{earlier}"
-        return PatcherError(message, f"Try: {shlex.join(words)}", Exit.DRIFTED)
+        return PatcherError(message, f"Try: {command}", Exit.DRIFTED)
 
     def _with_earlier(self, changes: list[SourceChange]) -> list[SourceChange] | None:
         """Adds commits until the whole merges, and every name in it is defined."""
@@ -213,22 +280,3 @@ class _Backport:
 
 def _id_of(change: SourceChange) -> str:
     return "backport-" + (re.sub(r"[^\w.+-]+", "-", Path(change.name).stem).strip("-") or "diff")
-
-
-_NO_EVIDENCE = (
-    "Nothing in the new code would show that a release has it. "
-    "There the patch will be `drifted`, and not `fixed-upstream`."
-)
-
-
-def _check_whole(parts: Parts, has_edits: bool) -> None:
-    if parts.blocking:
-        listed = "".join(f"\n  {part.name}: {part.reason}" for part in parts.blocking)
-        names = dict.fromkeys(part.name for part in parts.blocking)
-        options = shlex.join(word for name in names for word in ("--leave-out", name))
-        hint = f"Nothing was written. If the fix works without them, add: {options}"
-        raise PatcherError(f"These parts cannot be carried:{listed}", hint, Exit.DRIFTED)
-    if not has_edits:
-        listed = "".join(f"\n  {part.name}: {part.reason}" for part in parts.passed_over)
-        message = f"The change has nothing for the installed code.{listed}"
-        raise PatcherError(message, "Check that it is the right change.", Exit.NEGATIVE)

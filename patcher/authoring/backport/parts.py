@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 from patcher.authoring.backport.upstream import as_object
 
-SOURCE_ENDINGS = (".ts", ".tsx", ".mts", ".cts", ".js", ".jsx", ".mjs", ".cjs")
-
-_PASSED_OVER = {
+_CODE = re.compile(r"(?<!\.d)\.[cm]?[jt]sx?$")
+# A name only proposes. Whether a file ships is asked of the package.
+_LIKELY_KINDS = {
     "tests": (
         r"(^|/)(__)?(tests?|e2e|mocks|snapshots|fixtures|test-(helpers|utils|fixtures))(__)?/"
         r"|[./-](test|spec|suite|e2e|bench|test-d|test-(helpers?|utils?|harness|support|mocks))\.\w+$"
@@ -38,6 +38,14 @@ class CannotCarry(Exception):
     """Says why, as the end of a sentence about the part."""
 
 
+class Missing(Exception):
+    """The code uses a name that the source does not have at this commit."""
+
+    def __init__(self, name: str, paths: list[str]) -> None:
+        self.name = name
+        self.paths = paths  # where it would be
+
+
 class Parts:
     def __init__(self, leave_out: Sequence[str]) -> None:
         self.carried: list[Part] = []
@@ -53,6 +61,22 @@ class Parts:
             self.left_out.append(Part(name))
         return found
 
+    def has(self, name: str) -> bool:
+        listed = (*self.carried, *self.passed_over, *self.left_out, *self.blocking)
+        return any(part.name == name for part in listed)
+
+    def has_file(self, path: str) -> bool:
+        listed = (*self.carried, *self.passed_over, *self.left_out, *self.blocking)
+        return any(part.name == path or part.name.startswith(f"{path}:") for part in listed)
+
+    def pass_over(self, name: str, reason: str) -> None:
+        if Part(name, reason) not in self.passed_over:
+            self.passed_over.append(Part(name, reason))
+
+    def carry(self, name: str, reason: str = "") -> None:
+        if Part(name, reason) not in self.carried:
+            self.carried.append(Part(name, reason))
+
     def block(self, name: str, reason: object) -> None:
         if not self.is_left_out(name) and Part(name, str(reason)) not in self.blocking:
             self.blocking.append(Part(name, str(reason)))
@@ -62,8 +86,13 @@ def is_named_by(name: str, glob: str) -> bool:
     return name == glob or fnmatchcase(name, glob) or name.startswith(f"{glob.rstrip('/')}/")
 
 
-def why_passed_over(path: str) -> str | None:
-    return next((kind for kind, paths in _PASSED_OVER.items() if re.search(paths, path)), None)
+def is_code(path: str) -> bool:
+    return _CODE.search(path) is not None
+
+
+def likely_kind(path: str) -> str | None:
+    """For a file whose name is that of something which seldom ships."""
+    return next((kind for kind, paths in _LIKELY_KINDS.items() if re.search(paths, path)), None)
 
 
 def manifest_change(old: bytes | None, new: bytes | None) -> str | None:

@@ -1,65 +1,86 @@
-"""Sorting the files that a merge changed: source to compare, copies to edit, and the rest."""
+"""Sorting the files that a merge changed: source to compare, text to edit, and the rest."""
 
 import posixpath
+import re
 from collections.abc import Sequence
-from typing import Any
 
-from patcher.authoring.backport.locating import Locator
 from patcher.authoring.backport.parts import (
-    SOURCE_ENDINGS,
     CannotCarry,
-    Part,
     Parts,
+    is_code,
+    likely_kind,
     manifest_change,
 )
-from patcher.authoring.backport.sources import SourceTree
-from patcher.engine.place.file_edits import tables_between
+from patcher.authoring.backport.presence import Presence
+from patcher.authoring.backport.shipped import Shipped
+from patcher.authoring.backport.source_bundle import SourceBundle
+from patcher.authoring.backport.source_draft import SourceDraft
+from patcher.authoring.deriving.files import add_text_change
+from patcher.bundle.listing import SCRIPTS
 from patcher.host.install import is_inside
-from patcher.store.store import Store
+
+_BUILD_SETTINGS = re.compile(
+    r"(^|/)([\w.-]*\.config\.[cm]?[jt]s|gulpfile\.\w+|build[\w-]*\.[cm]?[jt]s)$"
+)
 
 
-def sort_files(
-    paths: Sequence[str],
-    old: SourceTree,
-    new: SourceTree,
-    store: Store,
-    locator: Locator,
-    parts: Parts,
-) -> tuple[list[str], list[Any]]:
-    """The source that the build compiles, and `[[file]]` tables for what it ships unbuilt."""
-    code = [path for path in paths if path.endswith(SOURCE_ENDINGS)]
-    old.load(code)
-    new.load(code)
-    sources: list[str] = []
-    files: list[Any] = []
+def why_it_does_not_ship(
+    path: str, old: SourceBundle, shipped: Shipped, presence: Presence
+) -> str | None:
+    """For a file of the release, or one that it lacks. None unless the package shows that."""
+    kind = likely_kind(path) or _other_package(path, old)
+    if not kind or path in old.searched or shipped.has_namesake(path):
+        return None
+    if is_code(path) and path in old.tree.paths and presence.has_own_code(path):
+        return None
+    return kind
+
+
+def _other_package(path: str, old: SourceBundle) -> str | None:
+    tree = old.tree
+    if is_inside(posixpath.relpath(f"/{path}", f"/{tree.folder}")):
+        return None
+    holders = [folder for folder in tree.workspaces.values() if path.startswith(f"{folder}/")]
+    folder = max(holders, key=len, default=None)
+    is_used = folder and any(other.startswith(f"{folder}/") for other in old.searched)
+    return "another package" if folder and not is_used else None
+
+
+def sort_files(paths: Sequence[str], draft: SourceDraft, parts: Parts) -> list[str]:
+    """Adds what the package ships unbuilt to the draft, and gives the source that a build reads."""
+    sources = []
     for path in paths:
-        before, after = old.read(path), new.read(path)
         try:
-            shipped = locator.in_package(path)
-            is_manifest = posixpath.basename(path) == "package.json"
-            if not is_manifest and _is_shipped(shipped, before, store):
-                files += tables_between(shipped, before, after)
-                parts.carried.append(Part(path, "the package ships it as it is"))
-                if path in code and locator.label(path):
-                    sources.append(path)
-            elif is_manifest:
-                if reason := manifest_change(before, after):
-                    raise CannotCarry(reason)
-                parts.passed_over.append(Part(path, "nothing in it that an install uses"))
-            elif path not in code:
-                raise CannotCarry("it is not JavaScript or TypeScript")
-            else:
+            if _is_source(path, draft, parts):
                 sources.append(path)
         except CannotCarry as error:
             parts.block(path, error)
-    return sources, files
+    return sources
 
 
-def _is_shipped(path: str, source: bytes | None, store: Store) -> bool:
-    """For a new file, whether its folder is shipped with others of its kind."""
-    file = store.folder.path / path
-    if not is_inside(path):
+def _is_source(path: str, draft: SourceDraft, parts: Parts) -> bool:
+    old, new, shipped = draft.old, draft.new, draft.shipped
+    before, after = old.tree.read(path), new.tree.read(path)
+    if posixpath.basename(path) == "package.json" and not likely_kind(path):
+        if not _other_package(path, old) and (reason := manifest_change(before, after)):
+            raise CannotCarry(reason)
+        parts.pass_over(path, "nothing in it that an install uses")
         return False
-    if source is None:
-        return "/" in path and not file.exists() and any(file.parent.glob(f"*{file.suffix}"))
-    return source == store.base_if_there(path)
+    is_imported = path in new.searched and bool(new.importers(path))
+    is_verbatim = shipped.would_ship(path) if before is None else shipped.is_verbatim(path)
+    # A script's code is carried as code, so that it reaches the builds that were made from it.
+    is_script = path.endswith(SCRIPTS) and after and (before or is_imported)
+    if is_verbatim and not is_script and not (is_code(path) and path in shipped.counterparts):
+        add_text_change(draft, shipped.in_package(path), before, after)
+        parts.carry(path, "the package ships it as it is")
+        if is_imported and not is_code(path) and any(map(shipped.holders.get, new.importers(path))):
+            raise CannotCarry("a build has taken it in, and it is not JavaScript or TypeScript")
+        return is_code(path)
+    if not is_imported and (kind := why_it_does_not_ship(path, old, shipped, draft.presence)):
+        parts.pass_over(path, kind)
+        return False
+    if not is_code(path):
+        raise CannotCarry("it is not JavaScript or TypeScript")
+    if _BUILD_SETTINGS.search(path) and not is_imported and not draft.presence.is_loaded(path):
+        raise CannotCarry("it may change how the package is built")
+    return True

@@ -1,55 +1,53 @@
 """Stripping types with the TypeScript compiler, which npm fetches once into our cache."""
 
 import json
-from collections.abc import Mapping
+from contextlib import ExitStack
 from functools import cached_property
+from importlib.resources import files
 
 from patcher.errors import PatcherError
 from patcher.host.node import NodeBinary
+from patcher.host.programs import Running
 from patcher.host.registry import fetch_release
 
 VERSION = "5.9.3"  # the last major version that is plain JavaScript on every platform
 
-_STRIP = """
-const compilerOptions = {
-  target: "esnext", module: "preserve", jsx: "preserve", newLine: "lf", moduleDetection: "force",
-  useDefineForClassFields: definesFields,
-};
-const stripped = Object.entries(files).map(([fileName, text]) => {
-  const done = ts.transpileModule(text, { fileName, compilerOptions, reportDiagnostics: true });
-  return [fileName, done.diagnostics.length ? null : done.outputText];
-});
-process.stdout.write(JSON.stringify(Object.fromEntries(stripped)));
-"""
+_SECONDS = 600
 
 
 class TypeStripper:
-    def __init__(self, node: NodeBinary) -> None:
+    """One Node answers for every file, since the compiler starts slowly. `stack` ends it."""
+
+    def __init__(self, node: NodeBinary, stack: ExitStack) -> None:
         self._node = node
-        self._done: dict[tuple[str, bytes], bytes | None] = {}
+        self._stack = stack
+        self._done: dict[tuple[str, bytes, str], bytes | None] = {}
 
     @cached_property
-    def _compiler(self) -> bytes:
+    def _compiler(self) -> Running:
         try:
             root = fetch_release("typescript", VERSION).root
         except PatcherError as error:
             hint = "The first `backport` needs npm and its registry, to fetch TypeScript."
             raise PatcherError(error.message, hint) from None
-        return (root / "lib" / "typescript.js").read_bytes()
+        script = (files(__package__) / "strip_types.cjs").read_text(encoding="utf-8")
+        running = self._stack.enter_context(self._node.start(["-e", script]))
+        # It gets the compiler on stdin, since it may run as a user who cannot read our cache.
+        self._ask(running, (root / "lib" / "typescript.js").read_text(encoding="utf-8"))
+        return running
 
-    def strip(self, files: Mapping[str, bytes], defines_fields: bool) -> dict[str, bytes | None]:
-        """The JavaScript of each file, or None for one that does not parse."""
-        new = {path: text for path, text in files.items() if (path, text) not in self._done}
-        if new:
-            texts = {path: text.decode("utf-8-sig", "replace") for path, text in new.items()}
-            # All on stdin, since Node may run as a user who cannot read our cache.
-            given = json.dumps([texts, defines_fields])
-            script = f"\nconst [files, definesFields] = {given};{_STRIP}".encode()
-            with self._node.start(["-"]) as running:
-                done = running.finish(self._compiler + script, 600)
-            if not done.ok:
-                message = f"TypeScript could not be run by {self._node.path}: {done.gist}."
-                raise PatcherError(message, "Name a working Node with --node PATH.")
-            for path, code in json.loads(done.stdout).items():
-                self._done[path, new[path]] = None if code is None else code.encode()
-        return {path: self._done[path, text] for path, text in files.items()}
+    def _ask(self, running: Running, question: object) -> str | None:
+        done = running.ask(json.dumps(question).encode(), _SECONDS)
+        if not done.ok:
+            message = f"TypeScript could not be run by {self._node.path}: {done.gist}."
+            raise PatcherError(message, "Name a working Node with --node PATH.")
+        answer: str | None = json.loads(done.stdout)
+        return answer
+
+    def strip(self, path: str, text: bytes, options: dict[str, bool]) -> bytes | None:
+        """Its JavaScript, or None if it does not parse."""
+        key = path, text, repr(options)
+        if key not in self._done:
+            code = self._ask(self._compiler, [path, text.decode("utf-8-sig", "replace"), options])
+            self._done[key] = None if code is None else code.encode()
+        return self._done[key]

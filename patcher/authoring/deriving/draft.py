@@ -19,7 +19,6 @@ from patcher.bundlers.chunk_names import unhashed
 from patcher.bundlers.commonjs import is_bookkeeping
 from patcher.bundlers.numbered_names import original_name
 from patcher.engine.link.names import is_hosts
-from patcher.engine.locate.copies import can_be_folded
 from patcher.errors import PatcherError
 from patcher.merge.identity import holds_little
 from patcher.patchfile.diffs import diff_between
@@ -53,7 +52,6 @@ class Inexpressible(PatcherError):
 class Draft:
     old: Bundle
     new: Bundle
-    is_unbuilt: bool = False  # the two are upstream's source, and not the package
     trusts_hosts: bool = False  # a name that nothing declares is taken to be a global
     changes: list[ChangeTable] = field(default_factory=list)
     links: list[LinkTable] = field(default_factory=list)
@@ -98,10 +96,9 @@ class Draft:
         )
         self.bases[key] = BaseTable(
             file=copy.module.path,
-            source=copy.module.path if self.is_unbuilt else copy.source,
+            source=copy.source,
             minified=copy.is_minified,
             member=copy.is_member,
-            unbuilt=self.is_unbuilt,
             code=None if code is None else as_text(code, copy.place),
         )
         return key
@@ -167,30 +164,22 @@ class Draft:
         )
 
     def _describe_base(self, key: str, old: Copy, is_changed: bool) -> None:
-        # What a build has left out is added with the change, and then needs all that it uses.
-        is_needed = self.is_unbuilt and key in self._needed
+        self._describe_names(key, old, is_new=False)
+        is_faint = holds_little(old) or (not old.name and len(old.words) < 6)
+        if is_faint and key not in self._witnesses:
+            self.bases[key] = replace(self.bases[key], users=self._users(old))
+
+    def _describe_names(self, key: str, old: Copy, is_new: bool) -> None:
         for name, variable in old.outer.items():
             if variable.reach is Reach.OUTER:
-                self._describe(key, name, self._entry(old.around, name, is_needed, old.place))
-        if key not in self._witnesses and (
-            holds_little(old)
-            or (self.is_unbuilt and is_changed)
-            or (not old.name and len(old.words) < 6)
-        ):
-            self.bases[key] = replace(self.bases[key], users=self._users(old, is_changed))
+                self._describe(key, name, self._entry(old.around, name, is_new, old.place))
 
-    def _users(self, old: Copy, is_changed: bool) -> dict[str, str]:
+    def _users(self, old: Copy) -> dict[str, str]:
         bundle = self.old if self._place(old)[0] else self.new
-        uses = list(
-            islice(
-                uses_of(bundle, old),
-                None if self.is_unbuilt and is_changed else _USERS_TO_CHOOSE_FROM,
-            )
-        )
+        uses = list(islice(uses_of(bundle, old), _USERS_TO_CHOOSE_FROM))
         uses.sort(key=lambda use: (holds_little(use.user), len(use.user.node.text)))
-        wanted = len(uses) if self.is_unbuilt and is_changed and can_be_folded(old) else _WITNESSES
         found = {}
-        for use in uses[:wanted]:
+        for use in uses[:_WITNESSES]:
             if not self.key_of(use.user):
                 self._witnesses.add(self.keep(use.user))
             found[self.keep(use.user)] = use.name
@@ -204,9 +193,7 @@ class Draft:
         for own, variable in new.outer.items():
             name = spelled.get(own, own)
             # Another use of a name may be needed where the build has folded or inlined the others.
-            is_used_more = after[own] > before[name.rpartition(".")[2]] and (
-                self.is_unbuilt or name not in known
-            )
+            is_used_more = self.bases[key].unbuilt and after[own] > before[name.rpartition(".")[2]]
             if variable.reach is Reach.OUTER and (name not in known or is_used_more):
                 if new.around.referent(own).is_global and own not in before:
                     self._check_global(own, new)
@@ -247,15 +234,13 @@ class Draft:
         ):
             with suppress(Unreadable):
                 key = self.keep(definition) if definition.written else None
-        if key and is_new:
-            self._needed.add(key)
         words = sorted(() if key else around.words(name), key=lambda word: (-len(word), word))
         is_hashed = (
             referent.specifier is not None and unhashed(referent.specifier) != referent.specifier
         )
         return NameTable(
             name=None if referent.name == original_name(name.rpartition(".")[2]) else referent.name,
-            source=definition.module.path if definition and self.is_unbuilt else referent.source,
+            source=referent.source,
             specifier=None if is_hashed else referent.specifier,
             export=None if is_hashed else referent.export,
             value=referent.value,
@@ -273,7 +258,6 @@ class Draft:
         path = definition.module.path
         return path not in self.old.sizes and acts_on_load(self.new, path, deep=False)
 
-    _needed: set[str] = field(default_factory=set)
     _witnesses: set[str] = field(default_factory=set)
 
 

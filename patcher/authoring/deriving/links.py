@@ -131,7 +131,7 @@ class LinkEdit:
         bundle = self._draft.new if specifier in self._after.loaded else self._draft.old
         other = self._draft.old if bundle is self._draft.new else self._draft.new
         target = bundle.target(self._path, specifier)
-        if target is None or (not self._draft.is_unbuilt and unhashed(target) != target):
+        if target is None or unhashed(target) != target:
             return False
         is_loaded_anyway = target in other.sizes and any(
             target in other.imported_by(path)

@@ -110,7 +110,7 @@ class ScriptEdit:
         repointed = [] if self._keeps_layout else self._links.users_of_repointed()
         changed = {old.key: (old, new) for old, new in (*repointed, *self._changed)}
         for old, new in sorted(changed.values(), key=lambda pair: pair[0].key):
-            for one, other in self._narrowed(old, new):
+            for one, other in [(old, new)] if self._renamed else narrowed(draft, old, new):
                 mine, aliases = self._with_old_names(one, other)
                 draft.change(one, other, self._texts(one, mine), aliases)
         for old in self._pairing.deleted:
@@ -122,38 +122,6 @@ class ScriptEdit:
             text = lay_out(text) if new.is_minified else text
             draft.add(new, text, aliases, **self._neighbours(new))
         self._links.add_to_draft(self._pairing, self._renamed)
-
-    def _narrowed(self, old: Copy, new: Copy) -> list[tuple[Copy, Copy]]:
-        """In a long class, the methods that have changed stand for themselves."""
-        splices = sorted(splices_between(old.node.text, new.node.text))
-        inner: dict[Node, Node] = {}
-        shift = new.node.start
-        for splice in splices:
-            one = unit_around(old.node.at(old.node.start + splice.start))
-            other = unit_around(new.node.at(shift + splice.start))
-            end = shift + splice.start + len(splice.text)
-            shift += len(splice.text) - (splice.end - splice.start)
-            is_inside = (
-                one.start < old.node.start + splice.start
-                and old.node.start + splice.end < one.end
-                and end < other.end
-            )
-            names = [name.text if (name := defined_name(unit)) else None for unit in (one, other)]
-            if (
-                one is old.node
-                or other is new.node
-                or not is_inside
-                or names[0] != names[1]
-                or self._renamed
-            ):
-                return [(old, new)]
-            inner[one] = other
-        draft = self._draft
-        found = [
-            (copy_at(draft.old, self._old, a), copy_at(draft.new, self._new, b))
-            for a, b in inner.items()
-        ]
-        return found if found and _comments(old)[:1] == _comments(new)[:1] else [(old, new)]
 
     def _texts(self, old: Copy, mine: Copy) -> tuple[bytes, bytes]:
         base = lasting_text(old)
@@ -245,6 +213,32 @@ class ScriptEdit:
                 return
             if node.start not in added:
                 yield olds.get(node.start) or old_form(self._draft, self._new, node)
+
+
+def narrowed(draft: Draft, old: Copy, new: Copy) -> list[tuple[Copy, Copy]]:
+    """In a long class, the methods that have changed stand for themselves."""
+    splices = sorted(splices_between(old.node.text, new.node.text))
+    inner: dict[Node, Node] = {}
+    shift = new.node.start
+    for splice in splices:
+        one = unit_around(old.node.at(old.node.start + splice.start))
+        other = unit_around(new.node.at(shift + splice.start))
+        end = shift + splice.start + len(splice.text)
+        shift += len(splice.text) - (splice.end - splice.start)
+        is_inside = (
+            one.start < old.node.start + splice.start
+            and old.node.start + splice.end < one.end
+            and end < other.end
+        )
+        names = [name.text if (name := defined_name(unit)) else None for unit in (one, other)]
+        if one is old.node or other is new.node or not is_inside or names[0] != names[1]:
+            return [(old, new)]
+        inner[one] = other
+    found = [
+        (copy_at(draft.old, old.module, a), copy_at(draft.new, new.module, b))
+        for a, b in inner.items()
+    ]
+    return found if found and _comments(old)[:1] == _comments(new)[:1] else [(old, new)]
 
 
 def old_form(draft: Draft, new: Module, node: Node) -> Copy:

@@ -64,6 +64,7 @@ class Linker:
         self.hosts: set[str] = set()  # names that the patch counts on the program's host for
         self.provided: dict[tuple[str, Imported], str] = {}  # by a file's changed imports
         self.new_definitions: dict[Copy, Callable[[Module, Node], str]] = {}
+        self.as_changed: dict[Copy, Copy] = {}  # what the patch makes of each of its bases
         self.sought: dict[Copy, Sought] = {}
         self.file = ""  # in which the change that is being carried was made
         self._bundle = bundle
@@ -290,6 +291,7 @@ class Linker:
         is_current = definition is not None and (
             bool(definition.module.path) or self.is_own_release
         )
+        definition = definition and self.as_changed.get(definition, definition)
         if definition and is_current and self._can_be_repeated(definition, referent, module):
             value = referent.value
             return (

@@ -136,6 +136,8 @@ class ChangesFitter:
         for key in bases.edition.base:
             if not bases.table(key).text and (base := bases.base(key)):
                 self._linker.sought[base] = self.sought(key)
+                if key in bases.changes and (mine := bases.mine(key)):
+                    self._linker.as_changed[base] = mine
 
     def sought(self, key: str, depth: int = 2) -> Sought:
         table, base = self._bases.table(key), self._bases.base(key)

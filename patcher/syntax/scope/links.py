@@ -82,6 +82,8 @@ class Links:
             specifier = specifier_of(top)
             for name, outside in clause_of(top):
                 found[outside] = Imported(specifier, name) if specifier else name
+            if (value := top.get("value")) and value.kind == "identifier":
+                found["default"] = value.name
             if declaration := top.get("declaration"):
                 parts = declaration.parts if declaration.kind in DECLARATIONS else [declaration]
                 for declared in filter(None, (part.get("name") for part in parts)):

@@ -1,0 +1,260 @@
+"""What a change does to a module's imports and exports, as far as the package can show it."""
+
+import json
+import re
+from collections.abc import Iterator
+from itertools import islice
+from typing import NamedTuple
+
+from patcher.authoring.backport.carrying import Carrier
+from patcher.authoring.backport.parts import CannotCarry, Parts
+from patcher.authoring.backport.source_bundle import SourceBundle
+from patcher.authoring.backport.source_draft import SourceDraft
+from patcher.authoring.deriving.draft import acts_on_load
+from patcher.authoring.deriving.links import all_exports
+from patcher.bundle.lookalikes import TELLING_NAME
+from patcher.bundle.surroundings import Neighbourhood, exported_by
+from patcher.engine.locate.copies import Paths
+from patcher.engine.place.exports import exports_all
+from patcher.engine.place.link_changes import export_key, linkage_of
+from patcher.patchfile.schema import BaseTable, LinkTable
+from patcher.syntax.scope.links import Imported
+
+_AMONG = 8  # of a module's other exports, by which its built forms are known
+_BESIDE = 2  # of its definitions, which do so too
+
+
+class _NewExports(NamedTuple):
+    source: str
+    part: str
+    script: str
+    gone: list[str]
+    new: dict[str, str | Imported]
+
+
+class LinkCarrier:
+    def __init__(self, draft: SourceDraft, carrier: Carrier, parts: Parts, paths: Paths) -> None:
+        self.part_names: list[str] = []  # of each `[[link]]`
+        self._draft = draft
+        self._carrier = carrier
+        self._parts = parts
+        self._paths = paths
+        self._exports: list[_NewExports] = []
+
+    def carry(self) -> None:
+        draft = self._draft
+        changed = draft.differences.paths
+        for path in (path for path in changed if path in draft.old.tree.paths):
+            if not self._parts.is_left_out(part := f"{path}:imports"):
+                with self._carrier.blocking(part):
+                    self._carry_imports(path, part)
+        passing_on = (other for path in changed for other in self._star_importers(path, ()))
+        for path in dict.fromkeys([*changed, *passing_on]):
+            is_kept = path in draft.old.tree.paths and path in draft.new.tree.paths
+            if is_kept and not self._parts.is_left_out(part := f"{path}:exports"):
+                with self._carrier.blocking(part):
+                    self._carry_exports(path, part)
+
+    def _add(self, part: str, file: str, table: LinkTable) -> None:
+        self._draft.bases.setdefault(table.name, BaseTable(file=file))
+        self._draft.links.append(table)
+        self.part_names.append(part)
+        self._parts.carry(part)
+
+    def _carry_imports(self, path: str, part: str) -> None:
+        """A name that new code needs is imported for it. What is left is what loading a module does."""
+        draft = self._draft
+        was, now = (_loaded(bundle, path) for bundle in (draft.old, draft.new))
+        if was.keys() == now.keys() or not draft.presence.is_loaded(path):
+            return
+        for target, (specifier, is_bare) in now.items():
+            if target in was:
+                continue
+            if target in draft.new.sizes and not draft.presence.is_loaded(target):
+                self._carrier.load(target, path)
+            elif is_bare and (target not in draft.new.sizes or _acts(draft.new, target)):
+                self._add_loading(path, part, new=f"import {json.dumps(specifier)};")
+        for target, (specifier, is_bare) in was.items():
+            is_ours = target in draft.old.sizes
+            if target in now or (is_ours and target not in draft.new.tree.paths):
+                continue  # a module that is deleted has each of its statements deleted
+            is_unloaded = is_ours and not self._is_still_loaded(target) and _acts(draft.old, target)
+            if is_unloaded or (is_bare and not is_ours):
+                self._add_loading(path, part, old=f"import {json.dumps(specifier)};")
+
+    def _is_still_loaded(self, path: str) -> bool:
+        """Every program that loaded it may not, but the bundle keeps it for those that do."""
+        return any(map(self._draft.presence.is_loaded, self._draft.new.importers(path)))
+
+    def _add_loading(
+        self, path: str, part: str, old: str | None = None, new: str | None = None
+    ) -> None:
+        draft = self._draft
+        units = draft.presence.units_in(draft.old, path)
+        beside = list(islice(filter(draft.presence.copies, units), _BESIDE))
+        own = draft.shipped.counterparts.get(path, [])
+        files = own or [copy.module.path for u in beside[:1] for copy in draft.presence.copies(u)]
+        if not files:
+            raise CannotCarry("it is not clear where the package loads this module's imports")
+        for file in files:
+            keys = tuple(map(draft.keep, beside)) if file == files[0] else ()
+            table = LinkTable(name=f"links of {file}", old=old, new=new, acts=True, beside=keys)
+            self._add(part, file, table)
+
+    def _star_importers(self, path: str, seen: tuple[str, ...]) -> Iterator[str]:
+        new = self._draft.new
+        for other in new.importers(path):
+            if other not in seen and b"export *" in (new.tree.read(other) or b""):
+                if any(new.target(other, each) == path for each in new.links(other).exports_all_of):
+                    yield from (other, *self._star_importers(other, (*seen, path)))
+
+    def _carry_exports(self, path: str, part: str) -> None:
+        draft = self._draft
+        was, now = (_exports(bundle, path) for bundle in (draft.old, draft.new))
+        around = [_top_of(bundle, path) for bundle in (draft.old, draft.new)]
+        same = draft.differences.mean_the_same
+        repointed = [
+            name
+            for name in was.keys() & now.keys()
+            if was[name] != now[name] or self._is_redefined(path, was[name])
+            if not same(around[0], export_key(was[name]), around[1], export_key(now[name]))
+        ]
+        # TypeScript cannot tell from one file that what it passes on is only a type.
+        added = [name for name in now if name not in was and _is_value(draft.new, path, name)]
+        removed = [name for name in was if name not in now and _is_value(draft.old, path, name)]
+        if not (repointed or added or removed):
+            return
+        exporters = self._exporters(path, was)
+        self._check_users(path, repointed, [*added, *removed])
+        if not exporters:
+            self._parts.pass_over(part, "no file of the package has this module's exports")
+        for name in [*added, *repointed] if exporters else ():
+            self._carrier.need_name(around[1], export_key(now[name]), path)
+        gone, new = [*removed, *repointed], {name: now[name] for name in (*added, *repointed)}
+        self._exports += [_NewExports(path, part, file, gone, new) for file in exporters]
+
+    def finish(self) -> None:
+        """Once what they export has been added."""
+        draft = self._draft
+        for path, part, file, gone, new in self._exports:
+            key, around = f"links of {file}", _top_of(draft.new, path)
+            # Each goes by a name of its own, since a build has not kept the source's imports.
+            names = {name: f"{name}$new" for name in new}
+            table = LinkTable(
+                name=key,
+                old=_export_list({name: f"{name}$old" for name in gone}),
+                new=_export_list(names),
+            )
+            self._add(part, file, table)
+            for name, behind in new.items():
+                draft.name(key, names[name], around, export_key(behind), path)
+
+    def _is_redefined(self, path: str, behind: str | Imported) -> bool:
+        return isinstance(behind, str) and behind in self._draft.differences.suspects(path)
+
+    def _exporters(self, path: str, was: dict[str, str | Imported]) -> list[str]:
+        """The scripts that export what this module did."""
+        draft = self._draft
+        names = sorted(was, key=lambda name: (name == "default", -len(name), name))
+        among = list(islice((name for name in names if _is_value(draft.old, path, name)), _AMONG))
+        named = [name for name in among if name != "default"]
+        is_telling = len(named) > 2 or any(len(name) >= TELLING_NAME for name in named)
+        own = [p for p in draft.shipped.counterparts.get(path, ()) if p in self._paths([b""])]
+        others = self._paths([among[0].encode()]) if named else []
+        # A bundle in CommonJS has a table of exports for each module in it, and those are not its own.
+        if draft.old.importers(path):
+            others = [p for p in others if draft.built.is_esm(p)]
+        if not is_telling:
+            others = [p for p in others if all_exports(draft.built, p) == set(among)]
+        return [p for p in dict.fromkeys([*own, *others]) if exports_all(draft.built, p, named)]
+
+    def _check_users(self, path: str, repointed: list[str], others: list[str]) -> None:
+        """A bundler has tied each user of an export to the definition that was behind it."""
+        draft = self._draft
+        for importer in draft.new.importers(path):
+            for name in repointed:
+                if self._takes(importer, path, name) and self._is_bundled(importer):
+                    raise CannotCarry(f"`{name}` is now something else, and {importer} uses it")
+            if others and self._reads_whole(importer, path, others) and self._is_bundled(importer):
+                raise CannotCarry(f"{importer} takes the module as a whole, and a bundle has it")
+
+    def _is_bundled(self, importer: str) -> bool:
+        """Whether the package has this file's code elsewhere than in a script of its own."""
+        presence = self._draft.presence
+        own = self._draft.shipped.counterparts.get(importer, ())
+        units = presence.units_in(self._draft.old, importer)
+        presence.prepare(units)
+        held = (copy.module.path for unit in units for copy in presence.copies(unit))
+        return any(script not in own or not self._draft.built.named_in(script) for script in held)
+
+    def _takes(self, importer: str, path: str, name: str) -> bool:
+        new = self._draft.new
+        taken = new.links(importer).imported_from(set(new.links(importer).specifiers))
+        return any(
+            found.name in (name, "*") and new.target(importer, found.specifier) == path
+            for found, _ in taken
+        )
+
+    def _reads_whole(self, importer: str, path: str, names: list[str]) -> bool:
+        """As `commands[name]` does, or a new use of a module that is loaded late."""
+        new = self._draft.new
+        text = new.tree.read(importer) or b""
+        if b"* as" not in text and b"import(" not in text:
+            return False
+        code = new.read(importer)
+        for local, found in linkage_of(new.links(importer)).imports.items():
+            if found.name == "*" and new.target(importer, found.specifier) == path:
+                whole = rb"(?<![\w$./-])%s(?![\w$./-])" % re.escape(local.encode())
+                if len(re.findall(whole, code)) > 1:
+                    return True
+        late = re.findall(rb"""import\(\s*["']([^"']+)""", code)
+        is_late = any(new.target(importer, each.decode()) == path for each in late)
+        return is_late and any(name.encode() in code for name in names)
+
+
+def _loaded(bundle: SourceBundle, path: str) -> dict[str, tuple[str, bool]]:
+    """Each module that a file loads, with its specifier and whether it takes no name from it."""
+    linkage = linkage_of(bundle.links(path))
+    taken = {each.specifier for each in linkage.imports.values()} | linkage.stars
+    taken |= {each.specifier for each in linkage.exports.values() if isinstance(each, Imported)}
+    ordered = dict.fromkeys([*bundle.links(path).specifiers, *sorted(linkage.loaded)])
+    return {
+        bundle.target(path, each) or each.removeprefix("node:"): (each, each not in taken)
+        for each in ordered
+    }
+
+
+def _acts(bundle: SourceBundle, path: str) -> bool:
+    return acts_on_load(bundle, path, deep=False)
+
+
+def _exports(bundle: SourceBundle, path: str) -> dict[str, str | Imported]:
+    """With those that it has through `export *`."""
+    links, found = bundle.links(path), dict[str, str | Imported]()
+    for specifier in links.exports_all_of:
+        target = bundle.target(path, specifier)
+        names = all_exports(bundle, target) - {"default"} if target else {f"* from {specifier}"}
+        found |= {name: Imported(specifier, name) for name in names}
+    return found | links.exports
+
+
+def _is_value(bundle: SourceBundle, path: str, name: str) -> bool:
+    if exported_by(bundle, bundle.module(path), name):
+        return True
+    behind = _exports(bundle, path).get(name)
+    if isinstance(behind, str):
+        behind = linkage_of(bundle.links(path)).imports.get(behind)
+    if behind is None:
+        return False
+    target = bundle.target(path, behind.specifier)
+    return not target or behind.name == "*" or _is_value(bundle, target, behind.name)
+
+
+def _top_of(bundle: SourceBundle, path: str) -> Neighbourhood:
+    module = bundle.module(path)
+    return Neighbourhood(bundle, module, module.tree_at(0))
+
+
+def _export_list(locals_: dict[str, str]) -> str | None:
+    listed = ", ".join(f"{local} as {name}" for name, local in locals_.items())
+    return f"export {{ {listed} }};" if listed else None

@@ -1,0 +1,174 @@
+"""Whether the package has a piece of the source. That it has none must be shown, not assumed."""
+
+import re
+from collections.abc import Iterable
+from contextlib import suppress
+from functools import cache
+from itertools import islice, pairwise
+
+from patcher.authoring.backport.shipped import Shipped
+from patcher.authoring.backport.source_bundle import SourceBundle
+from patcher.authoring.deriving.parts import parts_in
+from patcher.bundle.copy import Copy, copy_of_text
+from patcher.bundle.lookalikes import Search
+from patcher.bundle.scripts import Bundle
+from patcher.bundle.surroundings import copy_at
+from patcher.bundle.users import Use, uses_of
+from patcher.bundlers.commonjs import is_bookkeeping
+from patcher.bundlers.numbered_names import stem
+from patcher.engine.locate.copies import CopyFinder, Paths, used_by
+from patcher.engine.locate.misses import Drift
+from patcher.merge.identity import holds_little
+from patcher.syntax.parse.module import Unreadable
+
+# Past so many users or importers with none in the package, it is taken to have the code. That
+# errs towards a refusal.
+_MOST_TO_ASK = 150
+_UNITS_TO_TRY = 6  # of a file, the longest, to tell whether a build has it
+_WITNESSES = 6  # users through which a definition that holds little is sought
+
+
+class Presence:
+    def __init__(self, bundle: Bundle, paths: Paths, old: SourceBundle, shipped: Shipped) -> None:
+        self._bundle = bundle
+        self._paths = paths
+        self._old = old
+        self._shipped = shipped
+        self._copies: dict[tuple[str, int, int], list[Copy]] = {}
+        self._uses: dict[tuple[str, int, int], list[Use]] = {}
+        self.units_in = cache(self._units_in)
+        self.is_built = cache(self._is_built)
+
+    def _units_in(self, source: SourceBundle, path: str) -> list[Copy]:
+        module = source.module(path)
+        nodes = parts_in(module, pairwise(module.cuts)).units
+        return [copy_at(source, module, node) for node in nodes if not is_bookkeeping(node)]
+
+    def uses(self, unit: Copy) -> list[Use]:
+        if unit.key not in self._uses:
+            self._uses[unit.key] = list(uses_of(self._old, unit))
+        return self._uses[unit.key]
+
+    def prepare(self, units: Iterable[Copy]) -> None:
+        """One pass over the package then serves them all."""
+        searches = (Search(self._bundle, unit) for unit in units)
+        self._bundle.index(needle for search in searches for needle in search.needles())
+
+    def copies(self, unit: Copy) -> list[Copy]:
+        """Those that stand as code of their own, with the readable ones first."""
+        if unit.key not in self._copies:
+            self._copies[unit.key] = []  # for a definition that uses itself through another
+            found = self._by_contents(unit) or self._by_users(unit)
+            own = self._shipped.counterparts.get(unit.module.path, ())
+            found.sort(key=lambda c: (c.is_minified, c.module.path not in own, c.key))
+            self._copies[unit.key] = found
+        return self._copies[unit.key]
+
+    def _by_contents(self, unit: Copy) -> list[Copy]:
+        """A bundler can leave a label out, so code under another file's is looked at too."""
+        for label in (self._shipped.in_package(unit.module.path), None):
+            sought = copy_of_text(unit.text(), unit.around, unit.is_member)
+            sought.source = label
+            found = CopyFinder(self._bundle, self._paths).reachable_copies(sought)
+            if ours := [copy for copy in found if not self._is_anothers(unit, copy)]:
+                return ours
+        return []
+
+    def _by_users(self, unit: Copy) -> list[Copy]:
+        """For one that a minifier has renamed, and that its own code cannot tell."""
+        found: dict[object, Copy] = {}
+        uses = list(islice(uses_of(self._old, unit), _WITNESSES)) if not unit.is_member else []
+        self.prepare(use.user for use in uses)
+        for use in uses:
+            for twin in self._by_contents(use.user):
+                with suppress(Drift, Unreadable):
+                    used = used_by(use, twin)[0]
+                    if used and used.module.path in self._paths([b""]):
+                        is_other = unit.name and used.name and stem(unit.name) != stem(used.name)
+                        if not is_other or "default" in used.name:
+                            found[used.key] = used
+        return list(found.values())
+
+    def _is_anothers(self, unit: Copy, copy: Copy) -> bool:
+        """Several source files can each have an `isRecord`."""
+        path, shipped = unit.module.path, self._shipped
+        if copy.module.path in shipped.counterparts.get(path, ()) and not copy.source:
+            return False
+        owner = shipped.source_of(copy.source)
+        if owner is None and copy.source and "node_modules/" in copy.source:
+            return holds_little(unit) or copy.module.path not in shipped.holders.get(path, ())
+        owners = [owner] if owner else self._sole_sources(copy.module.path)
+        if not owners or path in owners:
+            return False
+        word = re.escape((unit.name or stem(copy.name)).encode())
+        defining = re.compile(rb"(?:function\*?|class|const|let|var|enum)\s+%s\b" % word)
+        texts = [self._old.tree.read(other) or b"" for other in owners]
+        return not word or unit.is_member or any(map(defining.search, texts))
+
+    def _sole_sources(self, script: str) -> list[str]:
+        """The source of a script that was compiled from one file."""
+        owners = [path for path, held in self._shipped.counterparts.items() if script in held]
+        return owners if self._bundle.named_in(script) else []
+
+    def trace(self, unit: Copy, among: Iterable[str] | None = None) -> Copy | None:
+        """A definition with its name, which may be its built form."""
+        search = Search(self._bundle, unit)
+        scripts = self._paths(search.needles())
+        for script in scripts if among is None else sorted({*among} & {*scripts}):
+            for copy in search.named(script) if unit.name else ():
+                if not self._is_anothers(unit, copy) and not (
+                    copy.is_member and not unit.is_member
+                ):
+                    return copy
+        return None
+
+    def is_held(self, unit: Copy) -> bool:
+        """Whether the package has it in any form: by itself, or inside the code that uses it."""
+        seen, pending = {unit.key}, [unit]
+        while pending:
+            self.prepare(pending)
+            if len(seen) > _MOST_TO_ASK or any(map(self._is_there, pending)):
+                return True
+            users = {use.user.key: use.user for each in pending for use in self.uses(each)}
+            pending = [user for key, user in users.items() if key not in seen]
+            seen |= users.keys()
+        return False
+
+    def _is_there(self, unit: Copy) -> bool:
+        if self.copies(unit) or self.trace(unit):
+            return True
+        is_variable = unit.name_node is not None and unit.name_node.kind == "identifier"
+        return not is_variable and self.is_loaded(unit.module.path)
+
+    def _is_built(self, path: str) -> bool:
+        """Whether the package has some of this file's own code."""
+        if path in self._shipped.holders or path not in self._old.tree.paths:
+            return path in self._shipped.holders
+        try:
+            units = sorted(self.units_in(self._old, path), key=lambda unit: -len(unit.node.text))
+            if not units:
+                return path in self._shipped.counterparts
+            self.prepare(units[:_UNITS_TO_TRY])
+            return any(self._by_contents(unit) for unit in units[:_UNITS_TO_TRY])
+        except Unreadable:
+            return path in self._shipped.counterparts
+
+    def has_own_code(self, path: str) -> bool:
+        """For a file that is likely a test: whether the package defines what only that file does."""
+        names = re.findall(
+            rb"(?m)^export [a-z ]*?\b(\w+)\s*[(=<:{]", self._old.tree.read(path) or b""
+        )
+        return bool(names and self._bundle.holding(names)) and self.is_built(path)
+
+    def is_loaded(self, path: str) -> bool:
+        """Whether the package has its code, or that of a file which imports it."""
+        seen, pending = {path}, [path]
+        while pending:
+            if any(map(self._shipped.holders.__contains__, pending)) or len(seen) > _MOST_TO_ASK:
+                return True
+            if any(map(self.is_built, pending)):
+                return True
+            importers = {other for each in pending for other in self._old.importers(each)}
+            pending = sorted(importers - seen)
+            seen |= importers
+        return False

@@ -1,0 +1,123 @@
+"""What the package itself says of which source files it was built from."""
+
+import json
+import posixpath
+import re
+from collections import defaultdict
+from contextlib import suppress
+from functools import cached_property
+
+from patcher.authoring.backport.parts import is_code, likely_kind
+from patcher.authoring.backport.sources import SourceTree
+from patcher.bundle.listing import is_nested
+from patcher.bundle.scripts import Bundle
+from patcher.bundlers.source_labels import labelled_sources
+from patcher.host.install import is_inside
+from patcher.store.store import Store
+
+_MAPPED = re.compile(rb'"sources"\s*:\s*(\[(?:\s*"[^"]*"\s*,?)*\s*\])')
+_ENDING = re.compile(r"(\.min)?\.[cm]?[jt]sx?$")
+
+
+class Shipped:
+    def __init__(
+        self, bundle: Bundle, store: Store, tree: SourceTree, dependency: str | None
+    ) -> None:
+        """`dependency` is the project's name, if the package only has it bundled in."""
+        self._bundle = bundle
+        self._store = store
+        self._tree = tree
+        self._inside = f"node_modules/{dependency}/" if dependency else ""
+
+    def in_package(self, path: str) -> str:
+        """Where the package would have this file of the repository, or what a label would say."""
+        return self._inside + posixpath.relpath(f"/{path}", f"/{self._tree.folder}")
+
+    def is_verbatim(self, path: str) -> bool:
+        """Whether the package has this very file."""
+        own = self.in_package(path)
+        content = self._store.base_if_there(own) if is_inside(own) and not self._inside else None
+        return content is not None and content == self._tree.read(path)
+
+    def has_namesake(self, path: str) -> str | None:
+        """A file of the package that has this one's place, or its name and its content."""
+        own = self.in_package(path)
+        if is_inside(own) and not self._inside and self._store.folder.is_file(own):
+            return own
+        name, content = posixpath.basename(path), self._tree.read(path)
+        found = self._store.folder.files(
+            "", enter=lambda folder: not is_nested(folder), keep=name.__eq__
+        )
+        return next((each for each in found if self._store.base_if_there(each) == content), None)
+
+    def would_ship(self, path: str) -> bool:
+        """For a new file, whether the package has the others of its kind in its folder as they are."""
+        folder, ending = posixpath.dirname(path), posixpath.splitext(path)[1]
+        others = (p for p in self._tree.paths if posixpath.dirname(p) == folder)
+        alike = (p for p in others if p.endswith(ending) and likely_kind(p) == likely_kind(path))
+        return folder != self._tree.folder and any(map(self.is_verbatim, alike))
+
+    def source_of(self, label: str | None) -> str | None:
+        """The file of the repository that a label names."""
+        label = label or ""
+        if self._inside:
+            _, is_ours, rest = label.rpartition(self._inside)
+            places = [posixpath.join(self._tree.folder, rest)] * bool(is_ours)
+        else:
+            places = [posixpath.join(self._tree.folder, label), label]
+        return next((p for p in map(posixpath.normpath, places) if p in self._tree.paths), None)
+
+    @cached_property
+    def holders(self) -> dict[str, set[str]]:
+        """For each source file, the scripts whose labels or source map name it."""
+        found = defaultdict(set)
+        for script in self._scripts:
+            labels = labelled_sources(self._bundle.read(script)) | self._mapped(script)
+            for source in filter(None, map(self.source_of, labels)):
+                found[source].add(script)
+        return dict(found)
+
+    def _mapped(self, script: str) -> set[str]:
+        listed = _MAPPED.search(self._store.base_if_there(f"{script}.map") or b"")
+        with suppress(ValueError):
+            names = json.loads(listed[1]) if listed else ()
+            paths = (posixpath.join(posixpath.dirname(script), name) for name in names)
+            return set(map(posixpath.normpath, paths))
+        return set()
+
+    @cached_property
+    def _scripts(self) -> list[str]:
+        return [path for path in self._bundle.scripts if not is_nested(path)]
+
+    @cached_property
+    def counterparts(self) -> dict[str, list[str]]:
+        """For each source file, the scripts at its place: `dist/esm/net/pool.js` for `src/net/pool.ts`."""
+        sources = defaultdict(list)
+        for path in self._tree.paths if not self._inside else ():
+            if is_code(path) and is_inside(own := self.in_package(path)):
+                sources[_ENDING.sub("", own.partition("/")[2] or own)].append(path)
+        found = defaultdict(list)
+        for script in self._scripts:
+            steps = _ENDING.sub("", script).split("/")
+            tails = ("/".join(steps[start:]) for start in range(len(steps)))
+            for rivals in (sources[tail] for tail in tails if tail in sources):
+                # A repository can hold its own build, and a test can be named like its subject.
+                own = [p for p in rivals if self.in_package(p) == script]
+                likely = own or [p for p in rivals if not likely_kind(p)]
+                if likely:
+                    found[min(likely, key=lambda p: ("src/" not in p, p))].append(script)
+                    break
+        return dict(found)
+
+    def names(self, path: str) -> bool:
+        """Whether the package shows, without a look at its code, that it has this file's."""
+        return path in self.holders or path in self.counterparts
+
+    def candidates(self, tree: SourceTree) -> set[str]:
+        """Every file that may ship: those of the package that look like source, and their imports."""
+        own = [path for path in tree.paths if is_code(path) and is_inside(self._own(path))]
+        likely = [path for path in own if not likely_kind(path)]
+        return tree.loaded_by([*likely, *self.holders, *self.counterparts])
+
+    def _own(self, path: str) -> str:
+        return self.in_package(path).removeprefix(self._inside)

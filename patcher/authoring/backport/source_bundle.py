@@ -1,0 +1,69 @@
+"""Upstream's source as a bundle of plain JavaScript, so that it is read as a package's code is."""
+
+import posixpath
+import re
+from collections.abc import Collection, Iterable
+from functools import cache
+
+from patcher.authoring.backport.parts import CannotCarry, is_code
+from patcher.authoring.backport.sources import SPECIFIER, SourceTree
+from patcher.authoring.backport.typescript import TypeStripper
+from patcher.bundle.scripts import Bundle
+from patcher.syntax.parse.module import Unreadable
+from patcher.syntax.scope.links import relative_specifier
+
+_TYPED = (".ts", ".tsx", ".mts", ".cts")
+
+
+class SourceBundle(Bundle):
+    """Its paths are the repository's."""
+
+    def __init__(self, tree: SourceTree, searched: Iterable[str], types: TypeStripper) -> None:
+        """`searched` are the files that may ship. One that the tree lacks reads as empty."""
+        super().__init__(dict.fromkeys(filter(is_code, tree.paths), 0), cache(self._code))
+        self.tree = tree
+        self.rewritten: dict[str, bytes] = {}
+        self._types = types
+        self.searched = set(searched)
+        self._searched = sorted(filter(is_code, self.searched))
+
+    def read(self, path: str) -> bytes:
+        return self.rewritten.get(path) or self._read(path)
+
+    def rewrite(self, path: str, code: bytes) -> None:
+        self.rewritten[path] = code
+        self.release(path)
+
+    def _code(self, path: str) -> bytes:
+        text = (self.tree.read(path) or b"").removeprefix(b"\xef\xbb\xbf").replace(b"\r\n", b"\n")
+        if text and path.endswith(_TYPED):
+            try:
+                settings = self.tree.settings.of_folder(posixpath.dirname(path))
+            except CannotCarry as error:
+                raise Unreadable(str(error)) from None
+            code = self._types.strip(path, text, settings.emitting)
+            if code is None:
+                raise Unreadable(f"{path} does not parse")
+            text = code
+        return SPECIFIER.sub(lambda found: self._with_relative_path(path, found), text)
+
+    def _with_relative_path(self, path: str, found: re.Match[bytes]) -> bytes:
+        """An alias would pass for another package, and a build's `import()` names a script."""
+        specifier = found[3].decode(errors="replace")
+        is_late = found[1] == b"import" and b"(" in found[2]
+        target = self.target(path, specifier) if is_late or specifier[0] != "." else None
+        if target is None:
+            return found[0]
+        script = re.sub(r"\.([cm]?)[jt]sx?$", r".\1js", target)
+        return found[1] + found[2] + relative_specifier(path, script).encode()
+
+    def target(self, importer: str, specifier: str) -> str | None:
+        found = self.tree.target(importer, specifier)
+        return found if found and is_code(found) else None
+
+    def holding(self, needles: Collection[bytes], globs: Iterable[str] | None = None) -> list[str]:
+        texts = ((path, self.tree.read(path) or b"") for path in self._searched)
+        return [path for path, text in texts if any(needle in text for needle in needles)]
+
+    def importers(self, path: str) -> list[str]:
+        return [other for other in self._searched if path in self.tree.imports(other)]

@@ -1,0 +1,109 @@
+"""A draft whose bases are upstream's source, each with the place where the package has it."""
+
+from dataclasses import dataclass, field
+
+from msgspec.structs import replace
+
+from patcher.authoring.backport.differences import Differences
+from patcher.authoring.backport.parts import CannotCarry, Missing
+from patcher.authoring.backport.presence import Presence
+from patcher.authoring.backport.shipped import Shipped
+from patcher.authoring.backport.source_bundle import SourceBundle
+from patcher.authoring.deriving.draft import Draft, Inexpressible
+from patcher.bundle.copy import Copy, Surroundings
+from patcher.bundle.scripts import Bundle
+from patcher.engine.locate.copies import can_be_folded
+from patcher.merge.identity import holds_little
+from patcher.patchfile.schema import NameTable
+from patcher.syntax.scope.globals import COMMONJS_GLOBALS, GLOBALS
+
+_WITNESSES = 2  # users that find a definition in a build which has renamed it
+
+
+@dataclass(kw_only=True)
+class SourceDraft(Draft):
+    old: SourceBundle
+    new: SourceBundle
+    built: Bundle
+    differences: Differences
+    presence: Presence
+    shipped: Shipped
+    # How far to keep what a needed definition uses, for a build that has left that one out.
+    depth: int = 0
+    _depths: dict[str, int] = field(default_factory=dict)
+    _asking_depth: int = 0
+
+    def key_of(self, copy: Copy) -> str | None:
+        return super().key_of(copy) or super().key_of(self._as_released(copy))
+
+    def _as_released(self, copy: Copy) -> Copy:
+        is_new = copy.module is self.new.module(copy.module.path)
+        return (is_new and self.differences.old_form(copy)) or copy
+
+    def keep(self, copy: Copy, text: bytes | None = None) -> str:
+        return super().keep(self._as_released(copy), text)
+
+    def _new_base(self, copy: Copy, code: bytes | None) -> str:
+        key = super()._new_base(copy, code)
+        own = self.shipped.in_package(copy.module.path)
+        built = next(iter(self.presence.copies(copy)), None) if code else None
+        self.bases[key] = replace(
+            self.bases[key],
+            file=built.module.path if built else own,
+            source=(built and built.source) or own,
+            minified=False,
+            unbuilt=True,
+        )
+        return key
+
+    def _describe_base(self, key: str, old: Copy, is_changed: bool) -> None:
+        depth = self._depths.get(key)
+        is_repeated = depth is not None and (depth < self.depth or not self.presence.copies(old))
+        self._asking_depth = (depth or 0) + 1
+        self._describe_names(key, old, is_new=is_repeated)
+        self._asking_depth = 0
+        if key not in self._witnesses and (is_changed or holds_little(old)):
+            self.bases[key] = replace(self.bases[key], users=self._users_of(old, is_changed))
+
+    def _users_of(self, old: Copy, is_changed: bool) -> dict[str, str]:
+        """A build can fold a small definition into each user, or drop its call. The rest it names."""
+        needs_all = is_changed and can_be_folded(old)
+        if not (
+            needs_all or holds_little(old) or any(map(self.built.is_packed, self.built.scripts))
+        ):
+            return {}
+        uses = self.presence.uses(old)
+        self.presence.prepare(use.user for use in uses)
+        found: dict[str, str] = {}
+        for use in sorted(uses, key=lambda use: (holds_little(use.user), len(use.user.node.text))):
+            if not needs_all and len(found) == _WITNESSES:
+                break
+            if self.presence.copies(use.user):
+                if not self.key_of(use.user):
+                    self._witnesses.add(self.keep(use.user))
+                found[self.keep(use.user)] = use.name
+        return found
+
+    def _entry(self, around: Surroundings, name: str, is_new: bool, place: str) -> NameTable | None:
+        entry = super()._entry(around, name, is_new, place)
+        definition = around.definition(name)
+        if entry is None or definition is None:
+            return entry
+        if entry.base and is_new:
+            self._depths.setdefault(entry.base, self._asking_depth)
+        own = self.shipped.in_package(definition.module.path)
+        return replace(entry, source=self.bases[entry.base].source if entry.base else own)
+
+    def _is_in_module_that_acts(self, definition: Copy) -> bool:
+        return False  # what a new module does as it loads is carried too
+
+    def _check_global(self, name: str, new: Copy) -> None:
+        if name in GLOBALS or name in COMMONJS_GLOBALS or name == "arguments":
+            return
+        word = name.encode()
+        if self.old.holding([word]) and not self.built.holding([word]):
+            raise CannotCarry(f"it uses `{name}`, for which the build puts in a value")
+        try:
+            super()._check_global(name, new)
+        except Inexpressible:
+            raise Missing(name, [new.module.path]) from None
