@@ -3,16 +3,24 @@
 import email.parser
 import email.policy
 import re
+from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from patcher.authoring.backport.addresses import named_by, project_at
+from patcher.authoring.backport.pull_requests import Open, PullRequest
+from patcher.authoring.backport.upstream import as_object
 from patcher.errors import PatcherError
 from patcher.host.git import Repository
 
-_MOST_COMMITS = 100
-_PULL = re.compile(r"#(\d+)|(\d{1,6})|https?://\S+/(?:pulls?|merge_requests)/(\d+)(?:[/.#?]\S*)?")
+_MOST_COMMITS = 100  # a longer range is more likely a slip than a fix
+_PROJECT = r"(?P<project>https?://\S+?)(?:/-)?"
+# Seven digits or more could be the start of a commit's id.
+_PULL = re.compile(r"(?P<sign>[#!]|(?=\d{1,6}$))(?P<number>\d+)")
+_PULL_URL = re.compile(rf"{_PROJECT}/(?P<sign>pulls?|merge_requests)/(?P<number>\d+)([/.#?]\S*)?")
 _COMMIT_URL = re.compile(r"https?://\S+/commits?/([0-9a-f]{7,40})(?:[/.#?]\S*)?")
-_COMPARE_URL = re.compile(r"https?://\S+/compare/(\S+?\.\.\.?[^\s?#]+)\S*")
+_COMPARE_URL = re.compile(rf"{_PROJECT}/compare/(?P<range>\S+?\.\.\.?[^\s?#]+)\S*")
+_IS_GITLAB = {"!": True, "merge_requests": True, "pull": False, "pulls": False}
 
 
 class SourceChange(NamedTuple):
@@ -24,20 +32,34 @@ class SourceChange(NamedTuple):
 
 
 def read_changes(repository: Repository, given: str) -> list[SourceChange]:
-    if found := _COMMIT_URL.fullmatch(given) or _COMPARE_URL.fullmatch(given):
-        given = found[1]
+    if found := _COMMIT_URL.fullmatch(given):  # an id means the same in every repository
+        return of_commits(repository, [_commit(repository, found[1])])
+    if found := _COMPARE_URL.fullmatch(given):
+        _check_project(repository, found["project"])
+        given = found["range"]
+    elif found := _PULL_URL.fullmatch(given):
+        _check_project(repository, found["project"])
+        return _pull_request(repository, found["number"], found["sign"])
     if found := _PULL.fullmatch(given):
-        return _pull_request(repository, next(filter(None, found.groups())))
+        return _pull_request(repository, found["number"], found["sign"])
     if given.endswith((".patch", ".diff")):
         return [_from_file(Path(given))]
     if found := re.fullmatch(r"(.+?)\.\.\.?(.+)", given):
-        start, end = (_commit(repository, name) for name in found.groups())
-        commits = repository.lines("rev-list", "--reverse", "--first-parent", f"{start}..{end}")
-        if not 0 < len(commits) <= _MOST_COMMITS:
-            hint = f"Write OLDER..NEWER, with at most {_MOST_COMMITS} commits after OLDER."
-            raise PatcherError(f"The range {given} holds {len(commits)} commits.", hint)
-        return [of_commit(repository, commit) for commit in commits]
-    return [of_commit(repository, _commit(repository, given))]
+        return _range(repository, given, *(_commit(repository, name) for name in found.groups()))
+    return of_commits(repository, [_commit(repository, given)])
+
+
+def _check_project(repository: Repository, url: str) -> None:
+    """Every project has a pull request 7 and a branch `main`."""
+    ours = project_at(repository.remotes[0].url) if repository.remotes else None
+    if ours is None and (trunk := repository.default_branch()):
+        ours = project_at(named_by(as_object(repository.file(trunk, "package.json"))))
+    if ours not in (None, project_at(url)):
+        raise PatcherError(
+            f"That URL is of {project_at(url)}, but the repository is {ours}.",
+            f"To take it from there, give --repo {url}. "
+            "For a dependency that is bundled in, also name its version's tag with --base.",
+        )
 
 
 def _commit(repository: Repository, name: str) -> str:
@@ -50,40 +72,78 @@ def _commit(repository: Repository, name: str) -> str:
     )
 
 
-def of_commit(repository: Repository, commit: str) -> SourceChange:
+def of_commits(repository: Repository, commits: Sequence[str]) -> list[SourceChange]:
     """For a merge, all that it brought to the branch."""
-    parents = repository.lines("rev-parse", f"{commit}^@")
-    if not parents:
-        message = f"{commit[:12]} has no parent in {repository.origin}, so its change is unknown."
-        raise PatcherError(message, "If the clone is shallow, run `git fetch --unshallow` in it.")
-    diff = _diff(repository, parents[0], commit)
-    return SourceChange(commit[:12], repository.subject(commit), diff, commit, parents[0])
+    pairs = [(_parent(repository, commit), commit) for commit in commits]
+    repository.need_differences(pairs)
+    return [
+        SourceChange(new[:12], repository.subject(new), _diff(repository, old, new), new, old)
+        for old, new in pairs
+    ]
+
+
+def _parent(repository: Repository, commit: str) -> str:
+    if parents := repository.parents(commit):
+        return parents[0]
+    message = f"{commit[:12]} has no parent in {repository.origin}, so its change is unknown."
+    raise PatcherError(message, "If the clone is shallow, run `git fetch --unshallow` in it.")
+
+
+def _as_one(repository: Repository, name: str, old: str, new: str) -> SourceChange:
+    """All that a branch adds to `old`, under the subject of its first commit."""
+    repository.need_differences([(old, new)])
+    own = repository.lines("rev-list", "--reverse", "--no-merges", f"{old}..{new}")
+    subject = repository.subject(own[0] if own else new)
+    return SourceChange(name, subject, _diff(repository, old, new), new, old)
 
 
 def _diff(repository: Repository, old: str, new: str) -> bytes:
     return repository.read("diff-tree", "-p", "--binary", "--full-index", "--no-renames", old, new)
 
 
-def _pull_request(repository: Repository, number: str) -> list[SourceChange]:
-    default = _commit(repository, "HEAD")
-    for ref in (f"refs/pull/{number}/head", f"refs/merge-requests/{number}/head"):
-        repository.fetch_if_there(f"+{ref}:{ref}")
-        if head := repository.commit(ref):
-            if repository.is_ancestor(head, default):
-                break
-            fork = repository.lines("merge-base", head, default)[0]
-            first = repository.lines("rev-list", "--reverse", "--no-merges", f"{fork}..{head}")
-            subject = repository.subject(first[0] if first else head)
-            return [SourceChange(number, subject, _diff(repository, fork, head), head, fork)]
-    named = re.compile(rf"\(#{number}\)|^Merge pull request #{number}\b")
-    log = repository.lines("log", "--reverse", "--format=%H %s", "-F", f"--grep=#{number}", default)
-    commits = [line.partition(" ")[0] for line in log if named.search(line.partition(" ")[2])]
-    if not commits:
+def _pull_request(repository: Repository, number: str, sign: str) -> list[SourceChange]:
+    found = PullRequest(repository, number, _IS_GITLAB.get(sign)).commits()
+    if isinstance(found, Open):
+        return [_as_one(repository, number, found.fork, found.head)]
+    return of_commits(repository, found)
+
+
+def _range(repository: Repository, given: str, start: str, end: str) -> list[SourceChange]:
+    span = f"{start}..{end}"
+    commits = repository.lines("rev-list", "--reverse", "--first-parent", span)
+    if not 0 < len(commits) <= _MOST_COMMITS:
+        hint = f"Write OLDER..NEWER, with at most {_MOST_COMMITS} commits after OLDER."
+        raise PatcherError(f"The range {given} holds {len(commits)} commits.", hint)
+    merges = repository.lines("rev-list", "--merges", "--first-parent", span)
+    merge = next((each for each in merges if _catches_up(repository, each, start)), None)
+    if merge is None:
+        return of_commits(repository, commits)
+    # The branch up to there is taken as one, which keeps how the merge settled its conflicts.
+    merged = repository.parents(merge)[1]
+    branch = repository.lines("rev-list", f"{merged}..{merge}")
+    if any(repository.is_ancestor(commit, start) for commit in branch):
+        own = " ".join(commit[:12] for commit in commits if commit not in merges)
         raise PatcherError(
-            f"{repository.origin} has no pull request {number}, nor a commit that merged it.",
-            f"In a local clone, run `git fetch origin pull/{number}/head:refs/pull/{number}/head`.",
+            f"{given} starts within a branch, into which {merge[:12]} merges other work.",
+            f"Name the whole branch, or its commits one by one: {own}",
         )
-    return [of_commit(repository, commit) for commit in commits]
+    earlier = [commit for commit in commits[: commits.index(merge)] if commit not in branch]
+    return [
+        *of_commits(repository, earlier),
+        _as_one(repository, f"{merged[:12]}..{merge[:12]}", merged, merge),
+        *of_commits(repository, commits[commits.index(merge) + 1 :]),
+    ]
+
+
+def _catches_up(repository: Repository, merge: str, start: str) -> bool:
+    """Whether a merge brings a branch up to date, as opposed to bringing in a part of the work."""
+    ours, merged = repository.parents(merge)[:2]
+    shared = repository.merge_base(merged, start)
+    if shared and not repository.is_ancestor(shared, ours):
+        return True  # it brings commits that the range excludes
+    trunk = repository.default_branch() or start
+    line = repository.lines("rev-list", "--first-parent", f"{ours}..{trunk}")
+    return merged in line
 
 
 def _from_file(path: Path) -> SourceChange:

@@ -59,7 +59,7 @@ def backported(
     progress: Callable[[str], None],
 ) -> Draft:
     progress("Opening the repository")
-    with open_repository(request.repository or repository_url(install)) as repository:
+    with open_repository(request.repository or repository_url(install), progress) as repository:
         return _Backport(request, repository, install, store, TypeStripper(node), progress).draft()
 
 
@@ -106,9 +106,9 @@ class _Backport:
         return draft._replace(warnings=[*warnings, *draft.warnings])
 
     def _wanted_changes(self) -> tuple[list[SourceChange], list[str]]:
-        repository, base = self._repository, self._release.commit
+        repository = self._repository
         named = [c for given in self._request.changes for c in read_changes(repository, given)]
-        held = [c for c in named if c.commit and repository.is_ancestor(c.commit, base)]
+        held = [c for c in named if self._merger.holds(c)]
         if held == named:
             raise self._already_in()
         warnings = [f"{change.name} is in {self._name} already." for change in held]

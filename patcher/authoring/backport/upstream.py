@@ -6,20 +6,22 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
+from patcher.authoring.backport.addresses import named_by, project_at
 from patcher.errors import PatcherError
 from patcher.host.git import Repository
 from patcher.host.install import Install
 from patcher.host.registry import published_commit
 from patcher.patchfile.versions import in_range, is_range
 
-_HOSTS = {"github": "github.com", "gitlab": "gitlab.com", "bitbucket": "bitbucket.org"}
-_SHORTHAND = re.compile(rf"(?:({'|'.join(_HOSTS)}):)?([\w.-]+/[\w.-]+)")
-_FOLDER_URL = re.compile(r"(https://github\.com/[^/]+/[^/]+)/tree/.*")
+# What stands in the source of a project whose release job writes the version.
+_PLACEHOLDER = re.compile(r"0\.0\.0(-.*)?|")
 
 
 class Release(NamedTuple):
     commit: str
     folder: str  # the package's, in the repository; "" at the top
+    name: str  # not the install's, for a dependency that is bundled in
+    version: str
 
 
 def as_object(content: bytes | None) -> dict[str, Any]:
@@ -37,33 +39,52 @@ def installed_json(install: Install, path: str) -> dict[str, Any]:
 
 
 def repository_url(install: Install) -> str:
-    named = installed_json(install, "package.json").get("repository")
-    url = named.get("url") if isinstance(named, dict) else named
-    if isinstance(url, str):
-        url = url.removeprefix("git+").partition("#")[0]
-        if short := _SHORTHAND.fullmatch(url):
-            return f"https://{_HOSTS[short[1] or 'github']}/{short[2]}"
-        if ":" in url:
-            # GitHub has shut the git:// protocol, and its ssh needs an account.
-            url = re.sub(r"^(git://|(ssh://)?git@)github\.com[:/]", "https://github.com/", url)
-            return _FOLDER_URL.sub(r"\1", url)
+    if url := named_by(installed_json(install, "package.json")):
+        return url
     message = f"The package.json of {install.name} names no repository."
     raise PatcherError(message, "Name it with --repo DIR-OR-URL.")
 
 
 def find_release(repository: Repository, install: Install, given: str | None) -> Release:
+    if given:
+        return _named_release(repository, install, given)
     tried = []
-    for name in [given] if given else _candidates(install):
-        tried.append(name)
-        if commit := repository.commit(name):
-            folder = _folder(repository, commit, install)
-            if folder is not None:
-                return Release(commit, folder)
+    for name in _candidates(install):
+        found = _package_at(repository, name, install)
+        # A commit that the build recorded is right even if the version was raised after it.
+        if found and (_has_version(found, install) or not name.startswith("tags/")):
+            return found._replace(version=install.version)
+        tried.append(f"{name} (where it is {found.version})" if found else name)
+    raise _not_found(repository, install, tried)
+
+
+def _named_release(repository: Repository, install: Install, given: str) -> Release:
+    found = _package_at(repository, given, install)
+    if found is None:
+        if dependency := _dependency_at(repository, given, install):
+            return dependency
+        raise _not_found(repository, install, [given])
+    # Some projects never commit the version. A tag such as `v1.0.0` can be a sibling's, though.
+    siblings = {f"tags/{prefix}{install.version}" for prefix in ("v", "") if found.folder}
+    marks = (repository.held(name) for name in _candidates(install) if name not in siblings)
+    if _has_version(found, install) or found.commit in marks:
+        return found._replace(version=install.version)
     raise PatcherError(
+        f"At {given}, {install.name} is {found.version}, but {install.version} is installed.",
+        f"Give --base the commit that {install.version} was built from.",
+    )
+
+
+def _not_found(repository: Repository, install: Install, tried: Sequence[str]) -> PatcherError:
+    return PatcherError(
         f"The commit that {install.name} {install.version} was built from cannot be found: "
-        f"{repository.origin} does not have that package at {', '.join(tried)}.",
+        f"{repository.origin} does not have that release at {', '.join(tried)}.",
         "Fetch the clone's tags, check --repo, or name the commit with --base COMMIT.",
     )
+
+
+def _has_version(release: Release, install: Install) -> bool:
+    return release.version == install.version or bool(_PLACEHOLDER.fullmatch(release.version))
 
 
 def _candidates(install: Install) -> Iterator[str]:
@@ -77,15 +98,21 @@ def _candidates(install: Install) -> Iterator[str]:
 
 def _tag_prefixes(install: Install) -> list[str]:
     short = install.name.rpartition("/")[2]
-    return list(dict.fromkeys([f"{install.name}@", f"{short}@", f"{short}-v", "v", ""]))
+    own = (short + joint for joint in ("@", "@v", "-v", "/v", "-"))
+    return list(dict.fromkeys([f"{install.name}@", *own, "v", ""]))
 
 
 def releases_with(repository: Repository, install: Install, commits: Sequence[str]) -> str | None:
     """The range from the first later release after which every tagged one has these commits."""
     tags = set(repository.lines("tag", "--list"))
-    prefix = next((p for p in _tag_prefixes(install) if p + install.version in tags), None)
-    reverts = (f"--grep=This reverts commit {commit}" for commit in commits)
-    if prefix is None or repository.lines("log", "--all", "-1", "--format=%H", "-F", *reverts):
+
+    def is_ours(tag: str) -> bool:
+        """A sibling or a bundled dependency can have a release of the same number."""
+        found = _package_at(repository, f"tags/{tag}", install) if tag in tags else None
+        return found is not None and _has_version(found, install)
+
+    prefix = next((p for p in _tag_prefixes(install) if is_ours(p + install.version)), None)
+    if prefix is None or any(is_reverted(repository, commit, "--all") for commit in commits):
         return None
     holding = tags.intersection(*(repository.lines("tag", "--contains", c) for c in commits))
     versions = {tag.removeprefix(prefix) for tag in tags if tag.startswith(prefix)}
@@ -99,17 +126,46 @@ def releases_with(repository: Repository, install: Install, commits: Sequence[st
     return max(sorted(sound), key=lambda wanted: len(ranges[wanted]), default=None)
 
 
-def _folder(repository: Repository, commit: str, install: Install) -> str | None:
-    def likely_folders() -> Iterator[str]:
-        named = installed_json(install, "package.json").get("repository")
-        if isinstance(named, dict) and isinstance(named.get("directory"), str):
-            yield posixpath.normpath(f"/{named['directory']}").strip("/")
-        yield ""
-        manifests = repository.mentioning(commit, install.name, "*/package.json")
-        yield from map(posixpath.dirname, manifests)
+def is_reverted(repository: Repository, commit: str, *tips: str) -> bool:
+    """Whether the message of a later commit, up to these tips, says that it undoes this one."""
+    subject = repository.subject(commit)
+    mentions = (f"--grep=reverts commit {commit[:7]}", f"--grep={subject or commit}")
+    for row in repository.paths("log", "-z", "--format=%B", "-F", *mentions, *tips, f"^{commit}"):
+        if f"reverts commit {commit[:7]}" in row or row.lower().startswith("revert"):
+            return True
+    return False
 
-    for folder in likely_folders():
-        manifest = as_object(repository.file(commit, posixpath.join(folder, "package.json")))
-        if manifest.get("name") == install.name:
-            return folder
-    return None
+
+def _package_at(repository: Repository, name: str, install: Install) -> Release | None:
+    commit = repository.commit(name)
+    named = installed_json(install, "package.json").get("repository")
+    directory = named.get("directory") if isinstance(named, dict) else None
+    likely = posixpath.normpath(f"/{directory or ''}").strip("/")
+    return _search(repository, commit, install.name, likely) if commit else None
+
+
+def _dependency_at(repository: Repository, given: str, install: Install) -> Release | None:
+    """Another project's package: the one that a tag such as `name@1.0.0` names, or the top one."""
+    own = project_at(named_by(installed_json(install, "package.json")))
+    commit = repository.commit(given)
+    if not commit or (own and any(project_at(r.url) == own for r in repository.remotes)):
+        return None
+    tagged = given.removeprefix("tags/").rpartition("@")[0]
+    found = _search(repository, commit, tagged, "") if tagged else None
+    return found or _release_in(repository, commit, "")
+
+
+def _search(repository: Repository, commit: str, package: str, likely: str) -> Release | None:
+    def folders() -> Iterator[str]:
+        yield from (likely, "")
+        yield from map(posixpath.dirname, repository.mentioning(commit, package, "*/package.json"))
+
+    releases = (_release_in(repository, commit, folder) for folder in folders())
+    return next((release for release in releases if release and release.name == package), None)
+
+
+def _release_in(repository: Repository, commit: str, folder: str) -> Release | None:
+    manifest = as_object(repository.file(commit, posixpath.join(folder, "package.json")))
+    if not manifest:
+        return None
+    return Release(commit, folder, str(manifest.get("name", "")), str(manifest.get("version", "")))
