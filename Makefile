@@ -3,6 +3,7 @@ BIN := .venv/bin
 PYTEST := $(BIN)/python -m pytest -n auto --maxprocesses 4 --dist loadfile
 
 .PHONY: demo test quick oldest lint bench
+.PHONY: history upgrades
 .PHONY: sweep differential behaviour lasting hand-edits backports imports sweep-projects gateways
 
 demo: .venv/installed
@@ -34,6 +35,12 @@ lasting: .venv/installed-dev
 
 hand-edits: .venv/installed-dev
 	$(BIN)/python -m tests.authoring.lasting.hand_edits $(EDITS) $(ARGS)
+
+history: .venv/installed-dev
+	$(BIN)/python -m tests.authoring.lasting.history $(ARGS)
+
+upgrades: .venv/installed-dev
+	$(BIN)/python -m tests.authoring.importing.upgrades $(ARGS)
 
 backports: .venv/installed-dev
 	$(BIN)/python -m tests.authoring.backport.sweep $(REPO) $(ARGS)

@@ -192,6 +192,7 @@ class Carrier:
     def _neighbours(self, new: Copy) -> dict[str, Any]:
         """A new module runs just before the one that imports it."""
         path, old_form = new.module.path, self._differences.old_form
+        sides: tuple[list[Copy], list[Copy]]
         if path in self._importers:
             sides = [], self._units_of(self._importers[path])
         else:

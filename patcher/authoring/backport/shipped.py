@@ -102,8 +102,8 @@ class Shipped:
             tails = ("/".join(steps[start:]) for start in range(len(steps)))
             for rivals in (sources[tail] for tail in tails if tail in sources):
                 # A repository can hold its own build, and a test can be named like its subject.
-                own = [p for p in rivals if self.in_package(p) == script]
-                likely = own or [p for p in rivals if not likely_kind(p)]
+                same = [p for p in rivals if self.in_package(p) == script]
+                likely = same or [p for p in rivals if not likely_kind(p)]
                 if likely:
                     found[min(likely, key=lambda p: ("src/" not in p, p))].append(script)
                     break
