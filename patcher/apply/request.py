@@ -28,6 +28,7 @@ class Request(msgspec.Struct, frozen=True, kw_only=True):
     validate: bool = True  # without it, a look needs no Node
     rollback: bool = False
     force: bool = False
+    skips_shared: bool = False  # in a project, a shared copy is the package manager's to patch
     only: Sequence[str] = ()
     restart: RestartSettings | None = None
     # The hook leaves out what was rolled back, and patches even if its service is missing.
@@ -37,11 +38,6 @@ class Request(msgspec.Struct, frozen=True, kw_only=True):
         if self.restart and not self.write:
             hint = "Leave out --dry-run" if self.rollback else "Add --apply"
             raise PatcherError("A dry run restarts nothing.", f"{hint}, or leave the restart out.")
-
-    @property
-    def needs_evidence(self) -> bool:
-        """A guess is a problem where only the exit code is read: in the hook and in `status`."""
-        return self.caller is not Caller.OPERATOR or not self.validate
 
 
 def targets_of(

@@ -3,18 +3,31 @@
 import posixpath
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from functools import cached_property
 from itertools import starmap
-from stat import S_ISLNK
 from typing import Any, TypeVar
 
 import msgspec
 
-from patcher.bundle.listing import SCRIPTS, Listing, is_selected, linked_files
+from patcher.bundle.builds import Builds
+from patcher.bundle.listing import (
+    SCRIPTS,
+    Listing,
+    has_no_ending,
+    is_script,
+    is_selected,
+    linked_files,
+    unpatched_sizes,
+)
+from patcher.bundlers.chunk_names import QUOTED_PATH, STATIC_PATH
+from patcher.bundlers.mangling import is_packed_file
+from patcher.bundlers.module_references import likely_namespaces
+from patcher.bundlers.wrappers import holds_modules
 from patcher.host.capacity import cores, free_memory
 from patcher.host.workers import in_workers
 from patcher.store.store import Store
 from patcher.store.transaction import changed_meanwhile
-from patcher.syntax.parse.module import Module, Unreadable
+from patcher.syntax.parse.module import Module, Outline, Unreadable
 from patcher.syntax.scope.links import Links, resolved
 
 MAX_FILE_BYTES = 256 * 2**20
@@ -22,22 +35,37 @@ _WORTH_A_WORKER = 2 * 2**20  # bytes of code
 _WORKER_BYTES = 100 * 2**20  # and six times its largest file
 
 _T = TypeVar("_T")
-_Seen = dict[str, tuple[int, list[int] | None]]  # for each path, its hash and its cuts
+_Seen = dict[str, tuple[int, Outline | None]]  # for each path, its hash and its outline
 
 
 class Bundle:
     def __init__(self, sizes: Mapping[str, int], read: Callable[[str], bytes]) -> None:
         self.sizes = sizes
-        self.scripts = sorted(path for path in sizes if path.endswith(SCRIPTS))
+        self.scripts = sorted(
+            path for path in sizes if path.endswith(SCRIPTS) or has_no_ending(path)
+        )
         self._read = read
         self._holders: dict[bytes, list[str]] = {}
         self._links: dict[str, Links] = {}
         self._graphs: dict[str, frozenset[str]] = {}
+        self._namespaces: dict[str, set[str]] = {}
+        self._packed: dict[str, bool] = {}
+        self._imported: dict[str, set[str]] = {}
         self._seen: _Seen = {}  # by workers
 
     @classmethod
     def of(cls, files: Mapping[str, bytes]) -> "Bundle":
         return cls({path: len(code) for path, code in files.items()}, files.__getitem__)
+
+    def with_files(self, files: Mapping[str, bytes | None]) -> "Bundle":
+        """Another bundle, in which these have other content, or are not there."""
+        there = {path: content for path, content in files.items() if content is not None}
+        sizes = {path: size for path, size in self.sizes.items() if path not in files}
+        sizes |= {path: len(content) for path, content in there.items()}
+        other = Bundle(sizes, lambda path: there[path] if path in there else self.read(path))
+        other.scripts = [p for p in other.scripts if p not in there or is_script(p, there[p])]
+        other._links = {path: links for path, links in self._links.items() if path not in files}
+        return other
 
     def read(self, path: str) -> bytes:
         """A file's bytes, without keeping them."""
@@ -64,7 +92,7 @@ class Bundle:
 
         def work(path: str) -> tuple[_T, _Seen]:
             result, fresh = function(path), self._links.keys() - told if count > 1 else ()
-            seen = {p: (hash(self.read(p)), vars(self.module(p)).get("cuts")) for p in fresh}
+            seen = {p: (hash(self.read(p)), vars(self.module(p)).get("outline")) for p in fresh}
             told.update(fresh)
             if path in fresh:
                 self.release(path)
@@ -113,13 +141,51 @@ class Bundle:
 
     def links(self, path: str) -> Links:
         if path not in self._links:
-            self._links[path] = Links(module := Module(path, self.read(path)))
+            self._links[path] = Links(module := Module(path, self.read(path), holds_modules))
             if path in self._seen and (cuts := self._seen[path][1]):
-                module.cuts = cuts
+                module.outline = cuts
         return self._links[path]
 
     def module(self, path: str) -> Module:
         return self.links(path).module
+
+    def namespaces(self, module: Module) -> set[str]:
+        """The names that may stand for a whole module in this file."""
+        if module.path not in self._namespaces:
+            self._namespaces[module.path] = likely_namespaces(module.code)
+        return self._namespaces[module.path]
+
+    def is_packed(self, path: str) -> bool:
+        """Whether the script is minified, in part at least."""
+        if path not in self._packed:
+            self._packed[path] = is_packed_file(self.read(path))
+        return self._packed[path]
+
+    @cached_property
+    def builds(self) -> Builds:
+        return Builds(self.named_in, self.scripts)
+
+    def named_in(self, path: str) -> set[str]:
+        """The scripts whose path this one has in quotes, which takes no parsing."""
+        specifiers = {
+            found.decode(errors="replace") for found in QUOTED_PATH.findall(self.read(path))
+        }
+        return {target for specifier in specifiers if (target := self.target(path, specifier))}
+
+    def imported_by(self, path: str) -> set[str]:
+        """The scripts that this one may load as it starts. That takes no parsing, and errs to more."""
+        if path not in self._imported:
+            found = {each.decode(errors="replace") for each in STATIC_PATH.findall(self.read(path))}
+            self._imported[path] = {target for each in found if (target := self.target(path, each))}
+        return self._imported[path]
+
+    def loaded_with(self, path: str) -> set[str]:
+        """This script, and all that it may load as it starts."""
+        found, pending = {path}, [path]
+        while pending:
+            pending += (fresh := self.imported_by(pending.pop()) - found)
+            found |= fresh
+        return found
 
     def is_open(self, path: str) -> bool:
         return path in self._links
@@ -170,5 +236,4 @@ def bundle_of(store: Store, listing: Listing) -> tuple[Bundle, set[str]]:
     """The package's scripts, and which of them lie behind a link out of it."""
     # Those are read too, so that a copy there is not missed in silence.
     outside = linked_files(store.folder, listing)
-    sizes = {path: found.st_size for path, found in listing.items() if not S_ISLNK(found.st_mode)}
-    return Bundle(sizes | outside, store.base), set(outside)
+    return Bundle(unpatched_sizes(store, listing) | outside, store.base), set(outside)

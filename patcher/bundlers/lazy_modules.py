@@ -8,10 +8,11 @@ Its functions are hoisted, but its variables are `undefined` until the starter h
 
 import re
 from bisect import bisect_right
+from functools import lru_cache
 from itertools import islice, takewhile
 
 from patcher.syntax.parse.module import Module, Unreadable
-from patcher.syntax.parse.tree import DECLARATIONS, FUNCTIONS, Node, Program
+from patcher.syntax.parse.tree import DECLARATIONS, FUNCTIONS, Node, cut_blocks_of
 from patcher.syntax.scope.bindings import local_binding
 from patcher.syntax.scope.named import name_of, value_of
 
@@ -21,6 +22,7 @@ _STARTER_VALUE = re.compile(rb"[\w$]+\(+(?:async ?)?\(\) ?=>|__esm\w*\(")
 _MINIFIED_HELPER = re.compile(rb"=0\)(?<=\w=\w\(\w=0\))")  # the body of `__esm`
 
 
+@lru_cache(maxsize=8)
 def has_lazy_modules(code: bytes) -> bool:
     return bool(b"__esm" in code or _MINIFIED_HELPER.search(code))
 
@@ -57,9 +59,10 @@ def _beside(statement: Node) -> tuple[list[Node], list[Node]]:
     So this is the neighbour on each side with which the statement makes such a pair.
     """
     program = statement.parent
-    if not isinstance(program, Program):
+    if program is None:
         return [], []
-    before, after = program.neighbours(1)
+    others = cut_blocks_of(program)
+    before, after = others.neighbours(program, 1) if others else ([], [])
     row = [*before, *program.parts, *after]
     index = row.index(statement)
     earlier = [top for top in row[max(index - 1, 0) : index] if _is_lazy_module(statement)]
@@ -100,3 +103,11 @@ def name_if_synchronous(starter: Node, module: Module) -> str:
     if any(node.kind in FUNCTIONS and node.has("async") for node in inner):
         raise Unreadable(f"`{name}` is an asynchronous lazy module of {module.path}")
     return name
+
+
+def is_starter(declarator: Node) -> bool:
+    """`init_timers`, and not the wrapper of a CommonJS module, which takes `exports`."""
+    value = value_of(declarator)
+    if value is None or value.kind != "call_expression" or not _STARTER_VALUE.match(value.text):
+        return False
+    return has_lazy_modules(declarator.code) and not value.text.startswith(b"__commonJS")

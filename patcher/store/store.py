@@ -15,6 +15,7 @@ from patcher.splices import spliced
 from patcher.store import transaction
 from patcher.store.backups import backup_name, disk_use, file_of, list_backups, save
 from patcher.store.compressed import copies_to_rewrite
+from patcher.store.exported import read_receipt
 from patcher.store.folder import Folder
 from patcher.store.ledger import (
     ABSENT,
@@ -59,10 +60,13 @@ class Store:
     """A view at one moment: make a new one after a commit."""
 
     def __init__(self, folder: Folder, version: str) -> None:
+        self.absent: set[str] = set()  # files on disk that a plan is not to see
         self.folder = folder
         self._version = version
         self._unfinished = {step.path: step for step in transaction.unfinished_steps(folder)}
-        self.recorded = read_sealed(folder, LEDGER, Ledger) or self._from_backups()
+        ledger = read_sealed(folder, LEDGER, Ledger)
+        self._receipt = None if ledger else read_receipt(folder)
+        self.recorded = ledger or (self._receipt.ledger if self._receipt else self._from_backups())
         self.is_same_release = self.recorded.version == version
 
     def _from_backups(self) -> Ledger:
@@ -161,6 +165,8 @@ class Store:
         if entry.pristine == ABSENT:
             return b""
         content = self.folder.read_if_there(entry.backup)
+        if content is None and self._receipt:
+            content = self._receipt.original(self.folder, path, entry)
         if content is None or digest(content) != entry.pristine:
             fault = "is missing" if content is None else "is damaged"
             backup = self.folder.path / entry.backup
@@ -194,7 +200,9 @@ class Store:
                 change = msgspec.structs.replace(change, mode=0o755)
             if change.after != original:
                 backup = old.backup if old and old.pristine == original else ""
-                files[path] = Entry(original, change.after, backup, dict(sorted(edits.items())))
+                within = change.within if original == ABSENT else ""
+                splices = dict(sorted(edits.items()))
+                files[path] = Entry(original, change.after, backup, splices, within=within)
             changes.append(change)
         contents = {change.path: change.content for change in changes}
         for change, entry in list(copies_to_rewrite(self, files, contents)):
@@ -212,9 +220,17 @@ class Store:
 
     def change(self, path: str, now: str, content: bytes | None, is_copy: bool = False) -> Change:
         entry, mode = self.ledger.files.get(path), 0o644
-        if now == ABSENT and entry and entry.backup:  # a deleted file comes back as it was
-            mode = S_IMODE(self.folder.stat(entry.backup).st_mode)
-        return Change(path, now, digest(content), content, mode, is_copy)
+        if now == ABSENT and entry and self.folder.is_file(entry.backup):
+            mode = S_IMODE(self.folder.stat(entry.backup).st_mode)  # it comes back as it was
+        return Change(path, now, digest(content), content, mode, is_copy, self._own_folder(path))
+
+    def _own_folder(self, path: str) -> str:
+        """The deepest folder on the way to a file that the package has without our patches."""
+        folder = self.folder.nearest_folder(path)
+        added = {p: e.within for p, e in self.recorded.files.items() if e.pristine == ABSENT}
+        added |= {p: step.within for p, step in self._unfinished.items() if step.before == ABSENT}
+        above = (within for other, within in added.items() if other.startswith(f"{folder}/"))
+        return min([folder, *above], key=len)
 
     def _turn(self, change: Change, files: dict[str, Entry]) -> int:
         """What is imported comes before its import and goes after it: a killed run still links."""
@@ -238,6 +254,7 @@ class Store:
         if not changes and state == (old.files, old.patches, old.held, old.from_project):
             return None
         self._check_writable(change.path for change in changes)
+        self._save_exported_originals()
         now_ns = time.time_ns()
         backups = {c.path: backup_name(c.path, now_ns) for c in changes if c.before != ABSENT}
         ledger = self._next_ledger(revision, backups, now_ns / 1e9)
@@ -252,6 +269,15 @@ class Store:
                 if self._can_rebuild(path) and self.folder.stat(backup).st_size > _LARGE:
                     self.folder.remove(backup)
         return now_ns
+
+    def _save_exported_originals(self) -> None:
+        """The ledger that takes over from an exported diff's receipt needs its backups."""
+        for path, entry in self.ledger.files.items() if self._receipt else ():
+            if entry.backup and not self.folder.is_file(entry.backup):
+                like = self.folder.stat(path) if self.folder.is_file(path) else None
+                staged = f"{transaction.STAGE}/original"
+                self.folder.create(staged, self.pristine(path), like)
+                self.folder.rename(staged, entry.backup)
 
     def _check_writable(self, paths: Iterable[str]) -> None:
         for path in (LEDGER, *paths):

@@ -3,16 +3,18 @@
 import posixpath
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import islice
+from itertools import islice, permutations, starmap
 from typing import TYPE_CHECKING, NamedTuple
 
-from patcher.bundle.listing import SCRIPTS
+from patcher.bundle.listing import SCRIPTS, is_script
 from patcher.bundle.scripts import Bundle
 from patcher.engine.validate.candidate import Candidate, by_path
+from patcher.engine.validate.hidden_copies import hidden_copies
 from patcher.engine.validate.json_files import json_error
 from patcher.engine.validate.node_checks import SyntaxChecks, link_error
 from patcher.host.node import NodeBinary
 from patcher.patchfile.states import State
+from patcher.store.ledger import ABSENT
 from patcher.store.store import patched
 from patcher.store.transaction import Change
 from patcher.syntax.parse.module import Unreadable
@@ -43,8 +45,10 @@ def verdicts_on(
 ) -> Verdicts:
     """Each step runs only if those before it found no fault."""
     changes = candidate.changes
-    found = Verdicts(list(_invalid_json(candidate, [c for c in changes if not c.is_copy])))
-    if not found.failures and any(change.path.endswith(SCRIPTS) for change in changes):
+    own = [change for change in changes if not change.is_copy]
+    found = Verdicts([*_file_and_folder(candidate, own), *_invalid_json(candidate, own)])
+    found.failures += starmap(Failure, hidden_copies(candidate, own))
+    if not found.failures and any(is_script(change.path, change.content) for change in changes):
         progress("Checking the changed files with Node")
         for path, error in syntax_errors(syntax, candidate.bundle, changes).items():
             found.failures += _blame(candidate, syntax, path, error, found.warnings)
@@ -95,7 +99,7 @@ def _run_checks(candidate: Candidate, node: NodeBinary, names: list[str], found:
 def syntax_errors(
     syntax: SyntaxChecks, bundle: Bundle, changes: Sequence[Change]
 ) -> dict[str, str]:
-    scripts = [c for c in changes if c.path.endswith(SCRIPTS) and c.content is not None]
+    scripts = [c for c in changes if is_script(c.path, c.content) and c.content is not None]
     for change in sorted(scripts, key=lambda change: -len(change.content or b"")):
         is_esm = parses_as_esm(bundle, change.path)
         syntax.begin((change.path, change.after), change.content or b"", is_esm, more=True)
@@ -107,6 +111,15 @@ def parses_as_esm(bundle: Bundle, path: str) -> bool:
         return bundle.is_esm(path)
     except Unreadable:  # JSX or Flow, which is edited as text
         return True
+
+
+def _file_and_folder(candidate: Candidate, changes: Sequence[Change]) -> Iterator[Failure]:
+    added = [change.path for change in changes if change.before == ABSENT]
+    for path, inner in permutations(added, 2):
+        if inner.startswith(f"{path}/"):
+            reason = f"{path} cannot be both a file and the folder of {inner}"
+            for name in (*candidate.changers(path), *candidate.changers(inner)):
+                yield Failure(name, reason, "Give one of the two another path.")
 
 
 def _invalid_json(candidate: Candidate, changes: Sequence[Change]) -> Iterator[Failure]:
