@@ -1,4 +1,4 @@
-"""A patch's `[[change]]` tables fitted to a package: each found, merged, and carried to its copies."""
+"""A patch's `[[change]]` tables: each is found, merged, and carried to its copies."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
@@ -136,6 +136,8 @@ class ChangesFitter:
         for key in bases.edition.base:
             if not bases.table(key).text and (base := bases.base(key)):
                 self._linker.sought[base] = self.sought(key)
+                if key in bases.changes and (mine := bases.mine(key)):
+                    self._linker.as_changed[base] = mine
 
     def sought(self, key: str, depth: int = 2) -> Sought:
         table, base = self._bases.table(key), self._bases.base(key)
