@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from msgspec.structs import replace
 
+from patcher.apply.advice import with_rebase_advice
 from patcher.apply.build_caches import clear_build_caches
 from patcher.apply.location import Location
 from patcher.apply.packed_drift import with_packed_code_named
@@ -95,7 +96,7 @@ def _apply(
         workspace.commit(plan)
     result = _result(workspace, request, plan.revision, plan.warnings)
     outcomes = plan.committed() if request.write else plan.outcomes
-    outcomes = tuple(map(_unless_guessed, outcomes))
+    outcomes = with_rebase_advice([*map(_unless_guessed, outcomes)], target, request, location)
     named = with_packed_code_named(outcomes, target.install.root)
     return replace(result, outcomes=named, held=sorted(held))
 

@@ -148,3 +148,14 @@ def run_program(
 def run_shell(command: str, timeout: float, stdin: bytes = b"") -> ProgramResult:
     """A command that the operator wrote, in the folder where they gave it."""
     return run_program(["/bin/sh", "-c", command], timeout=timeout, stdin=stdin, folder=None)
+
+
+def run_editor(command: str, file: Path, keeps_stdout_clean: bool = False) -> int:
+    """The user's own editor, on our terminal and for as long as they like. Gives its exit code."""
+    # Ctrl-C is the editor's. A handler, unlike SIG_IGN, is not passed on to it.
+    before = signal.signal(signal.SIGINT, lambda *_: None)
+    try:
+        arguments: list[str | Path] = ["/bin/sh", "-c", f'{command} "$@"', command, file]
+        return subprocess.call(arguments, stdout=2 if keeps_stdout_clean else None)
+    finally:
+        signal.signal(signal.SIGINT, before)

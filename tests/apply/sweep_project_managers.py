@@ -5,11 +5,14 @@ import pytest
 from tests.support.diff_shapes import every_shape_arrives, publish_shapes
 from tests.support.managers import Site, serving_registry
 from tests.support.projects import (
+    dependents_need_no_patcher,
+    hand_edit_reaches_the_team,
     needs_only_node,
     patches_or_fails,
     publish,
     small_site,
     stays_patched,
+    vite_serves_an_edited_patch,
 )
 
 PNPM = ["pnpm-9", "pnpm-10", "pnpm-11", "pnpm-12"]
@@ -126,3 +129,18 @@ def test_what_pnpm_deploys_is_patched(tmp_path, registry, manager):
     patches_or_fails(site, "pnpm --filter web deploy ../out", "../out")
     if manager != "pnpm-9":
         patches_or_fails(site, "pnpm --filter web deploy --legacy ../legacy", "../legacy")
+
+
+@pytest.mark.parametrize("manager", MANAGERS)
+def test_a_hand_edit_reaches_the_team(tmp_path, registry, manager):
+    hand_edit_reaches_the_team(tmp_path, manager, registry)
+
+
+@pytest.mark.parametrize(("manager", "setup"), SETUPS)
+def test_dependents_need_no_patcher(tmp_path, registry, manager, setup):
+    dependents_need_no_patcher(tmp_path, manager, registry, setup)
+
+
+@pytest.mark.parametrize(("manager", "setup"), SETUPS)
+def test_vite_serves_an_edited_patch(tmp_path, registry, manager, setup):
+    vite_serves_an_edited_patch(tmp_path, manager, registry, setup)

@@ -1,11 +1,15 @@
 """What a project goes through under a real package manager. The tests and the sweep share it."""
 
 import json
+import os
+import re
 import shutil
+from pathlib import Path
 
 from tests.support.cli import snapshot
 from tests.support.managers import Site, tool_folder
 from tests.support.packages import write_patch
+from tests.support.releases import node_tools
 
 PATCHED = {"alpha": "alpha", "beta": "@scope/beta", "tool": "tool"}
 # Node says what each importer gets: hoisted, aliased, nested, scoped, dev, and in a workspace.
@@ -13,6 +17,7 @@ ASK = """node -p '[
   require("alpha"), require("old"), require("holder"), require("@scope/beta"), require("tool"),
   require("./packages/web"),
 ].map((each) => each.greet()).join()'"""
+GREET = """node -p 'require("alpha").greet()'"""
 PRODUCTION = {
     "npm": "install --omit=dev",
     "pnpm": "install --prod",
@@ -152,7 +157,7 @@ def needs_only_node(site, setup="export"):
 
     server = site.clone("server")
     server.run(_production(site))
-    assert server.sh("""node -p 'require("alpha").greet()'""") == "edited 1.2.0\n"
+    assert server.sh(GREET) == "edited 1.2.0\n"
 
 
 def _installed_clone(site, name="teammate"):
@@ -208,12 +213,69 @@ def small_site(folder, manager, registry, setup, has_workspace=False):
     return site
 
 
-def patches_or_fails(site, command, place=".", then=""):
+def patches_or_fails(site, command, place=".", then="", word="fixed"):
     """It leaves alpha patched, or fails each time until the command that it names has run."""
     script = f"{command} && echo SUCCEEDED"
     if "SUCCEEDED" not in site.sh(script, ok=None):
         assert "patcher export --project ." in site.sh(script, ok=False)
         site.sh("patcher export --project .")
         site.sh(script)
-    answer = site.sh(f"""cd {place}; node -p 'require("alpha").greet()'""")
-    assert answer.startswith(f"fixed {then}"), f"{command}: {answer}"
+    answer = site.sh(f"cd {place}; {GREET}")
+    assert answer.startswith(f"{word} {then}"), f"{command}: {answer}"
+
+
+def hand_edit_reaches_the_team(folder, manager, registry):
+    """From an edit in node_modules, through `new` and `export`, to a clone of a later version."""
+    site, other = (Site(folder / name, manager, registry) for name in ("site", "other"))
+    for each in (site, other):
+        each.write("package.json", {"name": "site", "dependencies": {"alpha": "1.0.0"}})
+        each.run("install")
+    script = site.folder / "node_modules/alpha/index.js"
+    is_shared = script.stat().st_nlink > 1
+    script.write_text(library("1.0.0").replace("plain", "fixed"))
+    assert other.sh(GREET) == ("fixed 1.0.0\n" if is_shared else "plain 1.0.0\n")
+    said = site.sh("patcher new alpha --from node_modules/alpha/index.js --patches patches")
+    assert "[[change]]" in (site.folder / "patches/alpha.toml").read_text()
+    if is_shared:
+        site.sh(re.search(r"(?m)^ +(cp .*)", said)[1])
+    site.sh("patcher export --project .")
+    site.run("install")
+    assert site.sh(GREET) == _installed_clone(site).sh(GREET) == "fixed 1.0.0\n"
+    assert other.sh(GREET) == "plain 1.0.0\n"
+
+    upgrade = """sed -i 's/"alpha": "1.0.0"/"alpha": "2.0.0"/' package.json"""
+    patches_or_fails(site, f"{upgrade}; {site.command} install", then="2.0.0")
+    assert _installed_clone(site).sh(GREET) == "fixed 2.0.0\n"
+
+
+def dependents_need_no_patcher(folder, manager, registry, setup):
+    """Someone installs the project from git, with the same manager and without patcher."""
+    site = small_site(folder, manager, registry, setup)
+    site.write("package.json", site.manifest() | {"version": "1.0.0", "private": False})
+    site.write("index.js", 'module.exports = "mine";\n')
+    site.write(".gitignore", "node_modules\n.yarn\n")
+    site.sh(f"patcher {setup} --project .; {site.command} install")
+    site.sh("git init -q; git add -A; git -c user.name=a -c user.email=a@example.com commit -qm a")
+    source = f"git+file://{site.folder}#{site.sh('git rev-parse HEAD').strip()}"
+
+    user = Site(folder / "user", manager, registry)
+    places = user.environment["PATH"].split(os.pathsep)
+    user.environment["PATH"] = os.pathsep.join(p for p in places if not Path(p, "patcher").exists())
+    user.write("package.json", {"name": "user", "dependencies": {"site": source}})
+    # Each manager's own leave to fetch and build a git dependency.
+    user.write(".npmrc", "allow-git=all\n")
+    user.write(".yarnrc.yml", "approvedGitRepositories: ['**']\n")
+    user.write("pnpm-workspace.yaml", "packages: []\ndangerouslyAllowAllBuilds: true\n")
+    user.run("install")
+    assert user.sh("""node -p 'require("site")'""") == "mine\n"
+
+
+def vite_serves_an_edited_patch(folder, manager, registry, setup):
+    site = small_site(folder, manager, registry, setup)
+    site.write("index.html", '<script type="module">import "alpha";</script>\n')
+    vite = node_tools("vite-6", "vite@6") / ".bin/vite"
+    served = f"{vite} optimize >/dev/null 2>&1; cat node_modules/.vite/deps/alpha.js"
+    assert 'say("fixed")' in site.sh(served)
+    say_instead(site, "edited", names=["alpha"])
+    patches_or_fails(site, f"{site.command} install", word="edited")
+    assert 'say("edited")' in site.sh(served)
