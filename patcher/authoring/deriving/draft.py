@@ -179,6 +179,9 @@ class Draft:
     def _users(self, old: Copy) -> dict[str, str]:
         bundle = self.old if self._place(old)[0] else self.new
         uses = list(islice(uses_of(bundle, old), _USERS_TO_CHOOSE_FROM))
+        if bundle is self.new:  # a base cannot be found by a use that only the patch makes
+            changed = {table.name for table in self.changes}
+            uses = [use for use in uses if self.key_of(use.user) not in changed]
         uses.sort(key=lambda use: (holds_little(use.user), len(use.user.node.text)))
         found = {}
         for use in uses[:_WITNESSES]:
