@@ -228,7 +228,7 @@ class _Merge:
             with suppress(Unreadable):
                 result = theirs.changed(splices)
                 found = result.written if constants is None else result.normal(constants)
-                if is_same_program(wanted, found):
+                if is_same_program(wanted, found) and not _lost_locals(theirs, wanted, result):
                     newline = line_break(theirs.module.code)
                     return [
                         replace(s, text=s.text.replace(b"\n", newline)) for s in splices
@@ -254,6 +254,13 @@ class _Merge:
                     a.overlaps(b) for a, b in pairwise(sorted(splices))
                 ):
                     yield splices
+
+
+def _lost_locals(theirs: Copy, wanted: Term, result: Copy) -> set[str]:
+    """The normal form has no dead code, which may still name a local that is now gone."""
+    names = {v.name for v in theirs.written.variables if v.reach is Reach.LOCAL}
+    meant = {v.name for v in wanted.variables if v.reach is not Reach.LOCAL}
+    return (names & result.outer.keys()) - theirs.outer.keys() - meant
 
 
 def _is_mine(change: Change, result: Copy) -> bool:
