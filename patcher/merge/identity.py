@@ -84,7 +84,7 @@ def _by_name(one: Copy, other: Copy, score: float, is_later: bool) -> tuple[Find
         if source_key(one.source) == source_key(other.source) and (
             one.name == other.name or score >= _ALIKE_WITH_NAME
         ):
-            if not one.is_member or score >= _ALIKE_WITH_NAME:
+            if not (one.is_member or other.is_member) or score >= _ALIKE_WITH_NAME:
                 return Finding.SAME, "with its name and its source file"
         elif not is_later or score < _ALIKE_WITHOUT_NAME:
             return Finding.OTHER, f"and from {other.source}"

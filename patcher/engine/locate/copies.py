@@ -143,6 +143,8 @@ class CopyFinder:
     def _unless_sibling(self, one: Copy, copy: Copy, verdict: Verdict) -> Verdict:
         """A build has each module once, so what it holds beside a definition is other code."""
         ours, theirs = one.module.path, copy.module.path
+        if verdict.finding is not Finding.OTHER and ours == theirs and _uses(copy, one):
+            return Verdict(Finding.OTHER, verdict.likeness, "it uses the original")
         if verdict.finding is Finding.OTHER or (one.source and copy.source) or not ours:
             return verdict
         is_variant = (
@@ -373,6 +375,11 @@ def used_by(use: Use, twin: Copy) -> tuple[Copy | None, bool]:
     return used, is_whole and (
         used is not None or bool(twin.around.referent(theirs.name).specifier)
     )
+
+
+def _uses(user: Copy, one: Copy) -> bool:
+    used = user.around.definition(one.spelled_name) if _mentions(user, one) else None
+    return used is not None and used.key == one.key
 
 
 def _mentions(user: Copy, copy: Copy) -> bool:

@@ -17,7 +17,7 @@ from patcher.engine.place.file_edits import fit_files, links_of
 from patcher.engine.place.text_edits import Presence
 from patcher.engine.plan import Site
 from patcher.host.install import Install
-from patcher.patchfile.versions import in_range
+from patcher.patchfile.versions import in_range, is_range
 from patcher.splices import Splice
 from patcher.store.ledger import Edits
 from patcher.store.store import Store
@@ -64,11 +64,8 @@ def fit_patch(
     begun: Fitting | None = None,
 ) -> PatchFit:
     """The first of its editions that fits. `others` has other patches' splices. Raises Drift."""
-    editions = sorted(
-        (patch, *patch.earlier), key=lambda each: each.table.made_on != install.version
-    )
     failures = []
-    for edition in editions:
+    for edition in editions_for(patch, install):
         try:
             return fit_edition(
                 edition, install, store, bundle, others, begun if edition is patch else None
@@ -76,6 +73,29 @@ def fit_patch(
         except Drift as error:
             failures.append(error)
     raise failures[0]
+
+
+def editions_for(patch: Patch, install: Install) -> list[Patch]:
+    """That of this release, then the older ones from the latest, then the later ones.
+
+    A later one may lack a change that its release has upstream, and would still fit here.
+    """
+    editions = (patch, *patch.earlier)
+
+    def rank(edition: Patch) -> tuple[int, int]:
+        made_on = edition.table.made_on
+        is_later = made_on != install.version and _is_before(install.version, made_on, install.name)
+        older = sum(_is_before(e.table.made_on, made_on, install.name) for e in editions)
+        return (made_on != install.version) + is_later, older if is_later else -older
+
+    return sorted(editions, key=rank) if patch.earlier else [patch]
+
+
+def _is_before(version: str | None, other: str | None, package: str) -> bool:
+    """An edition that names no release is the oldest."""
+    if version is None or other is None:
+        return other is not None
+    return is_range(other) and in_range(version, f"<{other}", package)
 
 
 def fit_edition(

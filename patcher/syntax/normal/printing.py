@@ -135,10 +135,11 @@ class Printer:
     def _template(self, term: Term) -> bytes:
         if term.spelling == "+":
             return self._concatenation(term.children)
+        has_lines = term.node is not None and b"\n" in term.node.text
         parts = [
             part.text
             if part.kind == "raw"
-            else _escaped(part.text, "`")
+            else _escaped(part.text, "`", has_lines)
             if part.kind == "text"
             else b"${%s}" % self._value(part, Level.SEQUENCE)
             for part in term.children
@@ -384,9 +385,9 @@ def quoted_string(value: bytes) -> bytes:
     return quote.encode() + _escaped(value, quote) + quote.encode()
 
 
-def _escaped(value: bytes, quote: str) -> bytes:
+def _escaped(value: bytes, quote: str, has_lines: bool = False) -> bytes:
     def escape(found: re.Match[str]) -> str:
-        if quote == "`" and found[0] in "\n\t":
+        if has_lines and found[0] in "\n\t":
             return found[0]
         return _NAMED_ESCAPES.get(found[0], f"\\u{ord(found[0]):04x}")
 
