@@ -15,10 +15,13 @@ from patcher.syntax.parse.tree import Node, unparenthesized
 
 # What stands between `name =` and the `require(` that gives it its value.
 _LOADING = re.compile(
-    rb"([\w$]+)\s*=\s*(?:/\*.*?\*/\s*)?(?:[\w$.]+\(\s*)*(?:__webpack_|__nccwpck_)?\Z", re.DOTALL
+    rb"(?<![\w$])([\w$]++)\s*=\s*(?:/\*.*?\*/\s*)?(?:[\w$.]+\(\s*)*(?:__webpack_|__nccwpck_)?\Z", re.DOTALL
 )
 _IMPORTED_WHOLE = re.compile(rb"import\s*(?:([\w$]+)\s*,?\s*)?(?:\*\s*as\s+([\w$]+)|(?=from|\{))")
-_INTEROP = re.compile(rb"([\w$]+(?:__default|__namespace)(?:\$\d+)?)\s*=")
+# These two start with fixed text, which a search of 50 MB can skip ahead to.
+_REQUIRE = re.compile(rb"require(?:_\w*|\$\d+)?\(")
+_INTEROP = re.compile(rb"__(?:default|namespace)(?:\$\d+)?(?=\s*=)")
+_LAST_NAME = re.compile(rb"(?<![\w$])[\w$]+\Z")
 _REACH = 120  # bytes from a name to its `require`
 
 
@@ -72,14 +75,14 @@ def _loads(callee: Term) -> bool:
 def likely_namespaces(code: bytes) -> set[str]:
     """The names that may stand for a whole module in this file. Their declarations decide."""
     names = {b"exports"}
-    at = -1
-    while (at := code.find(b"require", at + 1)) >= 0:
-        if found := _LOADING.search(code, max(at - _REACH, 0), at):
+    for call in _REQUIRE.finditer(code):
+        if found := _LOADING.search(code, max(call.start() - _REACH, 0), call.start()):
             names.add(found[1])
     for imported in _IMPORTED_WHOLE.finditer(code):
         names.update(filter(None, imported.groups()))
-    if b"__default" in code or b"__namespace" in code:
-        names.update(_INTEROP.findall(code))
+    for suffix in _INTEROP.finditer(code):
+        if found := _LAST_NAME.search(code, max(suffix.start() - _REACH, 0), suffix.end()):
+            names.add(found[0])
     return {name.decode() for name in names}
 
 

@@ -4,7 +4,7 @@ The normal form is for comparing: a function and what a minifier makes of it hav
 The readable form is for people: it has one step a statement, and keeps variables and sums.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 from patcher.bundlers.early_exits import Decisions
 from patcher.bundlers.inlined_variables import Inliner
@@ -32,10 +32,10 @@ def normal_form(root: Term, is_outer_fixed: Callable[[Variable], bool]) -> Term:
     decisions = Decisions(folds=True)
     root = rewritten(root, without_kept_name)
     for _ in range(_MOST_ROUNDS):
-        is_fixed = _fixed_in(root, is_outer_fixed)
         root = _folded_expressions(root)
-        root = _as_decisions(root, decisions, is_fixed)
-        before, root = root, rewritten(root, Inliner(root, is_fixed).rule)
+        root = _as_decisions(root, decisions, _fixed_in(root, is_outer_fixed))
+        inliner = Inliner(root, _fixed_in(root, is_outer_fixed, _set_only_in_steps(root)))
+        before, root = root, rewritten(root, inliner.rule)
         if root is before:
             break
     return _each_body(root, decisions.flattened)
@@ -70,8 +70,24 @@ def _each_body(root: Term, change: Callable[[Term, str], Term]) -> Term:
     return change(root, "") if root.kind == BLOCK else root
 
 
-def _fixed_in(root: Term, is_outer_fixed: Callable[[Variable], bool]) -> Callable[[Variable], bool]:
-    assigned = set(assigned_in(root))
+def _set_only_in_steps(root: Term) -> set[Variable]:
+    """The locals that no expression can change: no closure has them, and statements set them."""
+    found, others = set[Variable](), set[Variable]()
+    for owner in (t for t in root.walk() if t is root or t.kind in (FUNCTION, "members")):
+        terms = [term for child in owner.children for term in child.own_code()]
+        own = {term.variable for term in terms if term.variable}
+        others |= found & own
+        found |= own
+        steps = {term.children[0] for term in terms if term.kind == "expression"}
+        inner = (term for term in terms if term.kind in ("assign", "update") and term not in steps)
+        others.update(variable for term in inner for variable in assigned_in(term))
+    return {variable for variable in found - others if variable.reach is Reach.LOCAL}
+
+
+def _fixed_in(
+    root: Term, is_outer_fixed: Callable[[Variable], bool], steady: Iterable[Variable] = ()
+) -> Callable[[Variable], bool]:
+    assigned = set(assigned_in(root)).difference(steady)
 
     def is_fixed(variable: Variable) -> bool:
         is_outer = variable.reach is Reach.OUTER and variable.name not in GLOBALS

@@ -76,5 +76,8 @@ def _labels_of(module: Module) -> list[re.Match[bytes]]:
 
 
 def is_label(comment: bytes) -> bool:
+    """Whether it is a tool's, and says nothing about the statement below it."""
+    if comment.startswith((b"//# sourceMappingURL=", b"//# sourceURL=")):
+        return True
     is_webpacks = comment.startswith((b"// CONCATENATED MODULE", b"// ./", b"// EXTERNAL MODULE"))
     return is_webpacks or bool(_REGION.match(comment) or _PATH_COMMENT.match(comment + b"\n"))

@@ -16,6 +16,7 @@ from patcher.engine.place.edits_fit import Fitting, upstream_evidence
 from patcher.engine.place.imported import fit_of_old_tool
 from patcher.engine.place.patch_fit import PatchFit, fit_patch, fitting_of, with_added
 from patcher.engine.plan import Outcome, Plan
+from patcher.engine.respelled import is_respelled
 from patcher.engine.validate.candidate import Candidate, by_path
 from patcher.engine.validate.node_checks import SyntaxChecks
 from patcher.engine.validate.verdicts import parses_as_esm, verdicts_on
@@ -283,6 +284,9 @@ class Planner:
         self._check_writable(found, old, is_edited)
         new = {**found.splices, **old} if self._frozen() & old.keys() else found.splices
         new = self._with_needed_exports(new, old)
+        for path in new.keys() & old.keys() - found.as_text if not is_edited else ():
+            if new[path] != old[path] and is_respelled(self.bundle, path, old[path], new[path]):
+                new = {**new, path: old[path]}
         self.splices[patch.id], self.fits[patch.id] = new, found
         self._tables[patch.id] = table
         self.warnings += [f"{patch.id}: {warning}." for warning in found.warnings]

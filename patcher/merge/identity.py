@@ -21,8 +21,8 @@ from patcher.syntax.parse.module import Unreadable
 _ALIKE_WITH_NAME = 0.45
 # For two that no name ties together. A sibling with the same checks and another ending has 0.57
 # (an account that may read, and one that may delete), and half of a split function has 0.67.
-_ALIKE_WITHOUT_NAME = 0.72
-# Words from which code is no idiom. Dropping the oldest key of a cache has seven.
+ALIKE_WITHOUT_NAME = 0.72
+# Different words from which code is no idiom. Keeping a cache to its newest keys has eight.
 _PLENTY = 9
 # Letters from which one word is the author's own. Few of JavaScript's names have so many.
 _LONG_WORD = 13
@@ -68,7 +68,7 @@ def likeness_of(one: Copy, other: Copy) -> float:
     score = likeness(one.words, other.words)
     # A folded constant is a word that just one of them has, so a little code can differ in all.
     may_be_same = (
-        score > _ALIKE_WITHOUT_NAME or min(one.words.total(), other.words.total()) < 2 * _PLENTY
+        score > ALIKE_WITHOUT_NAME or min(one.words.total(), other.words.total()) < 2 * _PLENTY
     )
     if (
         may_be_same
@@ -86,9 +86,9 @@ def _by_name(one: Copy, other: Copy, score: float, is_later: bool) -> tuple[Find
         ):
             if not (one.is_member or other.is_member) or score >= _ALIKE_WITH_NAME:
                 return Finding.SAME, "with its name and its source file"
-        elif not is_later or score < _ALIKE_WITHOUT_NAME:
+        elif not is_later or score < ALIKE_WITHOUT_NAME:
             return Finding.OTHER, f"and from {other.source}"
-    if one.is_member != other.is_member and score < _ALIKE_WITHOUT_NAME:
+    if one.is_member != other.is_member and score < ALIKE_WITHOUT_NAME:
         return Finding.OTHER, "and just one of the two is a method"
     if one.name != other.name and score < (_ALIKE_WITH_NAME if is_later else 1):
         return (
@@ -96,7 +96,8 @@ def _by_name(one: Copy, other: Copy, score: float, is_later: bool) -> tuple[Find
             "and its number may be the author's",
         )
     is_telling = len(one.name) >= TELLING_NAME and not one.is_member
-    if holds_little(one) and not is_telling and other.is_minified and not one.is_minified:
+    is_apart = (other.is_minified and not one.is_minified) or (score < 1 and not is_later)
+    if holds_little(one) and not is_telling and is_apart:
         return Finding.UNSURE, "with a name and contents that other code may have too"
     if score >= _ALIKE_WITH_NAME:
         return Finding.SAME, "with its name"
@@ -110,14 +111,14 @@ def _by_name(one: Copy, other: Copy, score: float, is_later: bool) -> tuple[Find
 def _by_contents(one: Copy, other: Copy, score: float, is_later: bool) -> tuple[Finding, str]:
     if one.name and other.name and not is_later:
         return Finding.OTHER, "with another name"
-    if score < _ALIKE_WITHOUT_NAME:
+    if score < ALIKE_WITHOUT_NAME:
         return (
             Finding.UNSURE if score >= _ALIKE_WITH_NAME else Finding.OTHER,
             "with no name to go by",
         )
     if one.words.total() < 2 * _PLENTY and (callee := _other_callee(one, other)):
         return Finding.OTHER, f"but it uses something else in place of `{callee}`"
-    if one.words.total() >= _PLENTY or _has_long_word(one):
+    if len(one.words) >= _PLENTY or _has_long_word(one):
         return Finding.SAME, "in words that are no idiom"
     if is_later and not holds_little(one):
         return Finding.SAME, "in what it holds"

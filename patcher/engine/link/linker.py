@@ -81,7 +81,7 @@ class Linker:
         referent, here = around.referent(name), Neighbourhood(self._bundle, module, place)
         if name.startswith("#") or name == "arguments":
             return name, None
-        if referent.is_global:
+        if referent.is_global or (name in COMMONJS_GLOBALS and not referent.specifier):
             return self._global(name, here), None
         imported = Imported(referent.specifier or "", referent.export or "")
         if local := self.provided.get((module.path, imported)):
@@ -89,6 +89,9 @@ class Linker:
         if is_external(referent):
             return self._external(name, imported, here, module, place), None
         definition = around.definition(name)
+        is_new = definition is None or definition in self.new_definitions
+        if is_new and self._is_own_namespace(name, referent, here, module):
+            return name, definition
         if definition in self.new_definitions and definition:
             return self.new_definitions[definition](module, place), definition
         if found := self._in_scope(around, name, here, module):
@@ -102,6 +105,15 @@ class Linker:
         if copy and (code := self._reached(copy, name, module, place)):
             return code, copy
         return self._without_copy(name, referent, definition, module, place), None
+
+    def _is_own_namespace(
+        self, name: str, referent: Referent, here: Neighbourhood, module: Module
+    ) -> bool:
+        """For `limits_1.MAX` in the file where it was written. The patch adds that export too."""
+        holder = name.rpartition(".")[0]
+        if not (holder and is_same_file(module.path, self.file) and here.is_namespace(holder)):
+            return False
+        return here.referent(name).specifier == referent.specifier and here.home(name) is None
 
     def _global(self, name: str, here: Neighbourhood) -> str:
         if name not in GLOBALS | COMMONJS_GLOBALS:

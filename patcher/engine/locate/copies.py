@@ -15,10 +15,18 @@ from patcher.bundle.scripts import Bundle
 from patcher.bundle.surroundings import copy_at, exported_by
 from patcher.bundle.units import unit_around
 from patcher.bundle.users import Use, uses_of
+from patcher.bundlers.chunk_names import chunk_stem
 from patcher.bundlers.folded_constants import constant_code
 from patcher.bundlers.numbered_names import stem
 from patcher.engine.locate.misses import Drift
-from patcher.merge.identity import Finding, Verdict, holds_little, judge, shared_neighbours
+from patcher.merge.identity import (
+    ALIKE_WITHOUT_NAME,
+    Finding,
+    Verdict,
+    holds_little,
+    judge,
+    shared_neighbours,
+)
 from patcher.merge.laying import laid
 from patcher.syntax.normal.terms import Reach
 from patcher.syntax.scope.named import function_of, value_of
@@ -172,16 +180,15 @@ class CopyFinder:
             theirs = judge(rival, copy)
             if theirs.finding is not Finding.OTHER and theirs.likeness >= verdict.likeness:
                 reason = f"it is as much like {rival.title} at {rival.place}"
-                is_tied = theirs.likeness == verdict.likeness and not self._is_exported_as(
-                    copy, rival.name
-                )
+                is_rivals = rival.name != copy.name and self._is_exported_as(copy, rival.name)
+                is_tied = theirs.likeness == verdict.likeness and not is_rivals
                 if not is_tied or shared_neighbours(rival, copy) > shared_neighbours(one, copy) + 1:
                     return Verdict(Finding.OTHER, verdict.likeness, reason)
                 verdict = Verdict(Finding.UNSURE, verdict.likeness, reason)
         return verdict
 
     def _is_exported_as(self, copy: Copy, name: str) -> bool:
-        home = exported_by(self._bundle, copy.module, name) if name and name != copy.name else None
+        home = exported_by(self._bundle, copy.module, name) if name else None
         return home is not None and home.module is copy.module and copy.node.holds(home.name)
 
     def _settle(
@@ -193,30 +200,26 @@ class CopyFinder:
         copies: Copies,
     ) -> None:
         """For a candidate that no user speaks for or against."""
-        is_exported = self._is_exported_as(copy, one.name)
         tied = [c for c, v in unsure if c.module is copy.module and v.likeness >= verdict.likeness]
         near = {c: shared_neighbours(one, c) for c in tied}
+        is_alike = verdict.likeness >= ALIKE_WITHOUT_NAME
         is_nearest = near[copy] > max((n for c, n in near.items() if c is not copy), default=0)
         is_named = bool(one.name) and one.name == copy.name
         is_likely = verdict.likeness == 1 or (is_named and len(one.name) >= TELLING_NAME)
-        is_only = (
-            is_named and len(tied) == 1 and (verdict.likeness == 1 or len(one.name) >= TELLING_NAME)
-        )
-        is_taken = (
-            is_exported
-            or (is_likely and is_nearest)
-            or (is_only and "as much like" not in verdict.reason)
-        )
+        is_only = is_named and len(tied) == 1 and "as much like" not in verdict.reason
+        is_same_module = chunk_stem(one.module.path) == chunk_stem(copy.module.path)
+        ties = {
+            "the edit matches it": copy.key in self.known,
+            "it is exported under that name": self._is_exported_as(copy, one.name),
+            "it has the same neighbours": (is_likely or is_alike) and is_nearest,
+            "nothing else in its file has that name": is_only and is_likely,
+            "its file has the same name": is_only and is_same_module,
+        }
+        why = next((reason for reason, holds in ties.items() if holds), "nothing else ties it")
+        is_taken = any(ties.values())
         if not is_taken and verdict.finding is Finding.SAME and near[copy] == max(near.values()):
             other = next(c for c in tied if c is not copy)
             raise Drift(f"{copy.place} and {other.place} could each be a copy of {one.title}")
-        why = (
-            "it is exported under that name"
-            if is_exported
-            else "it has the same neighbours"
-            if is_nearest
-            else "nothing else ties it"
-        )
         self.explain(one, copy, is_taken, f"{verdict.reason}; {why}")
         if is_taken:
             copies.found[copy.key] = copy

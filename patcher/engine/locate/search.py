@@ -9,7 +9,7 @@ from patcher.bundle.listing import is_selected
 from patcher.bundle.scripts import Bundle
 from patcher.bundlers.mangling import has_minified
 from patcher.engine.compiling import Edit, listed
-from patcher.engine.locate.misses import Drift, described, explain_copy, explain_package
+from patcher.engine.locate.misses import Drift, explain_copy, explain_package
 from patcher.engine.locate.sites import Found, output_selector
 from patcher.engine.locate.twins import Twins
 from patcher.engine.locate.units import (
@@ -139,8 +139,9 @@ class EditSearch:
             return
         if not self._matching(Spelling.AS_WRITTEN):
             place = self._bundle.module(jobs[0].path).place(jobs[0].unit[0])
+            readable = [path for path in self._paths([b""]) if not self._bundle.is_packed(path)]
             raise Drift(
-                f"`find` has no match for {described(selector)}. {place} has it in another "
+                f"{explain_package(selector, self._bundle, readable)}\n{place} has it in another "
                 "spelling, and may be other code: if that is the one, name its file in `files`"
             )
 

@@ -72,6 +72,12 @@ def export_key(behind: str | Imported) -> str:
     return behind if isinstance(behind, str) else f"{behind.name} from {behind.specifier}"
 
 
+def _lasting(imported: Imported) -> tuple[str, str]:
+    """A chunk has another hash in each build, and other names for its exports."""
+    specifier = unhashed(imported.specifier)
+    return specifier, imported.name if specifier == imported.specifier else ""
+
+
 class LinkChanges:
     def __init__(
         self, bases: Bases, bundle: Bundle, linker: Linker, importer: Importer, paths: Paths
@@ -187,6 +193,12 @@ class LinkChanges:
     ) -> None:
         """New code gets its imports anyway, so what is left is what loading a module does."""
         path, links = module.path, self._bundle.links(module.path)
+        for local in sorted(old.imports.keys() & new.imports.keys()) if is_own else ():
+            was, wanted_now = (_lasting(side.imports[local]) for side in (old, new))
+            there = linkage_of(links).imports.get(local)
+            if was != wanted_now and there and _lasting(there) != wanted_now:
+                raise Drift(f"{path} no longer has `{table.old}`, which the patch changes")
+            self.present += was != wanted_now and there is not None
         for specifier in sorted(new.loaded - old.loaded) if table.acts else ():
             wanted = (
                 self._linker.path_for(specifier, path) if specifier.startswith(".") else specifier

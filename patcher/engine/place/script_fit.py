@@ -27,13 +27,13 @@ from patcher.engine.place.whole_units import removal_splices
 from patcher.host.workers import in_workers
 from patcher.merge.conflicts import Conflicts, conflict_of_texts
 from patcher.merge.identity import likeness_of
-from patcher.merge.laying import has_the_same
+from patcher.merge.laying import has_the_same, laid_normal
 from patcher.merge.merging import Spell
 from patcher.splices import Splice
 from patcher.store.ledger import Edits
 from patcher.syntax.edit.code import Code
 from patcher.syntax.match import strings
-from patcher.syntax.normal.terms import Variable
+from patcher.syntax.normal.terms import KEY, Variable
 from patcher.syntax.parse.module import Unreadable
 
 _MOST_RENAMINGS = 6  # of locals that hide a captured variable
@@ -166,6 +166,7 @@ class ScriptFit:
             written = self._written(sites, _with_placeholders)
             outputs = [node for site in sites for node in site.output]
             edited = edited_unit(original, written, removal_splices(outputs))
+            _check_matched_code(sites, original, twin)
             splices = carried_splices(edited, twin, partial(self._speller, sites, view, twin))
             return splices + self._replaced_already(sites, edited, twin, splices)
         except (Conflicts, Unreadable) as error:
@@ -252,6 +253,20 @@ class ScriptFit:
             check_patched_file(self._bundle, self._module, splices, others, self._importer)
         except Drift as error:
             raise Drift(f"edit {' or '.join(map(str, sorted(self._numbers)))}: {error}") from None
+
+
+def _check_matched_code(sites: list[LiveSite], original: Copy, twin: Copy) -> None:
+    """The properties that a pattern spells out must be in the twin too. Raises Conflicts."""
+    across = laid_normal(original, twin).across
+    for site in (s for s in sites if s.found is Found.TO_DO and s.edit.selector.find):
+        match = site.match
+        captured = [n for name, nodes in match.captures.items() if name[0] == "$" for n in nodes]
+        keys = (t for t in across.ours.terms if t.kind == KEY and t not in across.links)
+        for node in (key.node for key in keys if key.node and key.node.code is match.node.code):
+            is_spelled = match.node.holds(node) and not any(n.holds(node) for n in captured)
+            if is_spelled and node.text not in twin.node.text:
+                reason = f"it has other code in place of `{node.name}`"
+                raise Conflicts([conflict_of_texts(reason, match.node.text, b"", twin.laid_out())])
 
 
 def _placeholder(name: str) -> str:

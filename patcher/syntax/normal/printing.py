@@ -366,6 +366,13 @@ class Printer:
         )
 
 
+def _number(term: Term) -> bytes:
+    """`15e3` stays as its author wrote it."""
+    own = term.node.text if term.node else b""
+    is_same = re.fullmatch(rb"[1-9]\d*e\d+", own) and float(own) == float(term.text)
+    return own if is_same else term.text
+
+
 def _level(term: Term) -> int:
     if term.kind == "template" and term.spelling == "+":
         return _LEVELS["+"]
@@ -404,6 +411,7 @@ _ENDS_ITSELF = frozenset(
 _RULES: dict[str, Callable[[Printer, Term], bytes]] = {
     NAME: Printer._name,
     KEY: Printer._key,
+    NUMBER: lambda _, term: _number(term),
     STRING: lambda _, term: quoted_string(term.text),
     "load": lambda _, term: term.spelling.encode(),
     "template": Printer._template,

@@ -245,7 +245,7 @@ def test_a_constant_that_a_twin_has_folded_is_drift(tmp_path):
     root = package(tmp_path, SMALL_TWIN.replace("limit:LIMIT$1", "limit:3e3"), SMALL)
     drifted = apply(root, patch("p", {"inside": "LIMIT", "replace": "1"}))["p"]
     assert drifted.state is State.DRIFTED
-    assert "describeLimit at worker.mjs:1 has the value of LIMIT folded" in drifted.reason
+    assert "describeLimit at worker.mjs:1, which has the value of LIMIT folded" in drifted.reason
 
 
 @pytest.mark.parametrize("imports", [[], ["log"]])
