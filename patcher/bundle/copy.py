@@ -233,7 +233,8 @@ class Copy:
     def rough_words(self) -> frozenset[bytes]:
         """Its strings and property names, read off its tree. That is quicker than `words`."""
         found = set()
-        for node in islice((value_of(self.node) or self.node).walk(), _MOST_ROUGH_NODES):
+        root = (self.name_node and value_of(self.node)) or self.node
+        for node in islice(root.walk(), _MOST_ROUGH_NODES):
             if node.kind in ("property_identifier", "regex_pattern") or "shorthand" in node.kind:
                 found.add(node.text)
             elif node.kind in ("string", "template_string"):

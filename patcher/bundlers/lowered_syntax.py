@@ -4,11 +4,24 @@ options?.limit ?? 3
 (_a = options === null || options === void 0 ? void 0 : options.limit) != null ? _a : 3
 """
 
+import re
 from collections import Counter
 from collections.abc import Callable
 
 from patcher.syntax.normal.logic import if_present
 from patcher.syntax.normal.terms import Term
+from patcher.syntax.parse.tree import Node
+
+_SHORTEST_ES5 = 2_000  # bytes
+# At the start of a statement, and so seldom in a comment or a string.
+_ES2015 = re.compile(rb"(?m)(?:^[ \t]*|[;{}])(?:(?:const|let)(?: [\w$]+ ?[=;,]| ?[{\[])|class \w)")
+_NEWER_KINDS = {
+    *("arrow_function", "lexical_declaration", "template_string", "class", "class_declaration"),
+    *("spread_element", "rest_pattern", "object_pattern", "array_pattern", "assignment_pattern"),
+    *("shorthand_property_identifier", "computed_property_name", "optional_chain"),
+    *("await_expression", "yield_expression", "generator_function"),
+    *("'async'", "'of'", "'??'", "'**'", "'??='", "'||='", "'&&='"),
+}
 
 
 def raising_rule(root: Term) -> Callable[[Term], Term]:
@@ -33,3 +46,13 @@ def raising_rule(root: Term) -> Callable[[Term], Term]:
         return raised.in_place_of(term)
 
     return rule
+
+
+def is_for_es5(code: bytes) -> bool:
+    """Whether a script shows none of ES2015. A short one may lack that by chance."""
+    return len(code) >= _SHORTEST_ES5 and not _ES2015.search(code)
+
+
+def newer_syntax(root: Node) -> set[str]:
+    """What it has that an ES5 engine cannot parse."""
+    return {node.kind.strip("'") for node in root.walk() if node.kind in _NEWER_KINDS}

@@ -15,7 +15,8 @@ from patcher.syntax.parse.tree import Node, unparenthesized
 
 # What stands between `name =` and the `require(` that gives it its value.
 _LOADING = re.compile(
-    rb"(?<![\w$])([\w$]++)\s*=\s*(?:/\*.*?\*/\s*)?(?:[\w$.]+\(\s*)*(?:__webpack_|__nccwpck_)?\Z", re.DOTALL
+    rb"(?<![\w$])([\w$]++)\s*=\s*(?:/\*.*?\*/\s*)?(?:[\w$.]+\(\s*)*(?:__webpack_|__nccwpck_)?\Z",
+    re.DOTALL,
 )
 _IMPORTED_WHOLE = re.compile(rb"import\s*(?:([\w$]+)\s*,?\s*)?(?:\*\s*as\s+([\w$]+)|(?=from|\{))")
 # These two start with fixed text, which a search of 50 MB can skip ahead to.

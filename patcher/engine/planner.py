@@ -280,7 +280,9 @@ class Planner:
     def _accepted(self, patch: Patch, outcome: Outcome, found: PatchFit) -> Outcome:
         table = replace(patch.table, package=self.install.name).as_data()
         old = self.in_force(patch.id)
-        is_edited = self.store.ledger.patches.get(patch.id, table) != table
+        recorded = self.store.ledger.patches.get(patch.id, table)
+        # An earlier patcher did not read `made_on`, and so has not recorded it.
+        is_edited = {"made_on": table.get("made_on")} | recorded != {"made_on": None} | table
         self._check_writable(found, old, is_edited)
         new = {**found.splices, **old} if self._frozen() & old.keys() else found.splices
         new = self._with_needed_exports(new, old)

@@ -22,9 +22,9 @@ def is_respelled(bundle: Bundle, path: str, old: Sequence[Splice], new: Sequence
     if path not in bundle.scripts or links[0] != links[1]:
         return False
     code = bundle.read(path)
-    sides = [bundle.with_files({path: spliced(code, side)}) for side in (old, new)]
+    was, now = (bundle.with_files({path: spliced(code, side)}) for side in (old, new))
     with suppress(Unreadable):
-        ones, others = (_units_unlike(*pair, path) for pair in (sides, sides[::-1]))
+        ones, others = _units_unlike(was, now, path), _units_unlike(now, was, path)
         return len(ones) == len(others) and all(map(_is_same, ones, others))
     return False
 

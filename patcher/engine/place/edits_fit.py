@@ -24,6 +24,7 @@ class Fit(NamedTuple):
     links: frozenset[Link]
     notes: tuple[str, ...] = ()
     explanations: tuple[str, ...] = ()
+    carried: frozenset[str] = frozenset()  # the files that get an edit from another copy
 
 
 def upstream_evidence(patch: Patch, bundle: Bundle, ours: Collection[str]) -> str | None:
@@ -164,6 +165,7 @@ class Fitting:
             links,
             notes,
             tuple(self._survey.explanations),
+            frozenset(job.path for job in self._survey.jobs if job.original),
         )
 
 

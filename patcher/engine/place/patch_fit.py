@@ -8,12 +8,15 @@ import msgspec
 from patcher.bundle.scripts import Bundle
 from patcher.engine.compiling import Patch, listed
 from patcher.engine.link.imports import Link
+from patcher.engine.locate.homes import is_same_file
 from patcher.engine.locate.misses import Drift
 from patcher.engine.locate.sites import Found
-from patcher.engine.place.changes_fit import fit_changes
+from patcher.engine.place.changes_fit import allowed_paths, fit_changes
 from patcher.engine.place.compiled_copies import check_compiled_copies
 from patcher.engine.place.edits_fit import Fitting
 from patcher.engine.place.file_edits import fit_files, links_of
+from patcher.engine.place.older_targets import check_target
+from patcher.engine.place.text_copies import check_text_copies
 from patcher.engine.place.text_edits import Presence
 from patcher.engine.plan import Site
 from patcher.host.install import Install
@@ -118,6 +121,13 @@ def fit_edition(
     splices = _together(code.splices, files.splices, merged.splices)
     as_text = frozenset({*files.splices, *merged.as_text} - {*code.splices, *merged.as_code})
     check_compiled_copies(bundle, store, as_text, splices.keys(), listed(patch.table.skip))
+    own = {table.file for table in patch.table.base.values()}
+    carried = {path for path in merged.as_code if not any(is_same_file(path, f) for f in own)}
+    for path in sorted(carried | code.carried):
+        check_target(bundle.module(path), splices.get(path, ()))
+    for path in sorted(merged.as_text.intersection(bundle.scripts)):
+        allowed = allowed_paths(bundle, patch.table)
+        check_text_copies(bundle, path, merged.splices[path], splices.keys(), allowed)
     places = dict.fromkeys(target[:3] for target in code.targets)
     sites = [*(Site(path, line) for path, _, line in places), *files.sites, *merged.sites]
     guesses = [target.place for target in code.targets if target.found is Found.INFERRED]
