@@ -7,6 +7,8 @@ import pytest
 from tests.support.box import booted
 from tests.support.cli import REPO
 
+pytest.register_assert_rewrite("tests.support.projects", "tests.support.diff_shapes")
+
 
 @pytest.fixture(autouse=True, scope="session")
 def own_folders(tmp_path_factory):

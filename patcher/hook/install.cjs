@@ -31,6 +31,14 @@ function readJson(file) {
   }
 }
 
+// By renaming, since the old file may be a hard link into the manager's store.
+function replaceFile(file, content) {
+  const mode = fs.statSync(file, { throwIfNoEntry: false })?.mode;
+  fs.mkdirSync(path.dirname(file), { recursive: true });
+  fs.writeFileSync(`${file}.patcher-new`, content, { mode });
+  fs.renameSync(`${file}.patcher-new`, file);
+}
+
 // The patch files that are not those from which the diffs were made.
 function changedSources() {
   const present = ["patches", ...record.patches].flatMap((place) => {
@@ -87,11 +95,15 @@ function installedCopies() {
   return [...copies];
 }
 
+function ledgerOf(folder) {
+  const ledger = readJson(path.join(folder, LEDGER)) ?? readJson(path.join(folder, RECEIPT))?.ledger;
+  return { files: {}, patches: {}, from_project: [], ...ledger };
+}
+
 // What patcher, or an earlier diff, has changed in this copy.
 function changedFiles(folder) {
   const receipt = readJson(path.join(folder, RECEIPT));
-  const ledger = readJson(path.join(folder, LEDGER)) ?? receipt?.ledger;
-  return Object.entries(ledger?.files ?? {})
+  return Object.entries(ledgerOf(folder).files)
     .map(([name, entry]) => ({ name, entry, undo: receipt?.undo[name] }))
     .filter(({ name, entry }) => hash(read(path.join(folder, name))) !== entry.pristine);
 }
@@ -115,20 +127,30 @@ function originalOf(folder, { name, entry, undo }) {
   return Buffer.concat([...parts, now.subarray(at)]);
 }
 
-// patch-package cannot replace one diff with another, so the earlier one comes out first.
-// False, with nothing written, if that would lose someone's edit.
+// False, with nothing written, if that would lose an edit or a patch that is not the project's.
 function restoreOriginals(folder) {
+  const { patches, from_project } = ledgerOf(folder);
+  if (!Object.keys(patches).every((id) => from_project.includes(id))) return false;
   const files = changedFiles(folder).map((file) => ({ ...file, old: originalOf(folder, file) }));
   const isKnown = ({ name, entry, old }) =>
     hash(read(path.join(folder, name))) === entry.patched && hash(old) === entry.pristine;
   if (!files.every(isKnown)) return false;
   for (const { name, old } of [...files, { name: LEDGER }, { name: RECEIPT }]) {
     const file = path.join(folder, name);
-    if (old) fs.mkdirSync(path.dirname(file), { recursive: true });
-    if (old) fs.writeFileSync(file, old);
+    if (old) replaceFile(file, old);
     else fs.rmSync(file, { force: true });
   }
   return true;
+}
+
+// yarn drops each carriage return from a diff, so the new lines of a CRLF file end in LF alone.
+function restoreLineEndings(folder, { files = {} }) {
+  for (const [name, wanted] of Object.entries(files)) {
+    const now = read(path.join(folder, name));
+    if (!now || hash(now) === wanted) continue;
+    const mended = Buffer.from(now.toString("latin1").replace(/\r?\n/g, "\r\n"), "latin1");
+    if (hash(mended) === wanted) replaceFile(path.join(folder, name), mended);
+  }
 }
 
 // In a scratch project that links to this one copy. So it does not matter where the copy is
@@ -138,7 +160,10 @@ function runPatchPackage(folder, { diff, place }) {
   try {
     program = require.resolve("patch-package/index.js", { paths: [root] });
   } catch {
-    return 'patch-package is not installed. List it under "dependencies", and install again.';
+    return (
+      'patch-package is not installed. List it under "dependencies", and install again. ' +
+      "To install one workspace with npm, add --include-workspace-root."
+    );
   }
   const scratch = fs.mkdtempSync(path.join(os.tmpdir(), "patcher-"));
   try {
@@ -158,11 +183,16 @@ function runPatchPackage(folder, { diff, place }) {
 function settle(folder) {
   const { name, version } = readJson(path.join(folder, "package.json")) ?? {};
   const releases = releasesOf(name);
-  if (!releases && !fs.existsSync(path.join(folder, RECEIPT))) return;
+  const isOwn = folder.startsWith(root + path.sep);
+  if (!releases && !(isOwn && ledgerOf(folder).from_project.length)) return;
   const release = releases ? releases[version] : {};
   if (!release) return `${name} ${version} has no diff yet, so it is not patched. ${EXPORT}`;
+  if (record.manager === "yarn") restoreLineEndings(folder, release);
   if (isAsExported(folder, release)) return;
-  if (record.by_patch_package && restoreOriginals(folder)) {
+  // patch-package cannot replace one diff with another, so the earlier one comes out first.
+  // And once a diff is gone, pnpm goes back to a folder that patcher may have patched meanwhile.
+  const canRedo = record.by_patch_package || (isOwn && !release.diff);
+  if (canRedo && restoreOriginals(folder)) {
     const problem = release.diff && runPatchPackage(folder, release);
     if (problem) return problem;
     clearBuildCaches();
@@ -224,7 +254,9 @@ exports.run = () => {
   // Whoever builds this project as a git dependency may do so with another manager.
   if (!problems.length || GIT_DEPENDENCY.test(root.replaceAll("\\", "/"))) return;
   // npm runs no script when it has nothing to change. This gives its next command something.
-  if (record.manager === "npm") fs.mkdirSync(inProject("$FAILED_MARK"), { recursive: true });
+  for (const place of record.manager === "npm" ? workspaces() : []) {
+    fs.mkdirSync(path.join(place, "$FAILED_MARK"), { recursive: true });
+  }
   process.exitCode = 1;
 };
 

@@ -11,6 +11,7 @@ from string import Template
 from patcher.apply.build_caches import BUILD_CACHES
 from patcher.apply.export_record import EXPORTED
 from patcher.hook.script_line import OPTIONS, WORD
+from patcher.host.project import Project
 
 INSTALL_SCRIPT = f"{EXPORTED}/install.cjs"
 
@@ -35,12 +36,15 @@ def pattern_of_ours(to_root: str) -> str:
     return rf"""(?:{hook}|node -e "[^"]*'{way}/{INSTALL_SCRIPT}'[^"]*")"""
 
 
-def hook_command(manager: str, patches: Sequence[str], to_root: str = ".") -> str:
+def hook_command(project: Project, patches: Sequence[str], to_root: str = ".") -> str:
     """A project's postinstall also runs for those who depend on it, who need no patcher."""
     checkouts = "|".join(f"{pattern}/*" for pattern in _GIT_CHECKOUTS)
     steps = ["case $PWD in */node_modules/*) exit 0;; esac"]
-    if manager == "npm":
-        steps.append(f'trap "[ \\$? = 0 ] || mkdir -p {_FAILED_MARK}" EXIT')
+    if project.manager == "npm":
+        mark = f"mkdir -p {_FAILED_MARK}"
+        if project.manifest.workspaces:  # with -w, npm looks only in that workspace
+            mark = f'{{ {mark}; npm exec --workspaces -c \\"{mark}\\"; }}'
+        steps.append(f'trap "[ \\$? = 0 ] || {mark}" EXIT')
     steps.append(
         f"command -v patcher >/dev/null || {{ case $PWD/ in {checkouts}) exit 0;; esac; "
         f'echo "{_MISSING}" >&2; exit 1; }}'

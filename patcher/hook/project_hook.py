@@ -131,7 +131,7 @@ class ProjectHook:
             draft[name] = None
 
     def _hook_command(self, patches: Sequence[Path]) -> Command:
-        return partial(hook_command, self.project.manager, [*map(self.project.relative, patches)])
+        return partial(hook_command, self.project, [*map(self.project.relative, patches)])
 
     def _draft(self, command: Command | None, record: ExportRecord | None) -> Draft:
         project, draft = self.project, Draft(self.project.root)

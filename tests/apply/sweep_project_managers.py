@@ -144,3 +144,14 @@ def test_dependents_need_no_patcher(tmp_path, registry, manager, setup):
 @pytest.mark.parametrize(("manager", "setup"), SETUPS)
 def test_vite_serves_an_edited_patch(tmp_path, registry, manager, setup):
     vite_serves_an_edited_patch(tmp_path, manager, registry, setup)
+
+
+@pytest.mark.parametrize(("manager", "setup"), SETUPS)
+def test_an_upgrade_that_drifts_fails_each_time(tmp_path, registry, manager, setup):
+    site = small_site(tmp_path, manager, registry, setup, has_workspace=True)
+    add = "install -w web" if site.command == "npm" else "add"
+    script = f"{'' if site.command == 'npm' else 'cd web;'} {site.command} {add} alpha@0.1.0"
+    for _ in range(2):
+        site.sh(script, ok=False)
+    if site.manifest()["scripts"]["postinstall"].startswith("node"):
+        assert "patcher rebase alpha" in site.sh("patcher export --project .", ok=False)

@@ -40,6 +40,7 @@ def library(version):
 
 
 def publish(registry):
+    registry.publish("alpha", "0.1.0", {"index.js": "exports.greet = () => 'rewritten';\n"})
     for version in ("1.0.0", "1.1.0", "1.2.0", "2.0.0"):
         for name in PATCHED.values():
             registry.publish(name, version, {"index.js": library(version)})

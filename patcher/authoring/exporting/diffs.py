@@ -27,6 +27,9 @@ def diff_of(
         place = "".join(f"node_modules/{each}/" for each in chain)
         name = f"{'++'.join(chain).replace('/', '+')}+{release.version}.patch"
     files = [_changed_file(release, path) for path in release.sides]
+    if project.is_modern_yarn:
+        for file in files:
+            _refuse_odd_line_endings(release, file)
     files.append(_whole(RECEIPT, None, receipt_for(release.ledger, release.sides)))
     diff = b"".join(unified_diff(file, place, quote=False) for file in files)
     hashes = {path: entry.patched for path, entry in release.ledger.files.items()}
@@ -55,6 +58,18 @@ def _changed_file(release: PatchedRelease, path: str) -> ChangedFile:
     if new != spliced(old or b"", splices):
         return _whole(path, old, new)
     return ChangedFile(path, [], old, new, splices)
+
+
+def _refuse_odd_line_endings(release: PatchedRelease, file: ChangedFile) -> None:
+    """yarn drops each CR from a diff. install.cjs puts them back in a file that is all CRLF."""
+    diff, new = unified_diff(file), file.new or b""
+    is_mixed = re.search(rb"(?m)^\+.*\r$", diff) and re.search(rb"(?<!\r)\n", new)
+    if is_mixed or re.search(rb"\r(?!\n)", diff):
+        raise PatcherError(
+            f"{release.name} {release.version}: {file.path} has line endings of several kinds, "
+            "which yarn's diffs cannot keep.",
+            _INSTEAD,
+        )
 
 
 def _whole(path: str, old: bytes | None, new: bytes | None) -> ChangedFile:

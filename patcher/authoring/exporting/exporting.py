@@ -68,11 +68,13 @@ def export_of(
         if release.sides:
             packages[name][version], text = diff_of(release, project, copy)
             export.diffs[packages[name][version].diff] = text
-    _refuse_problems(list(_outcomes(export.releases)))
+    _refuse_problems(list(_outcomes(export.releases, files, location)))
     return export
 
 
-def _outcomes(releases: Sequence[PatchedRelease]) -> Iterator[tuple[str, Outcome]]:
+def _outcomes(
+    releases: Sequence[PatchedRelease], files: Sequence[PatchFile], location: ProjectLocation
+) -> Iterator[tuple[str, Outcome]]:
     for release in releases:
         for outcome in release.outcomes:
             yield f"{release.name} {release.version}: ", outcome
