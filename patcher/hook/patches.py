@@ -37,6 +37,12 @@ def hook_patches(
     folders = [SYSTEM_PATCHES, *([] if has_copies else [Path(settings.config_patches)])]
     given = usable([*([] if has_copies else map(Path, settings.patches)), *more], True)
     files = load_patches([], usable(folders, False))
+    # A run on another package says nothing of the patches that come with patcher.
+    files = [
+        file
+        for file in files
+        if file.is_for(settings.package) or Path(file.origin).parent != bundled_patches()
+    ]
     files += [_from_copy(key, data) for key, data in (settings.copies or {}).items()]
     return latest([*files, *_read(given, [])]), refused
 

@@ -115,7 +115,6 @@ class HookRun:
         root = current_folder(hook.place)
         location = Location(root, hook.package, settings.unit, node, user=settings.user)
         files, refused = hook_patches(settings, self.more_patches)
-        files = [each for each in files if each.is_for(hook.package) or not is_bundled(each)]
         main, *related = targets_of(location, files)
         targets = [replace(main, held=kept_held(hook.folder, main.install.version)), *related]
         how = RestartSettings(

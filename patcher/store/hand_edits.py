@@ -30,7 +30,8 @@ def record_hand_edit(
     kept.pop(name, None)
     meant = meant if meant and kept else edited
     own = own_splices(pristine, kept, meant)
-    if not own and kept.pop(patch, None):  # it changes the code of the patch that it updates
+    if not own and patch in kept:  # it changes the code of the patch that it updates
+        del kept[patch]
         own = own_splices(pristine, kept, meant)
     edits = {**kept, name: own}
     if not own or spliced(pristine, all_of(edits)) != meant:

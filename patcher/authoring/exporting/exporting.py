@@ -3,6 +3,9 @@
 import os
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
+
+from msgspec.structs import replace
 
 from patcher.apply.export_record import (
     ExportedRelease,
@@ -18,11 +21,13 @@ from patcher.apply.workspace import Progress
 from patcher.authoring.exporting.diffs import diff_of
 from patcher.authoring.exporting.planning import PatchedRelease, patched_release
 from patcher.authoring.importing.old_tools import project_sources
+from patcher.authoring.workplace import Workplace
 from patcher.engine.plan import Outcome
-from patcher.errors import PatcherError
+from patcher.errors import Exit, PatcherError
 from patcher.host.dependencies import Kind, installed_packages
 from patcher.host.project import Project
 from patcher.patchfile.schema import from_toml
+from patcher.patchfile.states import State
 
 
 @dataclass
@@ -68,15 +73,21 @@ def export_of(
         if release.sides:
             packages[name][version], text = diff_of(release, project, copy)
             export.diffs[packages[name][version].diff] = text
-    _refuse_problems(list(_outcomes(export.releases, files, location)))
+    _refuse_problems(list(_outcomes(export.releases, location, given)))
     return export
 
 
 def _outcomes(
-    releases: Sequence[PatchedRelease], files: Sequence[PatchFile], location: ProjectLocation
+    releases: Sequence[PatchedRelease], location: ProjectLocation, given: Sequence[Path]
 ) -> Iterator[tuple[str, Outcome]]:
     for release in releases:
+        # The release need not be installed: an upgrade may have been stopped for lack of its diff.
+        place = Workplace(project=location.root, patches=given, against=release.version)
         for outcome in release.outcomes:
+            if outcome.state is State.DRIFTED and outcome.problem is Exit.DRIFTED:
+                command = place.command("rebase", outcome.id)
+                hint = f"To move the patch to this release, run this and export again:\n  {command}"
+                outcome = replace(outcome, hint=hint)
             yield f"{release.name} {release.version}: ", outcome
     rows = [(release.name, outcome) for release in releases for outcome in release.outcomes]
     yield from (("", outcome) for outcome in in_no_copy(rows))
