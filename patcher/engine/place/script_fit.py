@@ -19,6 +19,7 @@ from patcher.engine.locate.misses import Drift
 from patcher.engine.locate.sites import Found, LiveSite
 from patcher.engine.locate.units import UnitEdit, is_to_do, job_in, targets_of
 from patcher.engine.place.edited_units import EditedUnit, carried_splices, edited_unit
+from patcher.engine.place.replaced_names import check_replaced_names
 from patcher.engine.place.splicing import spellings, splices_for
 from patcher.engine.place.spreading import explained
 from patcher.engine.place.strangers import check_names_are_meant, hidden_capture
@@ -26,13 +27,13 @@ from patcher.engine.place.whole_units import removal_splices
 from patcher.host.workers import in_workers
 from patcher.merge.conflicts import Conflicts, conflict_of_texts
 from patcher.merge.identity import likeness_of
-from patcher.merge.laying import has_the_same
+from patcher.merge.laying import has_the_same, laid_normal
 from patcher.merge.merging import Spell
 from patcher.splices import Splice
 from patcher.store.ledger import Edits
 from patcher.syntax.edit.code import Code
 from patcher.syntax.match import strings
-from patcher.syntax.normal.terms import Variable
+from patcher.syntax.normal.terms import KEY, Variable
 from patcher.syntax.parse.module import Unreadable
 
 _MOST_RENAMINGS = 6  # of locals that hide a captured variable
@@ -165,11 +166,18 @@ class ScriptFit:
             written = self._written(sites, _with_placeholders)
             outputs = [node for site in sites for node in site.output]
             edited = edited_unit(original, written, removal_splices(outputs))
+            _check_matched_code(sites, original, twin)
             splices = carried_splices(edited, twin, partial(self._speller, sites, view, twin))
             return splices + self._replaced_already(sites, edited, twin, splices)
         except (Conflicts, Unreadable) as error:
-            heading = f"edit {jobs[0].edit}: {original.title} has a copy at {twin.place}, which does not take the edit"
-            advice = f'Leave that copy out with skip = "{twin.module.path}", and give it an edit of its own.'
+            heading = (
+                f"edit {jobs[0].edit}: {original.title} has a copy at {twin.place}, "
+                "which does not take the edit"
+            )
+            advice = (
+                f'Leave that copy out with skip = "{twin.module.path}", '
+                "and give it an edit of its own."
+            )
             raise Drift("\n".join([heading, explained(error, twin), advice])) from None
 
     def _replaced_already(
@@ -237,6 +245,7 @@ class ScriptFit:
         if self._importer and (imports := target.edit.imports):
             place = action.place(target.match)
             names |= self._importer.names(imports, action.code, self._module, place)
+        check_replaced_names(target, names)
         return names
 
     def check(self, splices: list[Splice], others: Edits) -> None:
@@ -244,6 +253,20 @@ class ScriptFit:
             check_patched_file(self._bundle, self._module, splices, others, self._importer)
         except Drift as error:
             raise Drift(f"edit {' or '.join(map(str, sorted(self._numbers)))}: {error}") from None
+
+
+def _check_matched_code(sites: list[LiveSite], original: Copy, twin: Copy) -> None:
+    """The properties that a pattern spells out must be in the twin too. Raises Conflicts."""
+    across = laid_normal(original, twin).across
+    for site in (s for s in sites if s.found is Found.TO_DO and s.edit.selector.find):
+        match = site.match
+        captured = [n for name, nodes in match.captures.items() if name[0] == "$" for n in nodes]
+        keys = (t for t in across.ours.terms if t.kind == KEY and t not in across.links)
+        for node in (key.node for key in keys if key.node and key.node.code is match.node.code):
+            is_spelled = match.node.holds(node) and not any(n.holds(node) for n in captured)
+            if is_spelled and node.text not in twin.node.text:
+                reason = f"it has other code in place of `{node.name}`"
+                raise Conflicts([conflict_of_texts(reason, match.node.text, b"", twin.laid_out())])
 
 
 def _placeholder(name: str) -> str:

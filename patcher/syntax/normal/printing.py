@@ -135,10 +135,11 @@ class Printer:
     def _template(self, term: Term) -> bytes:
         if term.spelling == "+":
             return self._concatenation(term.children)
+        has_lines = term.node is not None and b"\n" in term.node.text
         parts = [
             part.text
             if part.kind == "raw"
-            else _escaped(part.text, "`")
+            else _escaped(part.text, "`", has_lines)
             if part.kind == "text"
             else b"${%s}" % self._value(part, Level.SEQUENCE)
             for part in term.children
@@ -365,6 +366,13 @@ class Printer:
         )
 
 
+def _number(term: Term) -> bytes:
+    """`15e3` stays as its author wrote it."""
+    own = term.node.text if term.node else b""
+    is_same = re.fullmatch(rb"[1-9]\d*e\d+", own) and float(own) == float(term.text)
+    return own if is_same else term.text
+
+
 def _level(term: Term) -> int:
     if term.kind == "template" and term.spelling == "+":
         return _LEVELS["+"]
@@ -384,9 +392,9 @@ def quoted_string(value: bytes) -> bytes:
     return quote.encode() + _escaped(value, quote) + quote.encode()
 
 
-def _escaped(value: bytes, quote: str) -> bytes:
+def _escaped(value: bytes, quote: str, has_lines: bool = False) -> bytes:
     def escape(found: re.Match[str]) -> str:
-        if quote == "`" and found[0] in "\n\t":
+        if has_lines and found[0] in "\n\t":
             return found[0]
         return _NAMED_ESCAPES.get(found[0], f"\\u{ord(found[0]):04x}")
 
@@ -403,6 +411,7 @@ _ENDS_ITSELF = frozenset(
 _RULES: dict[str, Callable[[Printer, Term], bytes]] = {
     NAME: Printer._name,
     KEY: Printer._key,
+    NUMBER: lambda _, term: _number(term),
     STRING: lambda _, term: quoted_string(term.text),
     "load": lambda _, term: term.spelling.encode(),
     "template": Printer._template,

@@ -190,7 +190,9 @@ def test_once_takes_one_match_or_the_preferred_one(tmp_path):
 )
 def test_a_changed_function_has_another_digest(tmp_path, body, state):
     [function] = definitions(Module("chunk.js", CHUNK.encode()), "scaled")
-    root = make_package(tmp_path / "app", {"chunk.js": CHUNK.replace("amount * RATE", body)})
+    later = CHUNK.replace("amount * RATE", body)
+    assert later != CHUNK
+    root = make_package(tmp_path / "app", {"chunk.js": later})
     edit = {"inside": "scaled", "digest": digest_of(function), "find": "RATE", "replace": "2"}
     outcome = apply(root, patch("p", edit))["p"]
     assert outcome.state is state
@@ -243,7 +245,7 @@ def test_a_constant_that_a_twin_has_folded_is_drift(tmp_path):
     root = package(tmp_path, SMALL_TWIN.replace("limit:LIMIT$1", "limit:3e3"), SMALL)
     drifted = apply(root, patch("p", {"inside": "LIMIT", "replace": "1"}))["p"]
     assert drifted.state is State.DRIFTED
-    assert "describeLimit at worker.mjs:1 has the value of LIMIT folded" in drifted.reason
+    assert "describeLimit at worker.mjs:1, which has the value of LIMIT folded" in drifted.reason
 
 
 @pytest.mark.parametrize("imports", [[], ["log"]])
