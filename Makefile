@@ -1,16 +1,22 @@
 PYTHON ?= python3
 BIN := .venv/bin
-PYTEST := $(BIN)/python -m pytest -n auto --maxprocesses 4 --dist loadfile
+PARALLEL := -n auto --maxprocesses 4 --dist loadfile
+PYTEST := $(BIN)/python -m pytest $(PARALLEL)
 
 .PHONY: demo test quick oldest lint bench
-.PHONY: history upgrades
+.PHONY: newest backports-any history upgrades
 .PHONY: sweep differential behaviour lasting hand-edits backports imports sweep-projects gateways
 
 demo: .venv/installed
 	@PATH="$(CURDIR)/$(BIN):$$PATH" sh fixtures/demo.sh
 
 test: .venv/installed-dev
-	$(PYTEST)
+	$(PYTEST) $(TESTS)
+
+# pytest-xdist has threads of its own, so a test that forks would be warned. patcher's runs still are.
+newest: .venv/newest/installed
+	PYTHONWARNINGS=error::DeprecationWarning .venv/newest/bin/python -m pytest $(PARALLEL) \
+		-m "not real" -W "ignore:This process:DeprecationWarning" $(TESTS)
 
 quick: .venv/installed-dev
 	$(PYTEST) -m "not real"
@@ -45,6 +51,9 @@ upgrades: .venv/installed-dev
 backports: .venv/installed-dev
 	$(BIN)/python -m tests.authoring.backport.sweep $(REPO) $(ARGS)
 
+backports-any: .venv/installed-dev
+	$(BIN)/python -m tests.authoring.backport.next_release $(REPO) $(ARGS)
+
 imports: .venv/installed-dev
 	$(BIN)/python -m tests.authoring.importing.sweep $(DIFFS)
 
@@ -78,4 +87,12 @@ bench: .venv/installed-dev
 	sed -nE 's/^    "([a-z0-9-]+)>=([0-9.]+).*/\1==\2/p' $< > $(@D)/bounds.txt
 	$(@D)/bin/pip install --quiet --disable-pip-version-check --editable . \
 		--requirement $(@D)/bounds.txt pytest hypothesis ast-grep-cli
+	@touch $@
+
+# The newest Python of conda-forge.
+.venv/newest/installed: pyproject.toml
+	rm -rf $(@D)
+	micromamba create --quiet --yes --prefix $(CURDIR)/$(@D) --channel conda-forge python pip
+	$(@D)/bin/pip install --quiet --disable-pip-version-check --editable . \
+		pytest pytest-xdist hypothesis ast-grep-cli
 	@touch $@

@@ -30,7 +30,8 @@ _NOT_BUILT = "the package does not have this code"
 
 
 def part_of(unit: Copy) -> str:
-    return f"{unit.module.path}:{unit.spelled_name or 'top-level'}"
+    nameless = "default" if unit.node.field == "value" else "top-level"
+    return f"{unit.module.path}:{unit.spelled_name or nameless}"
 
 
 class Carrier:

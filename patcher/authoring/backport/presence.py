@@ -9,7 +9,7 @@ from itertools import islice, pairwise
 from patcher.authoring.backport.shipped import Shipped
 from patcher.authoring.backport.source_bundle import SourceBundle
 from patcher.authoring.deriving.parts import parts_in
-from patcher.bundle.copy import Copy, copy_of_text
+from patcher.bundle.copy import Copy
 from patcher.bundle.lookalikes import Search
 from patcher.bundle.scripts import Bundle
 from patcher.bundle.surroundings import copy_at
@@ -18,8 +18,8 @@ from patcher.bundlers.commonjs import is_bookkeeping
 from patcher.bundlers.numbered_names import stem
 from patcher.engine.locate.copies import CopyFinder, Paths, used_by
 from patcher.engine.locate.misses import Drift
-from patcher.merge.identity import holds_little
-from patcher.syntax.parse.module import Unreadable
+from patcher.merge.identity import holds_little, likeness_of
+from patcher.syntax.parse.module import Module, Unreadable
 
 # Past so many users or importers with none in the package, it is taken to have the code. That
 # errs towards a refusal.
@@ -35,6 +35,7 @@ class Presence:
         self._old = old
         self._shipped = shipped
         self._copies: dict[tuple[str, int, int], list[Copy]] = {}
+        self._alike: dict[tuple[str, int, int], list[Copy]] = {}
         self._uses: dict[tuple[str, int, int], list[Use]] = {}
         self.units_in = cache(self._units_in)
         self.is_built = cache(self._is_built)
@@ -66,13 +67,29 @@ class Presence:
 
     def _by_contents(self, unit: Copy) -> list[Copy]:
         """A bundler can leave a label out, so code under another file's is looked at too."""
-        for label in (self._shipped.in_package(unit.module.path), None):
-            sought = copy_of_text(unit.text(), unit.around, unit.is_member)
-            sought.source = label
-            found = CopyFinder(self._bundle, self._paths).reachable_copies(sought)
-            if ours := [copy for copy in found if not self._is_anothers(unit, copy)]:
-                return ours
-        return []
+        if unit.key not in self._alike:
+            found = self._like(unit, self._shipped.in_package(unit.module.path))
+            found = found or self._like(unit, None)
+            self._alike[unit.key] = found + self._same_in_own_scripts(unit, found)
+        return self._alike[unit.key]
+
+    def _like(self, unit: Copy, label: str | None) -> list[Copy]:
+        sought = _detached(unit)
+        sought.source = label
+        found = CopyFinder(self._bundle, self._paths).reachable_copies(sought)
+        return [copy for copy in found if not self._is_anothers(unit, copy)]
+
+    def _same_in_own_scripts(self, unit: Copy, found: list[Copy]) -> list[Copy]:
+        """Code that holds little is itself where a script that has its file has it just once."""
+        path, search = unit.module.path, Search(self._bundle, unit)
+        own = {*self._shipped.counterparts.get(path, ()), *self._shipped.holders.get(path, ())}
+        own &= {*self._paths(search.needles())} - {copy.module.path for copy in found}
+        same = []
+        for script in sorted(own):
+            near = search.named(script) if unit.name else search.by_words(script)
+            exact = [c for c in near if likeness_of(unit, c) == 1 and not self._is_anothers(unit, c)]
+            same += exact if len(exact) == 1 else []
+        return same
 
     def _by_users(self, unit: Copy) -> list[Copy]:
         """For one that a minifier has renamed, and that its own code cannot tell."""
@@ -172,3 +189,8 @@ class Presence:
             pending = sorted(importers - seen)
             seen |= importers
         return False
+
+
+def _detached(unit: Copy) -> Copy:
+    """With no path, since the package may have a script at that of the source file."""
+    return Copy(Module("", unit.module.code), unit.node, unit.around, is_minified=False)

@@ -286,6 +286,9 @@ class LinkChanges:
                 raise Drift(f"{path} exports `{name}` already")
             elif name in old.exports:
                 self._add(module, export_repointing(bundle, module, name, code))
+            elif any(splice.exports == name for splice in self._importer.splices_in(path)):
+                if code != name:  # otherwise, another file's new code has had it exported
+                    raise Drift(f"{path} would export two things as `{name}`")
             elif not self._export_with_its_declaration(module, name, code):
                 self._add(module, [export_addition(bundle, module, name, code, place)])
 
