@@ -1,7 +1,8 @@
 """Every match of a selector in a package, as plain values."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 
 import msgspec
 
@@ -29,10 +30,13 @@ _AROUND = 50  # bytes of a long line, on each side of the match
 _WORD_START = re.compile(rb"[\w$]*\Z")
 _WORD_END = re.compile(rb"[\w$]*")
 
+Modules = Callable[[list[bytes]], Iterator[Module]]  # those that hold one of these words
+
 
 class FoundCode(msgspec.Struct, frozen=True):
     file: str
     line: int
+    offset: int
     function: str | None
     source: str | None
     text: str
@@ -40,33 +44,38 @@ class FoundCode(msgspec.Struct, frozen=True):
     context: str  # the match in its line
 
 
-def search(selector: Selector, bundle: Bundle) -> list[FoundCode]:
-    """What matches in any spelling. A lone word or string that has no match may be part of one."""
-    hits = list(_matches(selector, bundle))
+def search(selector: Selector, bundle: Bundle, keeps_files: bool = False) -> list[FoundCode]:
+    """What matches in any spelling. A lone word or string that has no match may be part of one.
+
+    With `keeps_files`, the large files stay parsed, for a caller that goes on to read them.
+    """
+    modules = partial(_modules, bundle, keeps_files)
+    hits = list(_matches(selector, modules))
     lone = selector.find[0].nodes[0] if selector.find else None
     if lone and selector == Selector(selector.find) and lone.kind == "identifier":
-        return hits or list(_definitions(lone.name, bundle))
+        return hits or list(_definitions(lone.name, modules))
     if lone and not hits and (text := string_value(lone)):
-        return list(_matches(selector._replace(find=(), text=text), bundle))
-    return hits or list(_once_unfolded(selector, bundle))
+        return list(_matches(selector._replace(find=(), text=text), modules))
+    return hits or list(_once_unfolded(selector, modules))
 
 
-def _modules(needles: list[bytes], bundle: Bundle) -> Iterator[Module]:
+def _modules(bundle: Bundle, keeps_files: bool, needles: list[bytes]) -> Iterator[Module]:
     for path in bundle.holding(needles):
         yield bundle.module(path)
-        bundle.release(path)
+        if not (keeps_files and bundle.is_packed(path)):
+            bundle.release(path)
 
 
-def _matches(selector: Selector, bundle: Bundle) -> Iterator[FoundCode]:
-    for module in _modules(selector.needles_for(Spelling.ANY), bundle):
+def _matches(selector: Selector, modules: Modules) -> Iterator[FoundCode]:
+    for module in modules(selector.needles_for(Spelling.ANY)):
         for match in selector.matches(module, Spelling.ANY):
             yield _hit(module, match, (match.text or match.node).start)
 
 
-def _once_unfolded(selector: Selector, bundle: Bundle) -> Iterator[FoundCode]:
+def _once_unfolded(selector: Selector, modules: Modules) -> Iterator[FoundCode]:
     edit = Edit(0, selector, Action("replace", Code("$MATCH")), (), EditTable())
     words = [word for pattern in selector.find for word in pattern.firm_words(False)[:1]]
-    for module in _modules(selector.needles if selector.picks_definitions else words, bundle):
+    for module in modules(selector.needles if selector.picks_definitions else words):
         is_picked = selector.picks_definitions
         for job in jobs_in(edit, module) if is_picked else minified_jobs_in(edit, module):
             view = job.view(module)
@@ -74,10 +83,10 @@ def _once_unfolded(selector: Selector, bundle: Bundle) -> Iterator[FoundCode]:
                 yield _hit(module, target.match, view.offset(target.match.node.start))
 
 
-def _definitions(part: str, bundle: Bundle) -> Iterator[FoundCode]:
+def _definitions(part: str, modules: Modules) -> Iterator[FoundCode]:
     """Those whose name holds this: `HANDSHAKE_TIMEOUT`, or `handshakeTimeout` with a capital."""
     spellings = sorted({part.encode(), (part[0].upper() + part[1:]).encode()})
-    for module in _modules(spellings, bundle) if len(part) >= _SHORTEST_PART else ():
+    for module in modules(spellings) if len(part) >= _SHORTEST_PART else ():
         offsets = (at for spelling in spellings for at in module.occurrences(spelling))
         names = {original_name(_word_at(module.code, at)) for at in offsets}
         for name in sorted(names)[:_MAX_NAMES]:
@@ -102,7 +111,7 @@ def _hit(module: Module, match: Match, offset: int) -> FoundCode:
     before = code[max(at.start - _AROUND, 0) : at.start].rpartition(b"\n")[2].lstrip()
     after = b"" if text.endswith("…") else code[at.end : at.end + _AROUND].partition(b"\n")[0]
     context = _plain(before) + text + _plain(after.rstrip())
-    place = module.path, module.line(offset)
+    place = module.path, module.line(offset), offset
     return FoundCode(*place, _function(match), source_at(module, offset), text, captures, context)
 
 

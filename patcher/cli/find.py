@@ -2,17 +2,16 @@
 
 from typing import TYPE_CHECKING, Annotated
 
-import msgspec
 import typer
+from msgspec.structs import asdict
 
 from patcher.apply.workspace import open_workspace
-from patcher.cli import options
-from patcher.cli.locate import locate, release
+from patcher.authoring.workplace import Workplace
+from patcher.cli import options, selectors
 from patcher.cli.output import progress, say
 from patcher.cli.report import Report
 from patcher.cli.summary import counted, print_copies
 from patcher.errors import Exit, PatcherError
-from patcher.patchfile.schema import SelectorTable
 
 if TYPE_CHECKING:
     from patcher.authoring.search import FoundCode
@@ -25,85 +24,64 @@ def find(
             metavar="PATTERN", help="Code, with $A and $$$A for holes, or part of a name."
         ),
     ] = None,
-    inside: Annotated[
-        str | None, typer.Option(metavar="NAME", help="Only in the definitions of this name.")
-    ] = None,
-    has: Annotated[
-        list[str] | None,
-        typer.Option(
-            metavar="CLUE", help='Only in the definition with this "string", .property or pattern.'
-        ),
-    ] = None,
-    most: Annotated[
-        list[str] | None,
-        typer.Option(metavar="CLUE", help="Only in the definition with over half of these clues."),
-    ] = None,
-    within: Annotated[
-        list[str] | None,
-        typer.Option(metavar="PATTERN", help="Only where this encloses the match."),
-    ] = None,
-    follows: Annotated[
-        str | None, typer.Option(metavar="PATTERN", help="Only the first match after this.")
-    ] = None,
-    precedes: Annotated[
-        str | None, typer.Option(metavar="PATTERN", help="Only the last match before this.")
-    ] = None,
-    text: Annotated[
-        str | None, typer.Option(metavar="TEXT", help="Look for this in strings and templates.")
-    ] = None,
-    source: Annotated[
-        str | None, typer.Option(metavar="PATH", help="Only in code from this source file.")
-    ] = None,
+    inside: selectors.Inside = None,
+    has: selectors.Has = None,
+    most: selectors.Most = None,
+    within: selectors.Within = None,
+    follows: selectors.Follows = None,
+    precedes: selectors.Precedes = None,
+    text: selectors.Text = None,
+    source: selectors.Source = None,
     against: options.Against = None,
     root: options.Root = None,
-    package: options.Package = options.DEFAULT_PACKAGE,
+    project: options.InProject = None,
+    package: options.OnePackage = None,
     as_json: options.Json = False,
 ) -> Exit:
     """List the matches of a pattern. Exits 1 if there is none."""
     from patcher.authoring.search import search
-    from patcher.engine.compiling import compile_selector
+    from patcher.authoring.showing.shown import places_on_disk
     from patcher.engine.locate.misses import explain_package
-    from patcher.syntax.parse.module import Unreadable
 
     if not (pattern or inside or has or most or text):
         hint = "Give a PATTERN, --text TEXT, --inside NAME or --has CLUE."
         raise PatcherError("There is nothing to look for.", hint)
-    table = SelectorTable(
-        find=pattern,
-        text=text,
-        inside=inside,
-        has=tuple(has) if has else None,
-        most=tuple(most or ()),
-        within=tuple(within) if within else None,
-        follows=follows,
-        precedes=precedes,
-        source=source,
+    selector = selectors.selector_of(
+        "find", pattern, inside, has, most, within, follows, precedes, text, source
     )
-    selector = compile_selector(table, "patcher find")
+    place = Workplace(root, package, project=project, against=against)
     with progress() as step:
         step(f"Fetching {against}" if against else "Finding the install")
-        install = release(against, root, package) if against else locate(root, package)
-        with open_workspace(install, progress=step) as workspace:
+        with open_workspace(place.install, progress=step) as workspace, selectors.searching():
             step("Searching")
             bundle = workspace.bundle()
-            try:
-                hits = search(selector, bundle)
-                miss = None if hits else explain_package(selector, bundle, None)
-            except Unreadable as error:
-                hint = "Narrow the search with --inside, or with a longer pattern."
-                raise PatcherError(f"The search stopped: {error}.", hint) from None
-    extra = {"matches": msgspec.to_builtins(hits), "nearest": miss}
-    report = Report(install, extra=extra, is_negative=not hits)
-    return report.finish(as_json, lambda: _print(hits) if hits else say(miss or ""))
+            hits = search(selector, bundle)
+            miss = None if hits else explain_package(selector, bundle, None)
+            places = places_on_disk(hits, bundle, workspace.store)
+    matches = [
+        {key: value for key, value in asdict(hit).items() if key != "offset"}
+        | {"column": column, "place": str(on_disk)}
+        for hit, (column, on_disk) in zip(hits, places, strict=True)
+    ]
+
+    def print_text() -> None:
+        if not hits:
+            return say(miss or "")
+        _print(hits, [str(on_disk) for _, on_disk in places])
+        show = place.command("show", str(places[0][1]), picks_package=True)
+        return say(f"To read the whole definition: {show}")
+
+    extra = {"matches": matches, "nearest": miss}
+    return Report(place.install, extra=extra, is_negative=not hits).finish(as_json, print_text)
 
 
-def _print(hits: list["FoundCode"]) -> None:
-    folded: dict[tuple[str | None, ...], list[FoundCode]] = {}
-    for hit in hits:
-        folded.setdefault((hit.function, hit.source, hit.context), []).append(hit)
+def _print(hits: list["FoundCode"], places: list[str]) -> None:
+    folded: dict[tuple[str | None, ...], list[tuple[FoundCode, str]]] = {}
+    for hit, place in zip(hits, places, strict=True):
+        folded.setdefault((hit.function, hit.source, hit.context), []).append((hit, place))
     for copies in folded.values():
-        hit = copies[0]
-        print_copies([f"{copy.file}:{copy.line}" for copy in copies])
+        hit = copies[0][0]
+        print_copies([place for _, place in copies])
         facts = (("in", hit.function), ("from", hit.source))
         if where := [f"{word} {fact}" for word, fact in facts if fact]:
             say((f"  {', '.join(where)}", "dim"))

@@ -27,6 +27,7 @@ from patcher.cli.output import prepare_streams, print_error, print_json, streams
 from patcher.cli.prune import prune
 from patcher.cli.rollback import rollback
 from patcher.cli.runs import runs
+from patcher.cli.show import show
 from patcher.cli.status import status
 from patcher.cli.test import test
 from patcher.cli.verify import verify
@@ -44,6 +45,7 @@ app.add_typer(hook, name="hook")
 app.command()(verify)
 app.command()(runs)
 app.command()(find)
+app.command()(show)
 app.command()(backport)
 app.command()(new)
 app.command("import")(import_diffs)
@@ -51,7 +53,8 @@ app.command()(export)
 app.command()(test)
 app.command()(completion)
 
-_ONLY_PRINT = (["diff"], ["runs"], ["find"])  # without their output, these have done nothing
+# Without their output, these have done nothing.
+_ONLY_PRINT = (["diff"], ["runs"], ["find"], ["show"])
 
 
 def main() -> NoReturn:

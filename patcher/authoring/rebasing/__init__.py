@@ -1,0 +1,1 @@
+"""`patcher rebase` and `patcher diff --upstream`: a patch beside another release."""
