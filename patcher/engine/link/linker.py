@@ -64,6 +64,7 @@ class Linker:
         self.hosts: set[str] = set()  # names that the patch counts on the program's host for
         self.provided: dict[tuple[str, Imported], str] = {}  # by a file's changed imports
         self.new_definitions: dict[Copy, Callable[[Module, Node], str]] = {}
+        self.as_changed: dict[Copy, Copy] = {}  # what the patch makes of each of its bases
         self.sought: dict[Copy, Sought] = {}
         self.file = ""  # in which the change that is being carried was made
         self._bundle = bundle
@@ -212,7 +213,8 @@ class Linker:
                 usable = [c for c in usable if loaded & bundle.loaded_with(c.module.path)] or usable
             if len(usable) > 1:
                 raise Drift(
-                    f"`{definition.title}` is ambiguous for {path}: it is defined at {usable[0].place} and {usable[1].place}"
+                    f"`{definition.title}` is ambiguous for {path}: "
+                    f"it is defined at {usable[0].place} and {usable[1].place}"
                 )
             if usable:
                 return usable[0]
@@ -290,6 +292,7 @@ class Linker:
         is_current = definition is not None and (
             bool(definition.module.path) or self.is_own_release
         )
+        definition = definition and self.as_changed.get(definition, definition)
         if definition and is_current and self._can_be_repeated(definition, referent, module):
             value = referent.value
             return (
@@ -298,7 +301,8 @@ class Linker:
                 else self.define(definition, module, place)
             )
         raise Drift(
-            f"at {module.place(place.start)}, `{name}` is not found: the definition that it meant is not in this build"
+            f"at {module.place(place.start)}, `{name}` is not found: "
+            "the definition that it meant is not in this build"
         )
 
     def _can_be_repeated(self, definition: Copy, referent: Referent, module: Module) -> bool:
