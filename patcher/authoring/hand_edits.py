@@ -53,7 +53,7 @@ class HandEdit(NamedTuple):
         pristine, before = self.pristine, self.before
         if pristine is None or before is None or self.saved is None:
             return self._replace(after=self.saved)
-        meant = _as_saved_like(self.saved, before, self.path)
+        meant = as_saved_like(self.saved, before, self.path)
         if not self.under or meant == before:
             return self._replace(after=pristine if self.under else meant)
         if not own_splices(pristine, self.under, meant) and self.path in bundle.scripts:
@@ -78,7 +78,7 @@ def _unformatted(bundle: Bundle, path: str, before: bytes, after: bytes) -> byte
     return spliced(before, [*fit.splices.get(path, ()), *importer.splices_in(path)])
 
 
-def _as_saved_like(edited: bytes, original: bytes, path: str) -> bytes:
+def as_saved_like(edited: bytes, original: bytes, path: str) -> bytes:
     """Undoes what an editor does to a whole file: its line endings and its BOM."""
     if edited.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) and edited[:2] != original[:2]:
         raise PatcherError(f"The edited {path} is UTF-16.", "Save it as UTF-8.")

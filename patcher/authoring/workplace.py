@@ -35,12 +35,23 @@ class Workplace:
         """For a package that the rest of the command implies. The options count for more."""
         return self if self.root or self.package or not name else replace(self, package=name)
 
+    def for_patch(self, patch_id: str) -> "Workplace":
+        """For the package of this patch, if there is one of that name."""
+        check_id(patch_id, patch_id)
+        names = {f.table.package for f in self.patch_files() if f.id == patch_id and f.table}
+        return self.for_package(names.pop() if len(names) == 1 else None)
+
     def around(self, file: Path) -> "Workplace":
         """For the package that holds this file, unless the options name one."""
         root = None if self.root or self.package else package_around(file)
         if root and self.project and root not in (each.root for each in self.dependencies):
             return self
         return replace(self, root=root) if root else self
+
+    def reading_also(self, places: Sequence[Path]) -> "Workplace":
+        wider = replace(self, also_read=[each for each in places if each not in self.patches])
+        vars(wider)["location"] = self.location  # which may have taken a search
+        return wider
 
     @cached_property
     def location(self) -> Location:

@@ -27,6 +27,7 @@ from patcher.cli.output import prepare_streams, print_error, print_json, streams
 from patcher.cli.prune import prune
 from patcher.cli.rollback import rollback
 from patcher.cli.runs import runs
+from patcher.cli.edit import edit
 from patcher.cli.show import show
 from patcher.cli.status import status
 from patcher.cli.test import test
@@ -46,6 +47,7 @@ app.command()(verify)
 app.command()(runs)
 app.command()(find)
 app.command()(show)
+app.command()(edit)
 app.command()(backport)
 app.command()(new)
 app.command("import")(import_diffs)

@@ -30,6 +30,16 @@ PatchesFolder = Annotated[
     list[Path] | None,
     Option("--patches", metavar="DIR", help="Read and write here, not in your patches folder."),
 ]
+Resume = Annotated[
+    Path | None,
+    Option(
+        "--resume",
+        metavar="FILE",
+        exists=True,
+        dir_okay=False,
+        help="Open the text that an earlier run has kept.",
+    ),
+]
 Skip = Annotated[
     list[str] | None,
     Option(

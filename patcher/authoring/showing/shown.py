@@ -223,8 +223,12 @@ def units_in(bundle: Bundle, path: str) -> list[Copy] | None:
     return None
 
 
-def file_text(bundle: Bundle, path: str, content: bytes) -> bytes:
-    if b"\0" in content[:8_000] and path not in bundle.scripts:  # as git tells
+def check_is_text(path: str, content: bytes) -> None:
+    if b"\0" in content[:8_000]:  # as git tells
         raise PatcherError(f"{path} is not text.", "Name a script, or another text file.")
+
+
+def file_text(bundle: Bundle, path: str, content: bytes) -> bytes:
+    check_is_text(path, content)
     units = units_in(bundle, path)
     return b"\n\n".join(map(readable_text, units)) if units else content

@@ -1,0 +1,226 @@
+"""The scratch file: sections go into it, the user edits it, and edited files come out."""
+
+import codecs
+import os
+import re
+import shlex
+import shutil
+import tempfile
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from pathlib import Path
+from typing import NamedTuple, TypeVar
+
+from patcher.authoring.deriving.files import Files
+from patcher.authoring.editing.sections import BadSection, Definition, Section, changed_lines
+from patcher.errors import Exit, PatcherError, explained
+from patcher.host.programs import run_editor
+from patcher.host.users import state_folder
+from patcher.merge.text import lines_of
+from patcher.splices import Splice, spliced
+
+_OURS = "// patcher: "
+_MARKER = re.compile(rb"(?:<{7}|\|{7}|>{7})(?: .*)?\s*|={7}\s*")
+_QUOTED_NAME = re.compile(r"`([\w$]+)`")
+_USUAL_EDITORS = ("editor", "nano", "vi")
+_T = TypeVar("_T")
+
+
+@dataclass(frozen=True)
+class Editor:
+    command: str | None
+    clears_terminal: Callable[[], None]
+    # Shows an error, and says whether the user wants to go back to their text.
+    asks_again: Callable[[PatcherError], bool]
+    keeps_stdout_clean: bool = False
+    resumed: Path | None = None  # text that an earlier run has kept
+
+
+def editor_command(is_terminal: bool) -> str | None:
+    chosen = os.environ.get("VISUAL", "").strip() or os.environ.get("EDITOR", "").strip()
+    return chosen or next(filter(shutil.which, _USUAL_EDITORS if is_terminal else ()), None)
+
+
+class _Saved(NamedTuple):
+    section: Section
+    text: bytes
+    lines: list[int]  # the number in the scratch file of each of its lines
+
+    def line(self, own: int) -> int:
+        return self.lines[min(own, len(self.lines)) - 1] if self.lines else 1
+
+
+class Scratch:
+    def __init__(self, name: str, sections: Sequence[Section], intro: Sequence[str]) -> None:
+        self._sections = sections
+        # One whole file opens as it is, since it may be in a language that has no comments.
+        self._is_bare = len(sections) == 1 and sections[0].is_whole_file
+        self._headings = [_ours(f"[{n}] {each.title}") for n, each in enumerate(sections, 1)]
+        self._intro = [_ours(line) for line in intro]
+        endings = {".js" if isinstance(s, Definition) else Path(s.path).suffix for s in sections}
+        self._name = name + (endings.pop() if len(endings) == 1 else ".txt")
+
+    def opening(self) -> bytes:
+        if self._is_bare:
+            return _opened(self._sections[0])
+        parts = [b"".join(self._intro)]
+        for heading, section in zip(self._headings, self._sections, strict=True):
+            text = _opened(section).removeprefix(codecs.BOM_UTF8).replace(b"\r\n", b"\n")
+            notes = b"".join(map(_ours, section.notes))
+            parts.append(heading + notes + text + b"\n" * (text[-1:] not in b"\n"))
+        return b"".join(parts)
+
+    def edit(self, editor: Editor, attempt: Callable[[Files], _T], again: str) -> _T | None:
+        """What `attempt` makes of the edited files, or None if nothing was changed.
+
+        Text that fails is kept. `again` is the command that led here.
+        """
+        if not editor.command:
+            raise PatcherError("No editor is set.", "Name one in $VISUAL or $EDITOR.")
+        opening = self.opening()
+        text = editor.resumed.read_bytes() if editor.resumed else opening
+        folder = state_folder(os.geteuid()) / "edits"
+        folder.mkdir(parents=True, exist_ok=True)
+        file = Path(tempfile.mkdtemp(dir=folder, prefix=""), self._name)
+        file.write_bytes(text)
+        try:
+            result = self._until_it_fits(file, editor, attempt)
+        except (PatcherError, OSError, KeyboardInterrupt) as raised:
+            if not file.exists() or file.read_bytes() == opening:
+                shutil.rmtree(file.parent)
+                raise
+            raise _with_way_back(raised, file, again) from None
+        except Exception as bug:
+            bug.add_note(f"Your text is kept in {file}.")
+            raise
+        shutil.rmtree(file.parent)
+        return result
+
+    def _until_it_fits(self, file: Path, editor: Editor, attempt: Callable[[Files], _T]) -> _T | None:
+        assert editor.command
+        while True:
+            editor.clears_terminal()
+            if status := run_editor(editor.command, file, editor.keeps_stdout_clean):
+                message = f"The editor, {editor.command}, ended with status {status}."
+                is_conflict = any(section.conflict for section in self._sections)
+                raise PatcherError(
+                    f"{message} Nothing was written.",
+                    "Check $VISUAL and $EDITOR, if you did not mean to stop.",
+                    Exit.DRIFTED if is_conflict else Exit.USAGE,
+                )
+            text = file.read_bytes()
+            if text == self.opening() or not text.strip():
+                return None
+            try:
+                return self._attempt(file, text, attempt)
+            except PatcherError as error:
+                if not editor.asks_again(error):
+                    raise
+
+    def _attempt(self, file: Path, text: bytes, attempt: Callable[[Files], _T]) -> _T | None:
+        saved = [each for each in self._split(text) if _is_changed(each)]
+        if not saved:
+            return None
+        splices: dict[str, list[Splice]] = defaultdict(list)
+        for each in saved:
+            try:
+                _check_resolved(each)
+                splices[each.section.path] += each.section.splices(each.text)
+            except BadSection as error:
+                is_marker = isinstance(error, _MarkerLeft)
+                raise PatcherError(
+                    _at(file, text, each.line(error.line), str(error)),
+                    "Keep what should stay, and delete the markers." if is_marker else "Correct it.",
+                    Exit.DRIFTED if is_marker else Exit.USAGE,
+                ) from None
+        contents = {each.section.path: each.section.content for each in saved}
+        for path, own in splices.items():
+            if any(one.overlaps(other) for one, other in pairwise(sorted(own))):
+                raise PatcherError(f"Two edits of {path} overlap.", "Make one at a time.")
+        try:
+            return attempt({path: spliced(contents[path], splices[path]) for path in splices})
+        except PatcherError as error:
+            line = _likely_line(error.message, saved)
+            message = _at(file, text, line, error.message) if line else error.message
+            raise PatcherError(message, error.hint, error.code) from None
+
+    def _split(self, text: bytes) -> list[_Saved]:
+        if text.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+            raise PatcherError("The file was saved as UTF-16.", "Save it as UTF-8.")
+        if self._is_bare:
+            return [_Saved(self._sections[0], text, [*range(1, len(lines_of(text)) + 1)])]
+        headings = [heading.strip() for heading in self._headings]
+        notes = (_ours(note) for section in self._sections for note in section.notes)
+        ours = {line.strip() for line in (*self._intro, *notes)}
+        found: dict[int, list[tuple[int, bytes]]] = {0: []}
+        index = 0
+        for number, line in enumerate(lines_of(text.removeprefix(codecs.BOM_UTF8)), 1):
+            if line.strip() in headings:
+                found.setdefault(index := headings.index(line.strip()), [])
+            elif line.strip() not in ours:
+                found[index].append((number, line))
+        if lost := [heading for at, heading in enumerate(headings) if at not in found]:
+            raise PatcherError(
+                "A line that says which code follows is gone.",
+                f"Put it back above that code:\n  {lost[0].decode()}",
+            )
+        return [
+            _Saved(section, b"".join(line for _, line in found[at]), [n for n, _ in found[at]])
+            for at, section in enumerate(self._sections)
+        ]
+
+
+class _MarkerLeft(BadSection):
+    pass
+
+
+def _ours(line: str) -> bytes:
+    """A file's name or a note must not end the comment."""
+    return (_OURS + " ".join(line.split()) + "\n").encode(errors="replace")
+
+
+def _opened(section: Section) -> bytes:
+    return section.text if section.conflict is None else section.conflict
+
+
+def _is_changed(saved: _Saved) -> bool:
+    def plain(text: bytes) -> bytes:
+        return text.removeprefix(codecs.BOM_UTF8).replace(b"\r\n", b"\n").removesuffix(b"\n")
+
+    return saved.section.conflict is not None or plain(saved.text) != plain(saved.section.text)
+
+
+def _check_resolved(saved: _Saved) -> None:
+    if saved.section.conflict is not None:
+        own = {line.strip() for line in lines_of(saved.section.text)}  # as under a heading
+        for number, line in enumerate(lines_of(saved.text), 1):
+            if _MARKER.fullmatch(line) and line.strip() not in own:
+                raise _MarkerLeft("a conflict's marker is left", number)
+
+
+def _likely_line(message: str, saved: Sequence[_Saved]) -> int | None:
+    """The first changed line with a name that an error quotes."""
+    for name in _QUOTED_NAME.findall(message):
+        word = re.compile(rb"(?<![\w$])%s(?![\w$])" % re.escape(name.encode()))
+        for each in saved:
+            lines = lines_of(each.text)
+            for number in changed_lines(each.section.text, each.text):
+                if number <= len(lines) and word.search(lines[number - 1]):
+                    return each.line(number)
+    return None
+
+
+def _at(file: Path, text: bytes, line: int, problem: str) -> str:
+    quoted = b"".join(lines_of(text)[line - 1 : line]).strip().decode(errors="replace")
+    return f"{file.name}, line {line}: {problem.rstrip('.')}.\n  {line} | {quoted[:200]}"
+
+
+def _with_way_back(raised: PatcherError | OSError | KeyboardInterrupt, file: Path, again: str) -> PatcherError:
+    if isinstance(raised, KeyboardInterrupt):
+        raised = PatcherError("Interrupted.", "Nothing was written.", Exit.INTERRUPTED)
+    error = explained(raised)
+    resume = f"{again} --resume {shlex.quote(str(file))}"
+    hint = f"{error.hint}\nYour text is kept. To go back to it:\n  {resume}"
+    return PatcherError(error.message, hint, error.code)
