@@ -55,9 +55,11 @@ def _fault_of(change: Change) -> str | None:
 
 
 def _written_cases(patch: Patch) -> Iterator[Verdict]:
+    """They are about its patterns, which a rebase may have made an earlier edition."""
+    patterns = next((edition for edition in (patch, *patch.earlier) if edition.edits), patch)
     for number, case in enumerate(patch.table.test, 1):
         try:
-            yield _verdict(number, case, patch.edits_for(case.version))
+            yield _verdict(number, case, patterns.edits_for(case.version))
         except (Drift, Unreadable) as error:
             yield Verdict(number, str(error))
 

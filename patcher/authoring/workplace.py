@@ -3,6 +3,7 @@
 import os
 import shlex
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -67,6 +68,14 @@ class Workplace:
     @property
     def install(self) -> Install:
         return self.location.install
+
+    def installed(self) -> Install | None:
+        """The install itself, also with `against`, which needs none."""
+        if not self.against:
+            return self.install
+        with suppress(PatcherError):
+            return replace(self, against=None).install
+        return None
 
     @cached_property
     def dependencies(self) -> list[Install]:
@@ -136,7 +145,7 @@ class Workplace:
             options += ["--package", self.package] * (
                 self.package != DEFAULT_PACKAGE or bool(self.project)
             )
-        if self.against:
+        if self.against and "--against" not in words:
             options += ["--against", self.against]
         if has_patches:
             options += _each("--patches", dict.fromkeys([*self.also_read, *self.patches]))

@@ -4,8 +4,8 @@ import os
 import shlex
 import sys
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import replace
 from contextlib import ExitStack, contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -69,7 +69,7 @@ def terminal(as_json: bool) -> Iterator[Terminal]:
 
 
 def with_hooks_patches(place: Workplace) -> tuple[Workplace, list[str]]:
-    """It also reads the patches that the hook was given. With the ids of which the hook has a copy."""
+    """With the patches that the hook was given, and the ids of those that it has a copy of."""
     from patcher.hook.status import hook_status
 
     if place.project:
@@ -77,12 +77,9 @@ def with_hooks_patches(place: Workplace) -> tuple[Workplace, list[str]]:
         from patcher.host.project import Project
 
         return place.reading_also(ProjectHook(Project.at(place.project)).patches), []
-    try:
-        hook = hook_status(replace(place, against=None).install if place.against else place.install)
-    except PatcherError:
-        if not place.against:  # which needs no install
-            raise
+    if not (install := place.installed()):
         return place, []
+    hook = hook_status(install)
     return place.reading_also(hook.patches), hook.copies
 
 
@@ -93,7 +90,9 @@ def print_patch(revised: "Revised") -> None:
         print_diff(change.diff)
     for link in (link for link in table.link if not link.only_elsewhere):
         say((table.base[link.name].file, "bold"))
-        print_diff("\n".join(sign + text for sign, text in (("-", link.old), ("+", link.new)) if text))
+        print_diff(
+            "\n".join(sign + text for sign, text in (("-", link.old), ("+", link.new)) if text)
+        )
     for file in table.file:
         say((file.path, "bold"), " is deleted" * file.delete + " is added" * bool(file.create))
         sides = (("-", file.find), ("+", file.replace))
@@ -104,7 +103,9 @@ def print_patch(revised: "Revised") -> None:
 
 def print_reach(revised: "Revised") -> None:
     sites = revised.outcome.sites
-    say(f"It changes {counted(len(sites), 'site')} in {counted(len({s.file for s in sites}), 'file')}:")
+    say(
+        f"It changes {counted(len(sites), 'site')} in {counted(len({s.file for s in sites}), 'file')}:"
+    )
     print_places([f"{site.file}:{site.line}" for site in sites])
 
 
@@ -114,7 +115,9 @@ def apply_command(place: Workplace, ids: Sequence[str]) -> str:
         return place.command("--apply", *only)
     from patcher.host.own_program import sudo_command
 
-    pinned = place if place.project else replace(place, root=place.install.route or place.install.root)
+    pinned = (
+        place if place.project else replace(place, root=place.install.route or place.install.root)
+    )
     return sudo_command(shlex.split(pinned.command("--apply", *only))[1:])
 
 

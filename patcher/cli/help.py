@@ -8,16 +8,18 @@ from patcher.engine.library import SYSTEM_PATCHES, user_patches
 
 _GROUPS = {
     "Look after the patches": ("status", "diff", "rollback", "disable", "enable", "prune"),
-    "Keep them across upgrades": ("hook", "export"),
-    "Write a patch": ("backport", "new", "import", "find", "test"),
+    "Keep them across upgrades": ("hook", "rebase", "export"),
+    "Write a patch": ("find", "show", "edit", "backport", "new", "import", "test"),
     "Check an openclaw gateway": ("verify", "runs"),
 }
 _EXAMPLES = [
     ("patcher", "Preview what the patches would change."),
     ("patcher --apply --restart", "Put them in place, and restart the service."),
+    ("patcher show TARGET", "Read a function, by its name or a line of a trace."),
+    ("patcher edit ID TARGET", "Change it in your editor, and get a patch."),
     ("patcher backport COMMIT", "Turn a fix in upstream's source into a patch."),
-    ("patcher new ID --from FILE", "Turn a bundle that you edited into a patch."),
     ("patcher hook install", "Put them back after every upgrade."),
+    ("patcher rebase", "Repair those that no longer fit."),
     ("patcher rollback ID", "Take one patch out."),
 ]
 

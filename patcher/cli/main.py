@@ -17,6 +17,7 @@ from patcher.cli.backport import backport
 from patcher.cli.completion import VARIABLE, answer_shell, completion
 from patcher.cli.diff import diff
 from patcher.cli.disable import disable, enable
+from patcher.cli.edit import edit
 from patcher.cli.export import export
 from patcher.cli.find import find
 from patcher.cli.help import GroupedHelp
@@ -27,7 +28,7 @@ from patcher.cli.output import prepare_streams, print_error, print_json, streams
 from patcher.cli.prune import prune
 from patcher.cli.rollback import rollback
 from patcher.cli.runs import runs
-from patcher.cli.edit import edit
+from patcher.cli.rebase import rebase
 from patcher.cli.show import show
 from patcher.cli.status import status
 from patcher.cli.test import test
@@ -48,6 +49,7 @@ app.command()(runs)
 app.command()(find)
 app.command()(show)
 app.command()(edit)
+app.command()(rebase)
 app.command()(backport)
 app.command()(new)
 app.command("import")(import_diffs)

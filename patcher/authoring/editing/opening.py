@@ -98,7 +98,9 @@ def is_copy(one: Copy, other: Copy) -> bool:
 def sections_for(wanted: Wanted, code: PatchedCode, place: Workplace) -> list[Section]:
     bundle, target, install = code.bundle, wanted.target, code.workspace.install
     if wanted.path is None:
-        if target.is_name and (added := named_in(bundle, target.text, code.own.keys() & bundle.scripts)):
+        if target.is_name and (
+            added := named_in(bundle, target.text, code.own.keys() & bundle.scripts)
+        ):
             return [Definition.of(added[0], bundle)]
         if not (path := target.file_in(install, code.files)):
             if target.is_name:
@@ -124,7 +126,11 @@ def sections_for(wanted: Wanted, code: PatchedCode, place: Workplace) -> list[Se
         return _whole(wanted.path, code)
     section = Definition.of(copy, bundle)
     section.notes += [wanted.note] if wanted.note else []
-    if offset is not None and offset > copy.node.start and (at := line_of(copy, offset, section.text)):
+    if (
+        offset is not None
+        and offset > copy.node.start
+        and (at := line_of(copy, offset, section.text))
+    ):
         line = section.text.split(b"\n")[at - 1].decode(errors="replace")
         section.notes.append(f"The place that you gave is in this line: {line[:120]}")
     return [section]
@@ -142,7 +148,11 @@ def with_patch(copy: Copy, code: PatchedCode) -> Copy | None:
     if not splices:
         same = [each for each in same if each.end == node.end]
     found = next(filter(is_unit, same), same[0] if same else None)
-    return copy_at(code.bundle, module, module.whole(found)) if found else unit_at(code.bundle, path, start)
+    return (
+        copy_at(code.bundle, module, module.whole(found))
+        if found
+        else unit_at(code.bundle, path, start)
+    )
 
 
 def _whole(path: str, code: PatchedCode) -> list[Section]:
@@ -189,5 +199,5 @@ def _units_between(bundle: Bundle, path: str, start: int, end: int) -> Iterator[
     pieces = [piece for piece in pairwise(module.cuts) if piece[0] <= end and start <= piece[1]]
     for unit in parts_in(module, pieces).units:
         copy = copy_at(bundle, module, unit)
-        if unit.start < end and start < unit.end or (start == end == unit.end):
+        if (unit.start < end and start < unit.end) or (start == end == unit.end):
             yield copy

@@ -43,7 +43,7 @@ def with_editions(
     as_written: Mapping[bytes, object],
     drops_tests: bool,
 ) -> str:
-    """`keys` are set at its top. `as_written` has the file's own form of tables that name code files."""
+    """`keys` are set at its top. `as_written` has each table before its code file was read in."""
     head, blocks = _blocks(text)
     top = tomlkit.parse(head)
     for key in _EDITION_KEYS:

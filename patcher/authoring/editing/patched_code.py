@@ -113,12 +113,14 @@ class PatchedCode:
 
 
 def _check_added_once(new: EditionTable, old: EditionTable) -> None:
-    """Added code that runs goes into every build, so derived from two of them it would run twice."""
+    """Added code that runs goes into every build. Derived from two, it would run twice."""
 
     def doubled(edition: EditionTable) -> list[str]:
         bases = Bases(edition)
         keys = [key for key in bases.changes if not (bases.table(key).text or bases.base(key))]
-        added = [(bases.table(k).file, m) for k in keys if (m := bases.mine(k)) and not is_timeless(m)]
+        added = [
+            (bases.table(k).file, m) for k in keys if (m := bases.mine(k)) and not is_timeless(m)
+        ]
         return [
             f"{file} and {other_file}"
             for at, (file, one) in enumerate(added)
@@ -168,7 +170,8 @@ def fitted(
         table.base[key].unbuilt and isinstance(home, NotFound) for key, home in homes.items()
     )
     if not (edition.edits or is_unbuilt):
-        named = {table.base[each.name].file for each in (*table.change, *table.link) if each.name not in homes}
+        keys = {*(each.name for each in table.change), *(each.name for each in table.link)}
+        named = {table.base[key].file for key in keys - homes.keys()}
         files = {home.module.path for home in homes.values() if isinstance(home, Copy)}
         files |= {p for p in bundle.scripts if any(is_same_file(p, each) for each in named)}
         narrow = replace(table, files=(*files, *first, *table.paths) or table.files)

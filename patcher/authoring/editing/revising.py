@@ -87,7 +87,7 @@ class Reviser:
         self.file = next((file for file in known if file.id == patch_id), None)
         self.keys: dict[str, object] = {}  # to set at the top of the file
         self.warnings: list[str] = []
-        self._workspace = workspace
+        self.progress = workspace.progress
         self._source = Path(named.origin) if named and named is self.file else None
         self._saved = self._source.read_bytes() if self._source else None
         is_own = self._source and named and not is_bundled(named)
@@ -101,6 +101,10 @@ class Reviser:
         if skip:
             had = listed(self.file.table.skip) if self.file and self.file.table else ()
             self.keys["skip"] = list(dict.fromkeys([*had, *skip]))
+
+    @property
+    def origin(self) -> str:
+        return self.file.origin if self.file else str(self.path)
 
     @cached_property
     def editions(self) -> list[Patch]:
@@ -133,7 +137,7 @@ class Reviser:
         file = PatchFile(self.id, str(self.path), table)
         if workspace:
             return Revised(file, text, self._outcome(workspace, file), [*self.warnings])
-        with open_workspace(self.install, progress=self._workspace.progress) as locked:
+        with open_workspace(self.install, progress=self.progress) as locked:
             return Revised(file, text, self._outcome(locked, file), [*self.warnings])
 
     def _outcome(self, workspace: Workspace, file: PatchFile) -> Outcome:
@@ -146,7 +150,9 @@ class Reviser:
 
     def _text(self, edition: EditionTable, earlier: Sequence[EditionTable], summary: str) -> str:
         if not (self.file and self.file.table):
-            table = PatchTable(summary=summary, package=self.install.name, **structs.asdict(edition))
+            table = PatchTable(
+                summary=summary, package=self.install.name, **structs.asdict(edition)
+            )
             return writing.as_toml(structs.replace(table, **self.keys))
         if self._saved is None:  # it is in force, and its file is not among those that we read
             text = tomlkit.dumps(self.file.table.as_data())

@@ -98,7 +98,9 @@ class Scratch:
         shutil.rmtree(file.parent)
         return result
 
-    def _until_it_fits(self, file: Path, editor: Editor, attempt: Callable[[Files], _T]) -> _T | None:
+    def _until_it_fits(
+        self, file: Path, editor: Editor, attempt: Callable[[Files], _T]
+    ) -> _T | None:
         assert editor.command
         while True:
             editor.clears_terminal()
@@ -132,7 +134,9 @@ class Scratch:
                 is_marker = isinstance(error, _MarkerLeft)
                 raise PatcherError(
                     _at(file, text, each.line(error.line), str(error)),
-                    "Keep what should stay, and delete the markers." if is_marker else "Correct it.",
+                    "Keep what should stay, and delete the markers."
+                    if is_marker
+                    else "Correct it.",
                     Exit.DRIFTED if is_marker else Exit.USAGE,
                 ) from None
         contents = {each.section.path: each.section.content for each in saved}
@@ -217,7 +221,9 @@ def _at(file: Path, text: bytes, line: int, problem: str) -> str:
     return f"{file.name}, line {line}: {problem.rstrip('.')}.\n  {line} | {quoted[:200]}"
 
 
-def _with_way_back(raised: PatcherError | OSError | KeyboardInterrupt, file: Path, again: str) -> PatcherError:
+def _with_way_back(
+    raised: PatcherError | OSError | KeyboardInterrupt, file: Path, again: str
+) -> PatcherError:
     if isinstance(raised, KeyboardInterrupt):
         raised = PatcherError("Interrupted.", "Nothing was written.", Exit.INTERRUPTED)
     error = explained(raised)

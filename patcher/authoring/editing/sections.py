@@ -1,4 +1,4 @@
-"""One piece of a file as the editor shows it, and the splices that put what is saved in its place."""
+"""One piece of a file as the editor shows it, and the splices for what is saved."""
 
 import json
 from collections.abc import Sequence

@@ -44,7 +44,10 @@ def code_to_update(
             failures.append(str(error))
     if not failures:
         return PatchedCode(workspace, bundle)
-    install, rebase = reviser.install, reviser.place.command("rebase", reviser.id, picks_package=True)
+    install, rebase = (
+        reviser.install,
+        reviser.place.command("rebase", reviser.id, picks_package=True),
+    )
     raise PatcherError(
         f"{reviser.id} exists, and does not fit {install.name} {install.version}: {failures[0]}",
         f"Choose another id, or first move it to this release:\n  {rebase}",
@@ -76,7 +79,7 @@ def _with_edition(
     if is_one_rule(code):
         raise PatcherError(
             f"{reviser.id} changes that code with a pattern that is one rule for many places.",
-            f"Change the pattern in {reviser.file.origin if reviser.file else reviser.path}, "
+            f"Change the pattern in {reviser.origin}, "
             "or make this edit under another id.",
         )
     if edition.edits:
@@ -89,7 +92,7 @@ def _with_edition(
 def check_not_in_place(
     reviser: Reviser, edition: Patch, in_place: Collection[str], workspace: Workspace
 ) -> None:
-    """Derived again from a file that has its change in the original too, a patch would lose that."""
+    """A patch that is derived again would lose a change that its "original" has too."""
     conditions = workspace.store.conditions
     frozen = [path for path in in_place if conditions.get(path) is Condition.EDITED]
     is_own_release = edition.table.made_on == reviser.install.version
@@ -130,7 +133,9 @@ def other_editions(
             warnings.append("Its earlier patterns lack this edit, so they are dropped.")
         else:
             place = reviser.place
-            rebase = place.command("rebase", reviser.id, "--against", table.made_on, picks_package=True)
+            rebase = place.command(
+                "rebase", reviser.id, "--against", table.made_on, picks_package=True
+            )
             warnings.append(
                 f"Its form for {table.made_on} does not take this edit, so that is dropped. "
                 f"If you still run that release, this makes it again:\n  {rebase}"
