@@ -43,28 +43,46 @@ class HandEdit(NamedTuple):
     is_in_place: bool
     after: bytes | None = None  # the pristine file with nothing but this edit
     meant: bytes | None = None  # and with those patches too
+    with_own_patch: bytes | None = None  # or with just the one that the edit is for
+    has_own_patch: bool = False  # so has `after`, since the edit is in that patch's own code
 
     @property
     def before(self) -> bytes | None:
         return patched(self.pristine, self.under)
 
-    def alone(self, bundle: Bundle) -> "HandEdit":
-        """With `after` and `meant`. `bundle` has the pristine scripts."""
+    def alone(self, bundle: Bundle, patch_id: str) -> "HandEdit":
+        """With `after` and what follows it. `bundle` has the pristine scripts."""
         pristine, before = self.pristine, self.before
         if pristine is None or before is None or self.saved is None:
-            return self._replace(after=self.saved)
+            return self._replace(after=self.saved, with_own_patch=self.saved, has_own_patch=patch_id in self.under)
         meant = as_saved_like(self.saved, before, self.path)
-        if not self.under or meant == before:
-            return self._replace(after=pristine if self.under else meant)
-        if not own_splices(pristine, self.under, meant) and self.path in bundle.scripts:
+        others = {n: s for n, s in self.under.items() if n not in (patch_id, hand_edit_name(patch_id))}
+        is_in_the_way = self.under and meant != before and not own_splices(pristine, self.under, meant)
+        if is_in_the_way and self.path in bundle.scripts:
             meant = _unformatted(bundle, self.path, before, meant)
-        if not (own := own_splices(pristine, self.under, meant)):
-            names = " or ".join(name.removeprefix(hand_edit_name("")) for name in self.under)
+        after, with_own = (_without(pristine, each, meant) for each in (self.under, others))
+        if with_own is None:
+            names = [name.removeprefix(hand_edit_name("")) for name in others]
             raise PatcherError(
-                f"The edit of {self.path} changes code that the patch {names} put there.",
-                "Make the change in that patch's file, and run `patcher rollback --force` first.",
+                f"The edit of {self.path} changes code that the patch {' or '.join(names)} put there.",
+                f"To make it a part of that patch, run this with the id {names[0]}.",
             )
-        return self._replace(after=spliced(pristine, own), meant=meant)
+        return self._replace(
+            after=with_own if after is None else after,
+            meant=meant,
+            with_own_patch=with_own,
+            has_own_patch=after is None,
+        )
+
+
+def _without(pristine: bytes, patches: Edits, edited: bytes) -> bytes | None:
+    """The edited file without these patches. None if the edit reaches into their code."""
+    if not patches:
+        return edited
+    if edited == patched(pristine, patches):
+        return pristine
+    own = own_splices(pristine, patches, edited)
+    return spliced(pristine, own) if own else None
 
 
 def _unformatted(bundle: Bundle, path: str, before: bytes, after: bytes) -> bytes:
@@ -117,7 +135,7 @@ class Finder:
         return found
 
     def everywhere(self) -> Iterator[HandEdit]:
-        """An install gains and loses files by itself, so only those that edited code names count."""
+        """An install gains and loses files by itself, so only those that an edit names count."""
         edits = list(self._changed_files())
         root, folder = self._release[0], self._store.folder
         for edit in edits:  # which grows, since an added file may load another

@@ -12,6 +12,7 @@ from patcher.apply.location import Location
 from patcher.apply.project_pointer import point_to_project
 from patcher.apply.request import Request, targets_of
 from patcher.apply.result import Result
+from patcher.authoring.workplace import is_bundled
 from patcher.cli.options import DEFAULT_PACKAGE
 from patcher.cli.output import progress, say
 from patcher.cli.summary import print_install
@@ -32,7 +33,10 @@ def release(against: str, root: Path | None, package: str) -> Install:
 def run_pipeline(location: Location, patches: Sequence[PatchFile], request: Request) -> Result:
     with progress() as step, offering_sudo(location):
         step(f"Fetching {location.against}" if location.against else "Finding the install")
-        warnings = point_to_project(location.root, patches) if location.root else []
+        own = [file for file in patches if not is_bundled(file)]
+        warnings = point_to_project(location.root, own) if location.root else []
+        name = location.install.name
+        patches = [f for f in patches if f in own or f.is_for(name) or f.id in request.only]
         result = pipeline.run(targets_of(location, patches, request), request, location, step)
         result = result.with_main(warnings=[*result.main.warnings, *warnings])
         return tell_hook(result.started())

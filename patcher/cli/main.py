@@ -26,9 +26,9 @@ from patcher.cli.import_diffs import import_diffs
 from patcher.cli.new import new
 from patcher.cli.output import prepare_streams, print_error, print_json, streams, warn, write
 from patcher.cli.prune import prune
+from patcher.cli.rebase import rebase
 from patcher.cli.rollback import rollback
 from patcher.cli.runs import runs
-from patcher.cli.rebase import rebase
 from patcher.cli.show import show
 from patcher.cli.status import status
 from patcher.cli.test import test

@@ -1,19 +1,17 @@
 """`patcher new`."""
 
+import shlex
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from patcher.apply.location import Location
-from patcher.cli import options
+from patcher.authoring.workplace import Workplace
+from patcher.cli import editor, options
 from patcher.cli.output import print_json, progress, say
 from patcher.cli.report import Report
 from patcher.cli.summary import counted, print_places
-from patcher.engine.library import user_patches
 from patcher.errors import Exit, PatcherError
-from patcher.host.install import read_install
-from patcher.patchfile.schema import check_id
 
 
 def new(
@@ -33,52 +31,43 @@ def new(
         str | None,
         typer.Option("--against", metavar="VERSION", help="Try the patch on that release too."),
     ] = None,
-    skip: Annotated[
-        list[str] | None,
-        typer.Option(
-            "--skip",
-            metavar="FILE",
-            help="Leave the copies in this file, or glob, as they are. Repeatable.",
-        ),
-    ] = None,
+    skip: options.Skip = None,
     root: options.Root = None,
-    package: options.Package = options.DEFAULT_PACKAGE,
-    folder: Annotated[
-        Path | None,
-        typer.Option("--patches", metavar="DIR", help="Write here, not in your patches folder."),
-    ] = None,
+    project: options.InProject = None,
+    package: options.OnePackage = None,
+    patches: options.PatchesFolder = None,
     node: options.NodePath = None,
     as_json: options.Json = False,
 ) -> Exit:
-    """Turn a hand edit into a patch, or write a template."""
-    from patcher.authoring.workplace import package_around
+    """Turn a hand edit into a patch or add it to one, or write a template."""
     from patcher.patchfile import writing
 
-    check_id(name, name)
-    path = (folder or user_patches()).absolute() / f"{name}.toml"
-    writing.refuse_existing(path)
+    place = Workplace(root, package, patches or (), project, node)
     if files and everywhere:
         raise PatcherError("--from and --edited do not go together.", "Give one of them.")
     if files or everywhere:
-        root = root or (package_around(files[0]) if files else None)
-        location = Location(root, package, given_node=node)
-        return _from_edits(
-            path, location, files or [], originals or [], against, skip or [], as_json
-        )
+        place = (place.around(files[0]) if files else place).for_patch(name)
+        return _from_edits(name, place, files or [], originals or [], against, skip or [], as_json)
     if originals or against:
         problem = f"{'--original' if originals else '--against'} needs --from."
         raise PatcherError(problem, "Name the edited file with --from FILE, or give --edited.")
-    writing.save(path, writing.template(read_install(root).name if root else package))
+    path = place.path_of(name)
+    if path.exists():
+        edit = place.command("edit", name, picks_package=True)
+        raise PatcherError(f"{path} exists already.", f"Choose another id, or run `{edit}`.")
+    wanted = place.install.name if root or project else package or options.DEFAULT_PACKAGE
+    writing.save(path, writing.template(wanted))
     if as_json:
         print_json({"path": str(path)})
     else:
-        say(f"Wrote a template to {path}. Edit it, then run `patcher test`.")
+        test = shlex.join(["patcher", "test", str(path)])
+        say(f"Wrote a template to {path}. Edit it, then run `{test}`.")
     return Exit.OK
 
 
 def _from_edits(
-    path: Path,
-    location: Location,
+    name: str,
+    place: Workplace,
     files: list[Path],
     originals: list[Path],
     against: str | None,
@@ -86,27 +75,32 @@ def _from_edits(
     as_json: bool,
 ) -> Exit:
     from patcher.authoring.new import new_patch
-    from patcher.patchfile.writing import BASES_HEADING
 
     with progress() as step:
-        made = new_patch(path, location, files, originals, against, skip, step)
-    edited = [edit.path for edit in made.edits]
-    others = [site for site in made.outcome.sites if site.file not in edited]
+        place, hooks_copies = editor.with_hooks_patches(place)
+        made = new_patch(name, place, files, originals, against, skip, step)
+    revised, edited = made.revised, [edit.path for edit in made.edits]
+    others = [site for site in revised.outcome.sites if site.file not in edited]
     sites = [{"file": site.file, "line": site.line} for site in others]
-    extra = {"path": str(path) if made.is_written else None, "edited": edited, "reaches": sites}
-    report = Report(location.install, warnings=made.warnings, extra=extra, error=made.error)
+    path = revised.file.origin if made.is_written else None
+    extra = {"path": path, "edited": edited, "reaches": sites}
+    warnings = [*revised.warnings, *editor.stale_copy_warnings([name] if path else [], hooks_copies)]
+    report = Report(place.install, warnings=warnings, extra=extra, error=made.error)
 
     def print_text() -> None:
-        say(made.text.partition(f"\n{BASES_HEADING}")[0])
-        if not made.is_written:
+        editor.print_patch(revised)
+        if not path:
             return
+        table = revised.table
+        count = counted(len([*table.change, *table.link, *table.edit, *table.file]), "edit")
         sources = " and ".join(dict.fromkeys(edit.original_from for edit in made.edits))
-        say(("Wrote ", "bold green"), f"{path}: {counted(made.tables, 'edit')}.")
+        say(("\nUpdated " if made.is_update else "\nWrote ", "bold green"), f"{path}: {count}.")
         say(f"It reproduces your change to {', '.join(edited)}. The original is from {sources}.")
         say(f"It reaches {counted(len(others), 'other site')}{':' if sites else '.'}")
         print_places([f"{site.file}:{site.line}" for site in others])
         if not made.error:
             fits = f"It also fits {against}. " * bool(against)
-            say(f"{fits}Give it a summary, then preview it with `patcher --dry-run`.")
+            step = "Preview it" if made.is_update else "Give it a summary, then preview it"
+            say(f"{fits}{step} with `{place.command('--dry-run')}`.")
 
     return report.finish(as_json, print_text)

@@ -5,6 +5,7 @@ from typing import Annotated
 
 from typer import Option
 
+from patcher.authoring import workplace
 from patcher.cli.completion import patch_ids
 
 Root = Annotated[
@@ -83,4 +84,4 @@ StayUp = Annotated[
     float, Option("--stay-up", metavar="SECONDS", min=0, help="How long it must stay healthy.")
 ]
 
-DEFAULT_PACKAGE = "openclaw"
+DEFAULT_PACKAGE = workplace.DEFAULT_PACKAGE

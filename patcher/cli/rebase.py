@@ -56,7 +56,14 @@ class _Run:
                 choose = HomeChooser(place, workspace, bundle, self.onto, terminal.ask, again)
                 try:
                     reviser = Reviser(place, file.id, workspace, self.skip)
-                    own = terminal.editor(self.resume), choose, bool(self.ids), again(), self.fitted_on, self.drop
+                    own = (
+                        terminal.editor(self.resume),
+                        choose,
+                        bool(self.ids),
+                        again(),
+                        self.fitted_on,
+                        self.drop,
+                    )
                     done.append(Rebaser(reviser, workspace, bundle, *own).rebased())
                 except PatcherError as error:
                     done.append(Rebased(file.id, Move.FAILED, error=error))

@@ -88,6 +88,7 @@ class Reviser:
         self.keys: dict[str, object] = {}  # to set at the top of the file
         self.warnings: list[str] = []
         self.progress = workspace.progress
+        self.is_saved = False
         self._source = Path(named.origin) if named and named is self.file else None
         self._saved = self._source.read_bytes() if self._source else None
         is_own = self._source and named and not is_bundled(named)
@@ -180,6 +181,7 @@ class Reviser:
             if self.file:
                 whose = self.file.origin if self._source else "the patch that is in force"
                 revised.warnings.append(f"{self.path} is new, and takes the place of {whose}.")
+        self.is_saved = True
 
 
 def _as_written(read_in: PatchTable, written: PatchTable) -> Mapping[bytes, object]:

@@ -79,8 +79,7 @@ def _with_edition(
     if is_one_rule(code):
         raise PatcherError(
             f"{reviser.id} changes that code with a pattern that is one rule for many places.",
-            f"Change the pattern in {reviser.origin}, "
-            "or make this edit under another id.",
+            f"Change the pattern in {reviser.origin}, or make this edit under another id.",
         )
     if edition.edits:
         reviser.warnings.append(

@@ -46,12 +46,16 @@ def _dependencies(place: Workplace, files: Sequence[PatchFile]) -> list[Workplac
     return [replace(place, package=name) for name in dict.fromkeys(names)]
 
 
-def _files_for(place: Workplace, files: Sequence[PatchFile], places: Sequence[Workplace]) -> list[PatchFile]:
+def _files_for(
+    place: Workplace, files: Sequence[PatchFile], places: Sequence[Workplace]
+) -> list[PatchFile]:
     """A patch that `versions` keeps to one copy of a package is not for the project's other copies."""
 
     def is_meant(file: PatchFile, each: Workplace) -> bool:
         install, versions = each.install, file.table and file.table.versions
-        return file.is_for(install.name) and in_range(install.version, versions or None, install.name)
+        return file.is_for(install.name) and in_range(
+            install.version, versions or None, install.name
+        )
 
     own = [file for file in files if file.is_for(place.install.name)]
     return [f for f in own if is_meant(f, place) or not any(is_meant(f, p) for p in places)]
@@ -73,7 +77,9 @@ class HomeChooser:
             return self._found(self.onto[trouble.name])
         places = [place_of(copy) for copy in likeliest]
         rows = [f"  {n}. {c.title} at {places[n - 1]}" for n, c in enumerate(likeliest, 1)]
-        problem = "\n".join([f"{trouble.name}: {trouble.reason}.", *["The likeliest are:"] * bool(rows), *rows])
+        problem = "\n".join(
+            [f"{trouble.name}: {trouble.reason}.", *["The likeliest are:"] * bool(rows), *rows]
+        )
         choices = f"{'A number, or a' if rows else 'A'} name, a place or a file to move it to"
         question = f"{problem}\n{choices}; `drop` to do without it; nothing to stop: "
         while answer := self.ask(question):
@@ -93,6 +99,10 @@ class HomeChooser:
         target, install = Target.of(given), self.workspace.install
         wanted = wanted_by(target, self.place, self.workspace, self.bundle)
         if wanted.path is None:
-            error = no_such_name(given, install, self.place) if target.is_name else target.no_such_file(install, ())
+            error = (
+                no_such_name(given, install, self.place)
+                if target.is_name
+                else target.no_such_file(install, ())
+            )
             raise PatcherError(error.message, error.hint)
         return wanted.copy or wanted.path

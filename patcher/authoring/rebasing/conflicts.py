@@ -69,13 +69,17 @@ class ConflictFinder:
         self._take_in_linking()
         sections: list[Section] = []
         opened = [(self._section(conflict), conflict) for conflict in self._found]
-        for section, conflict in sorted(opened, key=lambda p: (p[1].is_beside, p[0].start - p[0].end)):
+        for section, conflict in sorted(
+            opened, key=lambda p: (p[1].is_beside, p[0].start - p[0].end)
+        ):
             self._mark(section, conflict, sections)
         return sorted(sections, key=lambda section: (section.path, section.start))
 
     def _is_added(self, trouble: Trouble) -> bool:
         is_change = isinstance(trouble.table, ChangeTable)
-        return is_change and not (self.bases.table(trouble.name).text or self.bases.base(trouble.name))
+        return is_change and not (
+            self.bases.table(trouble.name).text or self.bases.base(trouble.name)
+        )
 
     def _add(self, trouble: Trouble) -> None:
         match table := trouble.table:
@@ -84,15 +88,25 @@ class ConflictFinder:
                 self._add_text(trouble, table.path, *(text.encode() for text in texts))
             case LinkTable():
                 if not table.only_elsewhere:
-                    old, new = ((text + "\n" if text else "").encode() for text in (table.old, table.new))
-                    self._add_text(trouble, self._file_now(self.bases.table(table.name).file), old, new)
+                    old, new = (
+                        (text + "\n" if text else "").encode() for text in (table.old, table.new)
+                    )
+                    self._add_text(
+                        trouble, self._file_now(self.bases.table(table.name).file), old, new
+                    )
             case _ if self.bases.table(table.name).text:
-                self._add_text(trouble, self.bases.table(table.name).file, *self.bases.texts(table.name))
+                self._add_text(
+                    trouble, self.bases.table(table.name).file, *self.bases.texts(table.name)
+                )
             case _ if self._is_added(trouble):
                 self._add_addition(trouble, table)
             case _:
                 home = self.homes[table.name]
-                if chosen := home if isinstance(home, Copy) else self._chosen(trouble, home.likeliest):
+                if (
+                    chosen := home
+                    if isinstance(home, Copy)
+                    else self._chosen(trouble, home.likeliest)
+                ):
                     self._add_code(trouble, chosen)
 
     def _add_text(self, trouble: Trouble, path: str, base: bytes, mine: bytes) -> None:
@@ -147,7 +161,9 @@ class ConflictFinder:
         texts = (with_stand_ins(text, sides, spell) for text in sides[:2])
         self._found.append(_Conflict(trouble, home, next(texts), next(texts), is_beside))
 
-    def _name_here(self, stand_in: str, sides: Sides, trouble: Trouble, mine: Copy, theirs: Copy) -> str:
+    def _name_here(
+        self, stand_in: str, sides: Sides, trouble: Trouble, mine: Copy, theirs: Copy
+    ) -> str:
         variable = sides.unknown[stand_in]
         if self.bases.key_of(mine, variable.name) in self._added:
             return variable.name  # the user is about to put it in
@@ -181,7 +197,9 @@ class ConflictFinder:
         if isinstance(table, FileTable) and where in self.code.bundle.scripts:
             if self.code.bundle.is_packed(where):
                 hint = "Leave it out with --drop, and make it again with `patcher edit`."
-                raise PatcherError(f"{conflict.trouble.name}: {conflict.trouble.reason}.", hint, Exit.DRIFTED)
+                raise PatcherError(
+                    f"{conflict.trouble.name}: {conflict.trouble.reason}.", hint, Exit.DRIFTED
+                )
         return whole_file(where, content)
 
     def _link_section(self, path: str, content: bytes, table: LinkTable) -> Section:

@@ -102,7 +102,9 @@ class Rebaser:
         reviser, install = self.reviser, self.workspace.install
         table = reviser.editions[0].table
         is_at_home = table.made_on == install.version or not (table.base or self.is_named)
-        has_end = table.fixed_in or table.fixed_upstream or table.excludes(install.name, install.version)
+        has_end = (
+            table.fixed_in or table.fixed_upstream or table.excludes(install.name, install.version)
+        )
         if reviser.file is None or reviser.keys or not (is_at_home or has_end or not table.base):
             return None
         [outcome] = self.workspace.plan([reviser.file], [reviser.id]).outcomes
@@ -117,7 +119,12 @@ class Rebaser:
             if len(editions) == 1 and not edition.edits:
                 return edition, False
             try:
-                fitted(edition, self.workspace, self.bundle, homes_of(edition, self.workspace, self.bundle))
+                fitted(
+                    edition,
+                    self.workspace,
+                    self.bundle,
+                    homes_of(edition, self.workspace, self.bundle),
+                )
             except (Drift, Unreadable) as error:
                 faults[number] = str(error)
             else:
@@ -129,7 +136,9 @@ class Rebaser:
         with suppress(Drift, Unreadable):
             fitted(only_patterns, self.workspace, self.bundle, {})
             return edition, True
-        return as_changes(edition, self.reviser, self.fitted_on, faults[editions.index(edition)]), False
+        return as_changes(
+            edition, self.reviser, self.fitted_on, faults[editions.index(edition)]
+        ), False
 
     def _resolved(
         self,
@@ -144,7 +153,12 @@ class Rebaser:
         finder = ConflictFinder(code, Bases(edition.table), homes, self.choose, labels)
         sections = finder.sections([each for each in troubles if each.name not in self.drop])
         unresolved = PatcherError(
-            "\n".join([f"{reviser.id} has conflicts, and is left as it was.", *(f"  {t.name}: {t.reason}" for t in troubles)]),
+            "\n".join(
+                [
+                    f"{reviser.id} has conflicts, and is left as it was.",
+                    *(f"  {t.name}: {t.reason}" for t in troubles),
+                ]
+            ),
             f"Resolve them in the editor that $VISUAL or $EDITOR names:\n  {self.again}",
             Exit.DRIFTED,
         )
@@ -159,7 +173,9 @@ class Rebaser:
                 "Leave the lines that start like this one.",
             ]
             scratch = Scratch(reviser.id, sections, intro)
-            revised = scratch.edit(self.editor, lambda files: self._saved(finder.code, files), self.again)
+            revised = scratch.edit(
+                self.editor, lambda files: self._saved(finder.code, files), self.again
+            )
         if revised is None:
             raise unresolved
         names = ", ".join(trouble.name for trouble in troubles)
@@ -189,5 +205,7 @@ _SETTLED = (State.FIXED_UPSTREAM, State.NOT_APPLICABLE)
 
 def _is_like(old: EditionTable, new: EditionTable) -> bool:
     """Whether the new edition does all that the old one did, so that the file need not grow."""
-    is_minified = any(table.minified for table in old.base.values())  # its names hold for one release
+    is_minified = any(
+        table.minified for table in old.base.values()
+    )  # its names hold for one release
     return not is_minified and replace(old, made_on=new.made_on) == new

@@ -28,7 +28,9 @@ class UpstreamChange(msgspec.Struct, frozen=True):
     missing: str | None = None  # why there is nothing to compare with
 
 
-def upstream_changes(edition: Patch, workspace: Workspace, bundle: Bundle) -> Iterator[UpstreamChange]:
+def upstream_changes(
+    edition: Patch, workspace: Workspace, bundle: Bundle
+) -> Iterator[UpstreamChange]:
     bases = Bases(edition.table)
     homes = homes_of(edition, workspace, bundle)
     for key in bases.changes:
@@ -68,7 +70,9 @@ def _code_diff(base: Copy, home: Copy) -> bytes:
         sides = sides_for(base, None, home)
         name = "" if home.is_minified else GONE
         old = with_stand_ins(sides.base, sides, lambda stand_in: stand_in.removesuffix(name))
-        diffs.append(diff_between(*(lay_out(t.strip(), home.is_member) + b"\n" for t in (old, new))))
+        diffs.append(
+            diff_between(*(lay_out(t.strip(), home.is_member) + b"\n" for t in (old, new)))
+        )
     return min([diff_between(old, new), *filter(None, diffs)], key=_changed_lines)
 
 
