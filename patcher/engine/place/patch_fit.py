@@ -8,16 +8,19 @@ import msgspec
 from patcher.bundle.scripts import Bundle
 from patcher.engine.compiling import Patch, listed
 from patcher.engine.link.imports import Link
+from patcher.engine.locate.homes import is_same_file
 from patcher.engine.locate.misses import Drift
 from patcher.engine.locate.sites import Found
-from patcher.engine.place.changes_fit import fit_changes
+from patcher.engine.place.changes_fit import allowed_paths, fit_changes
 from patcher.engine.place.compiled_copies import check_compiled_copies
 from patcher.engine.place.edits_fit import Fitting
 from patcher.engine.place.file_edits import fit_files, links_of
+from patcher.engine.place.older_targets import check_target
+from patcher.engine.place.text_copies import check_text_copies
 from patcher.engine.place.text_edits import Presence
 from patcher.engine.plan import Site
 from patcher.host.install import Install
-from patcher.patchfile.versions import in_range
+from patcher.patchfile.versions import in_range, is_range
 from patcher.splices import Splice
 from patcher.store.ledger import Edits
 from patcher.store.store import Store
@@ -64,11 +67,8 @@ def fit_patch(
     begun: Fitting | None = None,
 ) -> PatchFit:
     """The first of its editions that fits. `others` has other patches' splices. Raises Drift."""
-    editions = sorted(
-        (patch, *patch.earlier), key=lambda each: each.table.made_on != install.version
-    )
     failures = []
-    for edition in editions:
+    for edition in editions_for(patch, install):
         try:
             return fit_edition(
                 edition, install, store, bundle, others, begun if edition is patch else None
@@ -76,6 +76,29 @@ def fit_patch(
         except Drift as error:
             failures.append(error)
     raise failures[0]
+
+
+def editions_for(patch: Patch, install: Install) -> list[Patch]:
+    """That of this release, then the older ones from the latest, then the later ones.
+
+    A later one may lack a change that its release has upstream, and would still fit here.
+    """
+    editions = (patch, *patch.earlier)
+
+    def rank(edition: Patch) -> tuple[int, int]:
+        made_on = edition.table.made_on
+        is_later = made_on != install.version and _is_before(install.version, made_on, install.name)
+        older = sum(_is_before(e.table.made_on, made_on, install.name) for e in editions)
+        return (made_on != install.version) + is_later, older if is_later else -older
+
+    return sorted(editions, key=rank) if patch.earlier else [patch]
+
+
+def _is_before(version: str | None, other: str | None, package: str) -> bool:
+    """An edition that names no release is the oldest."""
+    if version is None or other is None:
+        return other is not None
+    return is_range(other) and in_range(version, f"<{other}", package)
 
 
 def fit_edition(
@@ -98,6 +121,13 @@ def fit_edition(
     splices = _together(code.splices, files.splices, merged.splices)
     as_text = frozenset({*files.splices, *merged.as_text} - {*code.splices, *merged.as_code})
     check_compiled_copies(bundle, store, as_text, splices.keys(), listed(patch.table.skip))
+    own = {table.file for table in patch.table.base.values()}
+    carried = {path for path in merged.as_code if not any(is_same_file(path, f) for f in own)}
+    for path in sorted(carried | code.carried):
+        check_target(bundle.module(path), splices.get(path, ()))
+    for path in sorted(merged.as_text.intersection(bundle.scripts)):
+        allowed = allowed_paths(bundle, patch.table)
+        check_text_copies(bundle, path, merged.splices[path], splices.keys(), allowed)
     places = dict.fromkeys(target[:3] for target in code.targets)
     sites = [*(Site(path, line) for path, _, line in places), *files.sites, *merged.sites]
     guesses = [target.place for target in code.targets if target.found is Found.INFERRED]
