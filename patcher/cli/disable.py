@@ -16,7 +16,7 @@ from patcher.cli.locate import command_for, offering_sudo, print_location
 from patcher.cli.output import print_json, say
 from patcher.cli.report import Report
 from patcher.engine.library import check_ids, load_patches
-from patcher.errors import Exit
+from patcher.errors import Exit, PatcherError
 
 Ids = Annotated[list[str], typer.Argument(metavar="ID...", autocompletion=patch_ids)]
 
@@ -64,6 +64,9 @@ def _switch(
     files = load_patches(places)
     others = {*(file.id for file in files), *hook.copies}
     others.update(*(known_ids(each.install) for each in targets_of(location, files)[1:]))
+    for file in (f for f in files if not off and f.id in ids and f.table and f.table.disabled):
+        hint = "Delete its line `disabled = true`. In a project, `enable --project DIR` does that."
+        raise PatcherError(f"{file.origin} turns {file.id} off.", hint)
     with offering_sudo(location):
         changed = set_disabled(install, ids, off, others)
     # Once a patch has been taken out, only its file says what it was.

@@ -103,9 +103,8 @@ def print_patch(revised: "Revised") -> None:
 
 def print_reach(revised: "Revised") -> None:
     sites = revised.outcome.sites
-    say(
-        f"It changes {counted(len(sites), 'site')} in {counted(len({s.file for s in sites}), 'file')}:"
-    )
+    files = counted(len({site.file for site in sites}), "file")
+    say(f"It changes {counted(len(sites), 'site')} in {files}:")
     print_places([f"{site.file}:{site.line}" for site in sites])
 
 

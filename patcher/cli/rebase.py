@@ -1,6 +1,6 @@
 """`patcher rebase`."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -47,10 +47,10 @@ class _Run:
         from patcher.authoring.rebasing.rebase import Move, Rebased, Rebaser
 
         done, terminal = [], self.terminal
-        off = () if self.ids else disabled(place.installed() or place.install)
+        off = disabled(place.installed() or place.install)
         with reading(place.install, terminal.step) as workspace:
             bundle = workspace.bundle()
-            for file in (file for file in files if file.id not in off):
+            for file in (file for file in files if self.ids or not _is_off(file, off)):
                 terminal.step(f"Merging {file.id}")
                 again = partial(self.command, place, file.id)
                 choose = HomeChooser(place, workspace, bundle, self.onto, terminal.ask, again)
@@ -70,6 +70,10 @@ class _Run:
                     if error.code is Exit.INTERRUPTED:
                         break
         return done
+
+
+def _is_off(file: PatchFile, disabled_ids: Collection[str]) -> bool:
+    return file.id in disabled_ids or bool(file.table and file.table.disabled)
 
 
 def rebase(

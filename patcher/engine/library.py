@@ -17,6 +17,7 @@ from patcher.patchfile.schema import (
     from_data,
     read_patch_file,
 )
+from patcher.patchfile.states import State
 from patcher.store.ledger import LEDGER
 from patcher.store.store import Store
 
@@ -73,7 +74,12 @@ def patches_for(package: str, files: Sequence[PatchFile], store: Store) -> list[
                 own[name] = PatchFile.unreadable(name, origin, error)
             is_marked = name in store.ledger.from_project
             own[name] = replace(own[name], from_project=is_marked)
-    return [file for _, file in sorted((found | own).items())]
+    return [_unless_disabled(file) for _, file in sorted((found | own).items())]
+
+
+def _unless_disabled(file: PatchFile) -> PatchFile:
+    is_off = file.table and file.table.disabled and not file.left_out
+    return replace(file, left_out=(State.DISABLED, "its file turns it off")) if is_off else file
 
 
 def likely_typos(install: Install, files: Iterable[PatchFile]) -> list[str]:

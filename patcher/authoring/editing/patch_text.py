@@ -44,15 +44,15 @@ def with_editions(
     drops_tests: bool,
 ) -> str:
     """`keys` are set at its top. `as_written` has each table before its code file was read in."""
-    head, blocks = _blocks(text)
-    top = tomlkit.parse(head)
+    head, blocks = _blocks(_without_heading(text))
+    top = tomlkit.parse(head.rstrip() + "\n")
     for key in _EDITION_KEYS:
         top.pop(key, None)
     top.update({"made_on": edition.made_on, **keys})
     old = [block for block in blocks if block.kind in _EDITION_KEYS]
     stays = [b for b in blocks if b not in old and not (drops_tests and b.kind == "test")]
     written = "\n".join([edition_text(edition), *map(earlier_text, earlier)])
-    new = _with_comments(_blocks(written)[1], old, as_written)
+    new = _with_comments(_blocks(_without_heading(written))[1], old, as_written)
     tables = [block for block in new if block.kind not in ("base", "earlier")]
     bases = [block.text.strip("\n") for block in new if block.kind == "base"]
     parts = [
@@ -63,6 +63,16 @@ def with_editions(
         *(block.text for block in new if block.kind == "earlier"),
     ]
     return "\n\n".join(part.strip("\n") for part in parts) + "\n"
+
+
+def with_key(text: str, key: str, value: object | None) -> str:
+    """At the top of the file. None takes it out."""
+    head = _blocks(text)[0].rstrip()
+    newline = "\r\n" if "\r\n" in text else "\n"
+    top = tomlkit.parse(head.replace("\r\n", "\n") + "\n")
+    top.pop(key, None)
+    top.update({} if value is None else {key: value})
+    return top.as_string().rstrip().replace("\n", newline) + text[len(head) :]
 
 
 def _with_comments(
@@ -103,14 +113,16 @@ def _blocks(text: str) -> tuple[str, list[_Block]]:
     pieces, kinds = [""], [""]
     for line in re.findall(r".*\n|.+", text):
         header = _HEADER.match(line)
-        if line.strip() == BASES_HEADING and _parses(pieces[-1]):
-            continue
         if header and _parses(pieces[-1]) and not _is_inside(line, kinds[-1], pieces[-1]):
             pieces[-1], comments = _without_last_comments(pieces[-1])
             pieces.append(comments)
             kinds.append(header[1])
         pieces[-1] += line
     return pieces[0], [_Block(*pair) for pair in zip(kinds[1:], pieces[1:], strict=True)]
+
+
+def _without_heading(text: str) -> str:
+    return text.replace(f"\n{BASES_HEADING}\n", "\n", 1)
 
 
 def _parses(text: str) -> bool:

@@ -144,7 +144,7 @@ class Reviser:
     def _outcome(self, workspace: Workspace, file: PatchFile) -> Outcome:
         """Of its new edition alone, since an earlier one that fits would hide a fault."""
         assert file.table
-        alone = structs.replace(file, table=structs.replace(file.table, earlier=()))
+        alone = structs.replace(file, table=structs.replace(file.table, earlier=(), disabled=False))
         node, runs_checks = node_finder(self.place), not self.place.against
         [outcome] = workspace.plan([alone], [self.id], node, runs_checks).outcomes
         return outcome

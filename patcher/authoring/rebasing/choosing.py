@@ -23,7 +23,7 @@ class Pairing(NamedTuple):
 
 
 def pairings(place: Workplace, ids: Sequence[str]) -> list[Pairing]:
-    """In a project, each version of each dependency that has a patch. With no `ids`, every patch."""
+    """In a project, each version of each dependency that has a patch. No `ids` means all."""
     files = place.patch_files()
     check_ids(ids, {file.id for file in files})
     files = [file for file in files if file.id in ids or not ids]
@@ -31,10 +31,8 @@ def pairings(place: Workplace, ids: Sequence[str]) -> list[Pairing]:
     found = [Pairing(each, _files_for(each, files, places)) for each in places]
     if lost := [name for name in ids if all(f.id != name for each in found for f in each.files)]:
         table = next(file.table for file in files if file.id == lost[0])
-        raise PatcherError(
-            f"{lost[0]} is for {table.package if table else 'no package'}, which is not installed there.",
-            "Name that package's folder with --root.",
-        )
+        message = f"{lost[0]} is for {table.package if table else ''}, which is not there."
+        raise PatcherError(message, "Name that package's folder with --root.")
     return [each for each in found if each.files or not place.project]
 
 
@@ -49,7 +47,7 @@ def _dependencies(place: Workplace, files: Sequence[PatchFile]) -> list[Workplac
 def _files_for(
     place: Workplace, files: Sequence[PatchFile], places: Sequence[Workplace]
 ) -> list[PatchFile]:
-    """A patch that `versions` keeps to one copy of a package is not for the project's other copies."""
+    """A patch that `versions` keeps to one copy of a package is not for its other copies."""
 
     def is_meant(file: PatchFile, each: Workplace) -> bool:
         install, versions = each.install, file.table and file.table.versions
@@ -92,7 +90,8 @@ class HomeChooser:
             except PatcherError as error:
                 question = f"{error.message} Another: "
         onto = self.again("--onto", f"{trouble.name}={places[0] if places else 'TARGET'}")
-        hint = f"Say where it goes, or do without it:\n  {onto}\n  {self.again('--drop', trouble.name)}"
+        drop = self.again("--drop", trouble.name)
+        hint = f"Say where it goes, or do without it:\n  {onto}\n  {drop}"
         raise PatcherError(problem, hint, Exit.DRIFTED)
 
     def _found(self, given: str) -> Copy | str:

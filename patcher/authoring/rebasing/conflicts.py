@@ -1,5 +1,6 @@
-"""The tables of a patch that are in trouble, as sections for the editor with git's markers in them."""
+"""The tables of a patch that are in trouble, as sections with git's markers in them."""
 
+import shlex
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -63,9 +64,7 @@ class ConflictFinder:
             try:
                 self._add(trouble)
             except Unreadable as error:
-                message = f"{trouble.name} cannot be laid beside this release: {error}."
-                hint = "Leave it out with --drop, and make it again with `patcher edit`."
-                raise PatcherError(message, hint, Exit.DRIFTED) from None
+                raise _beyond_repair(trouble, str(error)) from None
         self._take_in_linking()
         sections: list[Section] = []
         opened = [(self._section(conflict), conflict) for conflict in self._found]
@@ -194,12 +193,9 @@ class ConflictFinder:
         content = self.code.content(where) or b""
         if isinstance(table, LinkTable):
             return self._link_section(where, content, table)
-        if isinstance(table, FileTable) and where in self.code.bundle.scripts:
-            if self.code.bundle.is_packed(where):
-                hint = "Leave it out with --drop, and make it again with `patcher edit`."
-                raise PatcherError(
-                    f"{conflict.trouble.name}: {conflict.trouble.reason}.", hint, Exit.DRIFTED
-                )
+        bundle = self.code.bundle
+        if isinstance(table, FileTable) and where in bundle.scripts and bundle.is_packed(where):
+            raise _beyond_repair(conflict.trouble, conflict.trouble.reason)
         return whole_file(where, content)
 
     def _link_section(self, path: str, content: bytes, table: LinkTable) -> Section:
@@ -241,6 +237,12 @@ class ConflictFinder:
             target.conflict = mark(conflict.base, conflict.mine, theirs, self.labels)
         if not holder:
             sections.append(section)
+
+
+def _beyond_repair(trouble: Trouble, cause: str) -> PatcherError:
+    message = f"{trouble.name} cannot be laid beside this release: {cause}."
+    hint = f"Leave it out with --drop {shlex.quote(trouble.name)}, then use `patcher edit`."
+    return PatcherError(message, hint, Exit.DRIFTED)
 
 
 def _unless_taken(stand_in: str, sides: Sides, theirs: Copy) -> str:

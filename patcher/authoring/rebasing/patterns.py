@@ -18,7 +18,7 @@ _IN_SUMMARY = re.compile(r"From a hand edit of \S+ (\d+\.\d+\.\d\S*)")
 
 
 def as_changes(edition: Patch, reviser: Reviser, fitted_on: str | None, fault: str) -> Patch:
-    """`fitted_on` is a release that the user has named, and `fault` why it does not fit this one."""
+    """`fitted_on` is a release that the user has named. `fault` is why it does not fit now."""
     place, faults = reviser.place, []
     for install in _releases(edition, reviser, fitted_on):
         with reading(install, reviser.progress) as workspace:
@@ -55,10 +55,9 @@ def _releases(edition: Patch, reviser: Reviser, fitted_on: str | None) -> Iterat
     if fitted_on:
         yield fetch_release(name, fitted_on)
         return
-    if installed := reviser.place.installed():
-        if installed.version not in seen:
-            seen.add(installed.version)
-            yield installed
+    if (installed := reviser.place.installed()) and installed.version not in seen:
+        seen.add(installed.version)
+        yield installed
     in_summary = _IN_SUMMARY.match(edition.table.summary)
     for version in (edition.table.made_on, in_summary and in_summary[1]):
         if isinstance(version, str) and version not in seen:

@@ -169,7 +169,7 @@ class Rebaser:
         else:
             intro = [
                 f"{reviser.id} was made on {made_on}, and conflicts with {install.version}.",
-                "Make each part between <<<<<<< and >>>>>>> what it should be, without the markers.",
+                "Make each marked part what it should be, and delete the markers.",
                 "Leave the lines that start like this one.",
             ]
             scratch = Scratch(reviser.id, sections, intro)

@@ -1,4 +1,4 @@
-"""The base and the patch's version of a definition, in the words of the release that is installed."""
+"""The base and the patch's version of a definition, with the names of another release."""
 
 import re
 from collections.abc import Callable, Sequence

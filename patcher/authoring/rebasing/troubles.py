@@ -37,7 +37,7 @@ def sorted_out(
 ) -> Sorted:
     """Takes out each table that a fault names, until the rest fits. Raises Drift for a pattern."""
     names = dict(_named(edition.table))
-    rest, troubles = edition, []
+    rest, troubles = edition, list[Trouble]()
     while True:
         try:
             return Sorted(rest, fitted(rest, workspace, bundle, homes), troubles)
@@ -65,7 +65,7 @@ def _blamed(patch: PatchTable, faults: str) -> Iterator[tuple[Table, str]]:
 
 
 def _suspects(patch: PatchTable, fault: str) -> dict[Table, str]:
-    """For a fault of the whole, as when a function is deleted and the change to its caller is out."""
+    """For a fault of the whole, as when a function goes and the change to its caller is out."""
     bases = Bases(patch)
     code = [table for table in patch.change if not bases.table(table.name).text]
     groups: list[list[Table]] = [
