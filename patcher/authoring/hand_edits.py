@@ -54,17 +54,24 @@ class HandEdit(NamedTuple):
         """With `after` and what follows it. `bundle` has the pristine scripts."""
         pristine, before = self.pristine, self.before
         if pristine is None or before is None or self.saved is None:
-            return self._replace(after=self.saved, with_own_patch=self.saved, has_own_patch=patch_id in self.under)
+            return self._replace(
+                after=self.saved, with_own_patch=self.saved, has_own_patch=patch_id in self.under
+            )
         meant = as_saved_like(self.saved, before, self.path)
-        others = {n: s for n, s in self.under.items() if n not in (patch_id, hand_edit_name(patch_id))}
-        is_in_the_way = self.under and meant != before and not own_splices(pristine, self.under, meant)
+        others = {
+            n: s for n, s in self.under.items() if n not in (patch_id, hand_edit_name(patch_id))
+        }
+        is_in_the_way = (
+            self.under and meant != before and not own_splices(pristine, self.under, meant)
+        )
         if is_in_the_way and self.path in bundle.scripts:
             meant = _unformatted(bundle, self.path, before, meant)
         after, with_own = (_without(pristine, each, meant) for each in (self.under, others))
         if with_own is None:
             names = [name.removeprefix(hand_edit_name("")) for name in others]
+            whose = " or ".join(names)
             raise PatcherError(
-                f"The edit of {self.path} changes code that the patch {' or '.join(names)} put there.",
+                f"The edit of {self.path} changes code that the patch {whose} put there.",
                 f"To make it a part of that patch, run this with the id {names[0]}.",
             )
         return self._replace(

@@ -93,7 +93,9 @@ def new_patch(
         warnings += shared_edit_warnings(install, (e.path for e in edits if e.is_in_place))
         if other and (there := _outcome_on(other, patch, node)).problem:
             message = f"The patch is written, but does not fit {other.version}: {there.reason}"
-            rebase = place.command("rebase", patch_id, "--against", str(against), picks_package=True)
+            rebase = place.command(
+                "rebase", patch_id, "--against", str(against), picks_package=True
+            )
             raise PatcherError(message, f"Before you upgrade, run:\n  {rebase}", there.problem)
     except PatcherError as error:
         if made.is_written and not reviser.is_saved:
@@ -128,7 +130,9 @@ def _drafted(reviser: Reviser, workspace: Workspace, found: Sequence[HandEdit]) 
 
 def _reaches(edit: HandEdit, unit: Copy) -> bool:
     splices = splices_between(edit.pristine or b"", edit.after or b"")
-    return edit.has_own_patch or any(s.start <= unit.node.end and unit.node.start <= s.end for s in splices)
+    return edit.has_own_patch or any(
+        s.start <= unit.node.end and unit.node.start <= s.end for s in splices
+    )
 
 
 def _with_patch(reviser: Reviser, code: PatchedCode, edits: Sequence[HandEdit]) -> Files:
@@ -163,7 +167,9 @@ def _with_patch(reviser: Reviser, code: PatchedCode, edits: Sequence[HandEdit]) 
 
 def _in_the_way(reviser: Reviser, problem: str) -> PatcherError:
     edit = reviser.place.command("edit", reviser.id, picks_package=True)
-    return PatcherError(problem, f"Choose another id, or make the change with:\n  {edit}", Exit.DRIFTED)
+    return PatcherError(
+        problem, f"Choose another id, or make the change with:\n  {edit}", Exit.DRIFTED
+    )
 
 
 def _outcome_on(install: Install, patch: PatchFile, node: FindNode) -> Outcome:

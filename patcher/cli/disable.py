@@ -10,8 +10,8 @@ from patcher.apply.location import Location
 from patcher.apply.request import targets_of
 from patcher.authoring.workplace import Workplace
 from patcher.cli import options
-from patcher.cli.editor import with_hooks_patches
 from patcher.cli.completion import patch_ids
+from patcher.cli.editor import with_hooks_patches
 from patcher.cli.locate import command_for, offering_sudo, print_location
 from patcher.cli.output import print_json, say
 from patcher.cli.report import Report
@@ -47,7 +47,9 @@ def enable(
 ) -> Exit:
     """Let a disabled patch in again, from the next apply."""
     if project:
-        return _switch_in_project(Workplace(root, None, patches or (), project), ids, False, as_json)
+        return _switch_in_project(
+            Workplace(root, None, patches or (), project), ids, False, as_json
+        )
     return _switch(Location(root, package, unit), ids, False, patches or (), as_json)
 
 
@@ -77,8 +79,8 @@ def _switch(
         apply = command_for("--apply", location, [("--patches", str(each)) for each in places])
         if fileless:
             _print_switched(ids, off, changed)
-            say(f"No file was changed, and no patch file that patcher reads is {', '.join(fileless)}.")
-            say(f"`{apply} --patches DIR` puts in what is enabled, with DIR the folder of that file.")
+            say(f"No patch file that patcher reads is called {' or '.join(fileless)}.")
+            say(f"`{apply} --patches DIR` puts it in, with DIR the folder of its file.")
         else:
             _print_switched(ids, off, changed, apply)
 

@@ -84,7 +84,10 @@ def _from_edits(
     sites = [{"file": site.file, "line": site.line} for site in others]
     path = revised.file.origin if made.is_written else None
     extra = {"path": path, "edited": edited, "reaches": sites}
-    warnings = [*revised.warnings, *editor.stale_copy_warnings([name] if path else [], hooks_copies)]
+    warnings = [
+        *revised.warnings,
+        *editor.stale_copy_warnings([name] if path else [], hooks_copies),
+    ]
     report = Report(place.install, warnings=warnings, extra=extra, error=made.error)
 
     def print_text() -> None:

@@ -1,3 +1,4 @@
+import re
 import shutil
 import tomllib
 from pathlib import Path
@@ -68,7 +69,9 @@ def formatted(code):
 
 def test_what_a_formatter_did_is_left_out(made):
     _, result = made(PLAIN, formatted(PLAIN.replace("limit", "most")))
-    assert len(tomllib.loads(Path(result["path"]).read_text())["edit"]) == 1
+    [change] = tomllib.loads(Path(result["path"]).read_text())["change"]
+    changed = [line for line in change["diff"].splitlines() if line[0] in "+-"]
+    assert changed == ["-\treturn options.limit;", "+\treturn options.most;"]
 
 
 def test_edits_in_several_files_are_found(tmp_path):
@@ -109,6 +112,36 @@ def test_an_edit_of_a_patchs_own_code_is_refused(made):
     (root / "a.js").write_text((root / "a.js").read_text().replace("1, 2", "3, 2"))
     result = report("new", "second", "--from", root / "a.js", *options, code=2)
     assert "the patch mine put there" in result["error"]["message"]
+
+
+@pytest.mark.parametrize("applies", [True, False])
+@pytest.mark.parametrize(("old", "new"), [("limit", "most"), ("1, 2", "3, 2")])
+def test_a_further_hand_edit_updates_the_patch(made, old, new, applies):
+    root, first = made(PLAIN, PLAIN.replace("count++;", "count++;\n\thelper(1, 2);"))
+    path, options = Path(first["path"]), ["--root", root, "--patches", Path(first["path"]).parent]
+    path.write_text("# Why.\n" + path.read_text().replace("From a hand edit", "Mine"))
+    if applies:
+        report("--apply", *options)
+    both = (root / "a.js").read_text().replace(old, new)
+    (root / "a.js").write_text(both)
+    report("new", "mine", "--from", root / "a.js", *options)
+    assert path.read_text().startswith('# Why.\nsummary = "Mine')
+    report("--apply", *options)
+    assert [(root / name).read_text() for name in ("a.js", "b.js")] == [both, both]
+    report("rollback", "--root", root)
+    assert [(root / name).read_text() for name in ("a.js", "b.js")] == [PLAIN, PLAIN]
+
+
+@pytest.mark.parametrize("has_first", [True, False])
+def test_an_update_from_a_copy_elsewhere_has_each_edit_once(tmp_path, has_first):
+    root = make_package(tmp_path / "app", {"a.js": PLAIN, "lib.js": LIB})
+    options = ["--root", root, "--patches", tmp_path / "out"]
+    first = PLAIN.replace("count++;", "count++;\n\thelper(1, 2);")
+    for text in (first, (first if has_first else PLAIN).replace("limit", "most")):
+        (tmp_path / "a.js").write_text(text)
+        report("new", "mine", "--from", tmp_path / "a.js", "--original", root / "a.js", *options)
+    report("--apply", *options)
+    assert (root / "a.js").read_text() == first.replace("limit", "most")
 
 
 def test_a_repair_of_a_broken_bundle(made):
@@ -183,7 +216,7 @@ def test_the_original_comes_from_the_store(package, tmp_path):
     file = package / "dist/registry-Ca8Ze1Rw.js"
     file.write_text(file.read_text().replace("delivered: 0", "delivered: -1"))
     printed = patcher("new", "mine", "--from", file, "--patches", tmp_path).stdout
-    assert 'find = "delivered: 0"' in printed
+    assert re.search(r"^\+.*delivered: -1", printed, re.MULTILINE)
     assert "from the store" in printed
     assert len(report("--apply", "--root", package, "--patches", tmp_path)["files"]) == 2
 
