@@ -113,6 +113,11 @@ def _drafted(reviser: Reviser, workspace: Workspace, found: Sequence[HandEdit]) 
 
     code = code_to_update(reviser, workspace, bundle, [edit.path for edit in edits], is_edited)
     edited = _with_patch(reviser, code, edits)
+    for twin in code.changed_apart([unit for unit in code.changed_units if is_edited(unit)]):
+        problem = (
+            f"{reviser.id} changes the copy at {twin.place} by itself, and it lacks this edit."
+        )
+        raise _in_the_way(reviser, problem)
     edition, notes = code.derived(edited)
     is_as_it_was = code.edition and edition == edition_of(code.edition.table) and not reviser.keys
     if is_empty(edition) or is_as_it_was:

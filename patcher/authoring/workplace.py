@@ -51,7 +51,8 @@ class Workplace:
 
     def reading_also(self, places: Sequence[Path]) -> "Workplace":
         wider = replace(self, also_read=[each for each in places if each not in self.patches])
-        vars(wider)["location"] = self.location  # which may have taken a search
+        if "location" in vars(self):  # which may have taken a search
+            vars(wider)["location"] = self.location
         return wider
 
     @cached_property

@@ -48,7 +48,7 @@ def test_a_place_in_a_minified_twin_opens_the_readable_copy(cli, editor, options
 def test_minified_code_keeps_its_bytes(cli, editor, root, options):
     editor.will(("e.close();", 'e.close("stale");'))
     cli("edit", "fix", f"order.min.js:1:{MINIFIED.index('e.isStale')}", *options)
-    assert "if (e.isStale) {" in editor.opened
+    assert "if (e.isStale) e.close();" in editor.opened
     cli("--apply", *options)
     assert (root / "order.min.js").read_text() == MINIFIED.replace("close()", 'close("stale")')
 
@@ -56,13 +56,18 @@ def test_minified_code_keeps_its_bytes(cli, editor, root, options):
 @pytest.mark.parametrize("files", [FILES, {"order.min.js": MINIFIED}])
 def test_helpers_and_imports_can_be_added_and_edited_later(cli, editor, tmp_path, files):
     root = shop(tmp_path / "app", files)
-    options, built = ["--root", root, "--patches", tmp_path / "p"], [f for f in files if "order" in f]
-    helper = 'import { sep } from "node:path";\nfunction draftMark() {\n  return sep + "one";\n}\n'
+    options, built = (
+        ["--root", root, "--patches", tmp_path / "p"],
+        [f for f in files if "order" in f],
+    )
+    helper = (
+        'import { sep } from "node:path";\nfunction draftMark() {\n  return sep + "first";\n}\n'
+    )
     editor.will(('" (draft)"', "draftMark()"), ("function l", helper + "function l"))
     cli("edit", "fix", f"order.min.js:1:{MINIFIED.index('e.customerName')}", *options)
     cli("--apply", *options)
-    assert answers(root, LABEL, built) == ["ANN/one"] * len(built)
-    editor.will(("one", "two"))
+    assert answers(root, LABEL, built) == ["ANN/first"] * len(built)
+    editor.will(("first", "two"))
     cli("edit", "fix", *options)
     cli("--apply", *options)
     assert answers(root, LABEL, built) == ["ANN/two"] * len(built)
@@ -151,9 +156,26 @@ def test_one_rule_for_many_places_is_not_made_into_changes(cli, editor, tmp_path
     assert "one rule for many places" in cli("edit", "fix", "f", *options, code=2).err
 
 
+def test_a_copy_with_a_change_of_its_own_opens_too(cli, editor, root, options, tmp_path):
+    stock = shop(tmp_path / "stock")
+    for name, mark in (("order.js", "(final)"), ("order.min.js", "(small)")):
+        (tmp_path / name).write_text(FILES[name].replace("(draft)", mark))
+    sources = ["--from", tmp_path / "order.js", "--from", tmp_path / "order.min.js"]
+    cli("new", "fix", *sources, "--original", stock, *options)
+    editor.will(("(final)", "(done)"), ("(small)", "(tiny)"))
+    cli("edit", "fix", "labelOfOrder", *options)
+    cli("--apply", *options)
+    assert answers(root, LABEL) == ["ANN (done)", "ANN (tiny)"]
+    (root / "order.js").write_text((root / "order.js").read_text().replace("Upper", "Lower"))
+    error = cli("new", "fix", "--from", root / "order.js", *options, code=3).err
+    assert "order.min.js:1 by itself" in error
+
+
 def test_namesakes_are_listed(cli, editor, tmp_path):
     bodies = {"a.js": "x.split(';').map(Number)", "b.js": "JSON.parse(x).rows.length"}
-    root = shop(tmp_path, {f: f"export function read(x) {{\n\treturn {b};\n}}\n" for f, b in bodies.items()})
+    root = shop(
+        tmp_path, {f: f"export function read(x) {{\n\treturn {b};\n}}\n" for f, b in bodies.items()}
+    )
     error = cli("edit", "fix", "read", "--root", root, code=2).err
     assert "a.js:1:8" in error and "b.js:1:8" in error and editor.opened is None
 
@@ -184,7 +206,9 @@ def test_in_a_project_all_advice_works_as_printed(cli, editor, tmp_path, monkeyp
     assert (tmp_path / "store").read_text() == READABLE
     for switch, label in (("disable", "ANN (draft)"), ("enable", "ANN (final)")):
         cli(*advice(cli(switch, "my-fix", "--project", ".").out, "patcher --apply"))
-        assert ("disabled = true" in Path("patches/my-fix.toml").read_text()) == (switch == "disable")
+        assert ("disabled = true" in Path("patches/my-fix.toml").read_text()) == (
+            switch == "disable"
+        )
         assert answers(root, LABEL) == [label] * 2
     (root / "order.js").write_text((root / "order.js").read_text().replace("= 0;", "= 5;"))
     made = cli("new", "more", "--from", "node_modules/app/order.js", "--project", ".").out

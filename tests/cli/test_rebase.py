@@ -106,18 +106,28 @@ def test_a_release_in_between_keeps_a_change_that_the_newest_has(cli, made, rele
 
 def test_a_minified_conflict_has_one_set_of_names(cli, editor, release):
     files = {"order.min.js": MINIFIED}
-    editor.will(("n + n * c / 100", "Math.round(n + n * c / 100) + p.retries"))
+    editor.will(("n + n * c / 100", "n + n * c / 50 + p.retries"))
     cli("edit", "fix", "a", *release("1.0.0", files=files)[1])
     swap = str.maketrans("nruc", "rncu")
-    code = ["function u(", "let n=0", "const r of", "n+=r", "*r", "(n+=", "n>t", "u(n+n*c/100)", ",c="]
+    code = [
+        "function u(",
+        "let n=0",
+        "const r of",
+        "n+=r",
+        "*r",
+        "(n+=",
+        "n>t",
+        "u(n+n*c/100)",
+        ",c=",
+    ]
     names = [(old, re.sub(r"\b[nruc]\b", lambda m: m[0].translate(swap), old)) for old in code]
-    moved = [("var p=", 'var p={a:"stranger"},q='), ("p as", "q as"), ("/100)", "/100,2)")]
-    root, options = release("2.0.0", *names, *moved, ("r+r*u/100", "r*(1+u/100)"), files=files)
+    moved = [("var p=", 'var p={a:"stranger"},q='), ("p as", "q as"), ("/100)", "/1e3)")]
+    root, options = release("2.0.0", *names, *moved, files=files)
     editor.will(takes="ours")
     cli("rebase", *options)
-    assert "c(Math.round(r + r * u / 100) + q.retries" in editor.opened
+    assert "c(r + r * u / 50 + q.retries" in editor.opened
     cli("--apply", *options)
-    assert answers(root, TOTAL, files) == ["27.00 EUR"]
+    assert answers(root, TOTAL, files) == ["31.00 EUR"]
 
 
 def test_a_name_that_is_gone_is_not_bound_to_a_stranger(cli, editor, release):
@@ -138,7 +148,9 @@ def test_a_definition_that_is_not_found_is_chosen_or_dropped(cli, editor, releas
     root, options = release("2.0.0", anew, ("labelOfOrder", "heading"), files=files)
     text, error = patch.read_text(), cli("rebase", *options, code=3).err
     cli(*advice(error, "patcher rebase"))
-    assert [table["name"] for table in tomllib.loads(patch.read_text())["change"]] == ["totalOfOrder"]
+    assert [table["name"] for table in tomllib.loads(patch.read_text())["change"]] == [
+        "totalOfOrder"
+    ]
     patch.write_text(text)
     editor.will(("Draft for", "Final for"), takes="theirs")
     cli("rebase", "fix", "--onto", "labelOfOrder=heading", *options)
@@ -208,7 +220,7 @@ def test_diff_upstream_leaves_spelling_out(cli, made, release):
     [row] = cli("diff", "--upstream", *options, "--json")["upstream"]
     [change] = row["changes"]
     lines = [line for line in change["diff"].splitlines() if line[0] in "+-"]
-    assert (change["name"], len(lines)) == ("totalOfOrder", 2)
+    assert (change["name"], len(lines)) == ("totalOfOrder", 2), lines
     assert "over the credit limit" in lines[0] and "over the limit" in lines[1]
     assert "changed none of its code" in cli("diff", "--upstream", *made[1]).out
 

@@ -51,7 +51,7 @@ def test_a_trace_is_of_the_patched_file(cli, root, tmp_path):
 def test_minified_code_is_laid_out(cli, root):
     printed = cli("show", "--has", ".isStale", "--root", root).out
     lines = [line.strip() for line in printed.splitlines()]
-    assert lines.index("e.wasSwept = true;") > lines.index("if (e.isStale) {")
+    assert lines.index("e.wasSwept = true;") == lines.index("if (e.isStale) e.close();") + 1
 
 
 def test_a_trace_from_another_machine(cli, root):
@@ -90,7 +90,9 @@ def test_a_terminal_gets_colour_and_no_escape_from_the_code(tmp_path):
 @pytest.mark.parametrize("end", ["\n", "\r\n", "\r", "\u2028"])
 def test_positions_count_as_node_does(end):
     source = f'"é😀";{end}"😀€"; throw new Error()'
-    script = "try { eval(process.argv[1]) } catch (e) { console.log(e.stack.match(/>:(\\d+:\\d+)/)[1]) }"
+    script = (
+        "try { eval(process.argv[1]) } catch (e) { console.log(e.stack.match(/>:(\\d+:\\d+)/)[1]) }"
+    )
     said = subprocess.run(["node", "-e", script, source], capture_output=True, text=True).stdout
     code, place = source.encode(), tuple(map(int, said.split(":")))
     assert Positions(code).of(code.index(b"new")) == place

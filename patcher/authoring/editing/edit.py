@@ -8,6 +8,7 @@ from patcher.authoring.deriving.files import Files
 from patcher.authoring.editing.opening import (
     Wanted,
     changed_sections,
+    copies_changed_apart,
     is_copy,
     sections_for,
     wanted_by,
@@ -40,7 +41,9 @@ def edit_patch(
     first = [each.path for each in wanted if each.path]
     code = code_to_update(reviser, workspace, bundle, first, partial(_is_opened, wanted))
     found = [section for each in wanted for section in sections_for(each, code, place)]
-    sections = without_nested(found if wanted else changed_sections(code))
+    sections = without_nested(
+        [*found, *copies_changed_apart(found, code)] if wanted else changed_sections(code)
+    )
     if not sections:
         hint = "Say what to open: a name, a place, or a file."
         raise PatcherError(f"{reviser.id} changes no code that could be opened here.", hint)

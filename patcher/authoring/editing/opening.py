@@ -126,13 +126,8 @@ def sections_for(wanted: Wanted, code: PatchedCode, place: Workplace) -> list[Se
         return _whole(wanted.path, code)
     section = Definition.of(copy, bundle)
     section.notes += [wanted.note] if wanted.note else []
-    if (
-        offset is not None
-        and offset > copy.node.start
-        and (at := line_of(copy, offset, section.text))
-    ):
-        line = section.text.split(b"\n")[at - 1].decode(errors="replace")
-        section.notes.append(f"The place that you gave is in this line: {line[:120]}")
+    if offset is not None and offset > copy.node.start:
+        section.marked_line = line_of(copy, offset, section.text)
     return [section]
 
 
@@ -178,6 +173,24 @@ def changed_sections(code: PatchedCode) -> list[Section]:
             start = with_splices(splice.start, [other for other in splices if other < splice])
             sections += _sections_at(code.bundle, path, start, start + len(splice.text))
     return sections
+
+
+def copies_changed_apart(sections: Sequence[Section], code: PatchedCode) -> list[Section]:
+    """A copy with a change of its own in the patch takes no edit from another, so it opens too."""
+    found: list[Section] = []
+    for section in sections:
+        opened = [
+            unit
+            for unit in code.changed_units
+            if unit.module.path == section.path
+            if section.start <= with_splices(unit.node.end - 1, code.splices_in(section.path))
+            if with_splices(unit.node.start, code.splices_in(section.path)) < section.end
+        ]
+        for twin in code.changed_apart(opened):
+            if copy := with_patch(twin, code):
+                found.append(Definition.of(copy, code.bundle))
+                found[-1].notes.append("The patch changes this copy by itself. Edit it too.")
+    return found
 
 
 def _sections_at(bundle: Bundle, path: str, start: int, end: int) -> Sequence[Section]:

@@ -4,10 +4,10 @@
 """
 
 import re
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cache, cached_property
 
 from msgspec.structs import replace
 
@@ -20,12 +20,13 @@ from patcher.bundle.surroundings import copy_at
 from patcher.bundle.units import is_unit, unit_around
 from patcher.engine.compiling import Patch
 from patcher.engine.link.imports import Importer
+from patcher.engine.locate.copies import CopyFinder
 from patcher.engine.locate.homes import NotFound, is_same_file
 from patcher.engine.locate.misses import Drift
 from patcher.engine.place.changes_fit import ChangesFitter, allowed_paths
 from patcher.engine.place.patch_fit import PatchFit, fit_edition
 from patcher.engine.place.whole_units import is_timeless
-from patcher.merge.identity import Finding, judge, likeness_of
+from patcher.merge.identity import likeness_of
 from patcher.patchfile.bases import Bases
 from patcher.patchfile.schema import EditionTable
 from patcher.splices import Splice
@@ -70,6 +71,17 @@ class PatchedCode:
     @cached_property
     def bundle(self) -> Bundle:
         return self.pristine.with_files(self.files) if self.files else self.pristine
+
+    @cached_property
+    def changed_units(self) -> list[Copy]:
+        """As they are without the patch."""
+        return units_changed_by(self.own, self.pristine)
+
+    def changed_apart(self, units: Sequence[Copy]) -> list[Copy]:
+        """The other copies of these that have a change of their own."""
+        others = [unit for unit in self.changed_units if unit not in units]
+        are_copies = _copies_within(self.pristine, self.own)
+        return [other for other in others if any(are_copies(one, other) for one in units)]
 
     def derived(self, edited: Files) -> tuple[EditionTable, list[str]]:
         """The patch that makes these files, with warnings."""
@@ -206,6 +218,7 @@ def patched_code(
         return any(h.module.path == unit.module.path and h.node.holds(unit.node) for h in found)
 
     taken: list[Copy] = []
+    are_copies = _copies_within(bundle, fit.splices)
     for path in sorted(fit.splices, key=rank):
         linking = [s for s in fit.splices[path] if _is_linking(s) and not edition.table.link]
         units = dict(_units_of(bundle, path, set(fit.splices[path]) - set(linking)))
@@ -214,7 +227,7 @@ def patched_code(
             for unit in {unit.key: unit for unit in units.values() if unit}.values()
             for one in taken
             if not (is_home(one) and is_home(unit))  # each of two such has a change of its own
-            if judge(one, unit).finding is Finding.SAME
+            if are_copies(one, unit)
         }
         fresh = {s: unit for s, unit in units.items() if not (unit and unit.key in copies)}
         is_only_copies = copies and not any(fresh.values())
@@ -224,6 +237,29 @@ def patched_code(
             code.own[path] = sorted(fresh)
             taken += {unit.key: unit for unit in fresh.values() if unit}.values()
     return code
+
+
+def _copies_within(bundle: Bundle, files: Collection[str]) -> Callable[[Copy, Copy], bool]:
+    """Whether a change of one unit would be carried to another, in another of these files."""
+
+    def paths(needles: list[bytes]) -> list[str]:
+        scripts = (path for path in sorted(files) if path in bundle.scripts)
+        return [path for path in scripts if any(each in bundle.read(path) for each in needles)]
+
+    @cache
+    def copies(one: Copy) -> set[tuple[str, int, int]]:
+        finder = CopyFinder(bundle, paths)
+        with suppress(Drift, Unreadable):
+            return set(finder.copies_of(one).found)
+        with suppress(Unreadable):
+            return {copy.key for copy in finder.reachable_copies(one)}
+        return set()
+
+    def are_copies(one: Copy, other: Copy) -> bool:
+        readable, rest = sorted((one, other), key=lambda copy: copy.is_minified)
+        return one.module.path != other.module.path and rest.key in copies(readable)
+
+    return are_copies
 
 
 def _is_linking(splice: Splice) -> bool:
@@ -247,8 +283,8 @@ def _units_of(
         yield splice, unit
 
 
-def units_changed_by(fit: PatchFit, bundle: Bundle) -> list[Copy]:
-    pairs = (pair for path in fit.splices for pair in _units_of(bundle, path, fit.splices[path]))
+def units_changed_by(splices: Mapping[str, Collection[Splice]], bundle: Bundle) -> list[Copy]:
+    pairs = (pair for path in splices for pair in _units_of(bundle, path, splices[path]))
     return list({unit.key: unit for _, unit in pairs if unit}.values())
 
 
@@ -257,7 +293,5 @@ def is_one_rule(code: PatchedCode) -> bool:
     edition = code.edition
     if not (edition and edition.edits):
         return False
-    pairs = (pair for path in code.own for pair in _units_of(code.pristine, path, code.own[path]))
-    units = {unit.key for _, unit in pairs if unit}
     is_bound = all(edit.selector.picks_definitions for edit in edition.edits)
-    return not is_bound and len(units) > len(edition.edits) + len(edition.table.change)
+    return not is_bound and len(code.changed_units) > len(edition.edits) + len(edition.table.change)

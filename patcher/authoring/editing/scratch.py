@@ -22,6 +22,7 @@ from patcher.merge.text import lines_of
 from patcher.splices import Splice, spliced
 
 _OURS = "// patcher: "
+_OUR_LINE = re.compile(rb"\s*// patcher: (?:\[(\d+)\])?")
 _MARKER = re.compile(rb"(?:<{7}|\|{7}|>{7})(?: .*)?\s*|={7}\s*")
 _QUOTED_NAME = re.compile(r"`([\w$]+)`")
 _USUAL_EDITORS = ("editor", "nano", "vi")
@@ -69,6 +70,9 @@ class Scratch:
         for heading, section in zip(self._headings, self._sections, strict=True):
             text = _opened(section).removeprefix(codecs.BOM_UTF8).replace(b"\r\n", b"\n")
             notes = b"".join(map(_ours, section.notes))
+            if section.marked_line:
+                line = b"".join([*parts, heading, notes]).count(b"\n") + 1 + section.marked_line
+                notes += _ours(f"The place that you gave is in line {line} of this file.")
             parts.append(heading + notes + text + b"\n" * (text[-1:] not in b"\n"))
         return b"".join(parts)
 
@@ -155,20 +159,19 @@ class Scratch:
             raise PatcherError("The file was saved as UTF-16.", "Save it as UTF-8.")
         if self._is_bare:
             return [_Saved(self._sections[0], text, [*range(1, len(lines_of(text)) + 1)])]
-        headings = [heading.strip() for heading in self._headings]
-        notes = (_ours(note) for section in self._sections for note in section.notes)
-        ours = {line.strip() for line in (*self._intro, *notes)}
+        own = {line.strip() for each in self._sections for line in lines_of(each.text)}
         found: dict[int, list[tuple[int, bytes]]] = {0: []}
         index = 0
         for number, line in enumerate(lines_of(text.removeprefix(codecs.BOM_UTF8)), 1):
-            if line.strip() in headings:
-                found.setdefault(index := headings.index(line.strip()), [])
-            elif line.strip() not in ours:
+            ours = None if line.strip() in own else _OUR_LINE.match(line)
+            if not ours:
                 found[index].append((number, line))
-        if lost := [heading for at, heading in enumerate(headings) if at not in found]:
+            elif ours[1] and 0 < int(ours[1]) <= len(self._sections):
+                found.setdefault(index := int(ours[1]) - 1, [])
+        if lost := [heading for at, heading in enumerate(self._headings) if at not in found]:
             raise PatcherError(
                 "A line that says which code follows is gone.",
-                f"Put it back above that code:\n  {lost[0].decode()}",
+                f"Put it back above that code:\n  {lost[0].decode().strip()}",
             )
         return [
             _Saved(section, b"".join(line for _, line in found[at]), [n for n, _ in found[at]])

@@ -50,6 +50,7 @@ class Section:
     end: int
     title: str
     notes: list[str] = field(default_factory=list)
+    marked_line: int | None = None  # of `text`, where the place that was given is
     conflict: bytes | None = None  # to open in place of `text`
 
     @property

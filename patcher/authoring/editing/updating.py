@@ -69,8 +69,10 @@ def _with_edition(
     if edition.edits:
         rest = without_patterns(edition)
         rest_fit = fitted(rest, workspace, bundle, homes, first)
-        others = {unit.key for unit in units_changed_by(rest_fit, bundle)}
-        by_patterns = [unit for unit in units_changed_by(fit, bundle) if unit.key not in others]
+        others = {unit.key for unit in units_changed_by(rest_fit.splices, bundle)}
+        by_patterns = [
+            unit for unit in units_changed_by(fit.splices, bundle) if unit.key not in others
+        ]
         if not any(map(is_edited, by_patterns)):
             code = patched_code(rest, rest_fit, workspace, bundle, homes, first)
             code.edition, code.keeps_patterns = edition, True

@@ -9,6 +9,8 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from patcher.apply.workspace import Workspace
+from patcher.authoring.deriving.draft import Inexpressible
+from patcher.authoring.rebasing.sides import GONE
 from patcher.authoring.deriving.files import Files
 from patcher.authoring.editing.patched_code import (
     PatchedCode,
@@ -184,7 +186,11 @@ class Rebaser:
     def _saved(self, code: PatchedCode, edited: Files) -> Revised:
         reviser, install = self.reviser, self.workspace.install
         self.workspace.progress(f"Trying {reviser.id}")
-        edition, notes = code.derived(edited)
+        try:
+            edition, notes = code.derived(edited)
+        except Inexpressible as error:
+            hint = f"{install.version} has no such name. Write what it has in its place."
+            raise PatcherError(error.message, hint if GONE in error.message else error.hint) from None
         if is_empty(edition):
             raise PatcherError(
                 f"Nothing is left of {reviser.id} on {install.version}, so it is left as it was.",

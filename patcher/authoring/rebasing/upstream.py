@@ -6,10 +6,11 @@ from contextlib import suppress
 import msgspec
 
 from patcher.apply.workspace import Workspace
+from patcher.authoring.deriving.scripts import without_noise
 from patcher.authoring.editing.patched_code import homes_of
 from patcher.authoring.rebasing.sides import GONE, sides_for, with_stand_ins
 from patcher.authoring.showing.shown import readable_text
-from patcher.bundle.copy import Copy, lay_out
+from patcher.bundle.copy import Copy, copy_of_text, lay_out
 from patcher.bundle.scripts import Bundle
 from patcher.engine.compiling import Patch
 from patcher.merge.laying import laid_normal
@@ -70,9 +71,11 @@ def _code_diff(base: Copy, home: Copy) -> bytes:
         sides = sides_for(base, None, home)
         name = "" if home.is_minified else GONE
         old = with_stand_ins(sides.base, sides, lambda stand_in: stand_in.removesuffix(name))
-        diffs.append(
-            diff_between(*(lay_out(t.strip(), home.is_member) + b"\n" for t in (old, new)))
-        )
+        laid_out = (lay_out(text.strip(), home.is_member) + b"\n" for text in (old, new))
+        diffs.append(diff_between(*laid_out))
+        if not (base.is_minified or home.is_minified):
+            renamed = copy_of_text(old.strip(), home.around, home.is_member)
+            diffs.append(diff_between(old, without_noise(renamed, home) + b"\n"))
     return min([diff_between(old, new), *filter(None, diffs)], key=_changed_lines)
 
 
