@@ -2,6 +2,7 @@
 
 //#region src/net/connect.ts    rolldown, up to its `//#endregion`
 // src/net/connect.ts           esbuild, up to the next such comment
+"src/net/connect.ts"() {       esbuild's lazy module, which may have no comment above its functions
 """
 
 import re
@@ -24,8 +25,15 @@ _labels: WeakKeyDictionary[Module, list[re.Match[bytes]]] = WeakKeyDictionary()
 def source_at(module: Module, offset: int) -> str | None:
     """The source path in the label that this offset lies under."""
     labels = _labels_of(module)
-    for label in reversed(labels[: bisect_right(labels, offset, key=re.Match.start)]):
+    count = bisect_right(labels, offset, key=re.Match.start)
+    for label in reversed(labels[:count]):
         around = module.tree_at(label.start()).at(label.start())
+        if label.re is _MODULE_KEY:
+            *_, statement, _ = around.lineage()
+            if offset < statement.end:
+                return label[1].decode(errors="replace")
+            following = (each[1] for each in labels[count : count + 1] if each.re is _MODULE_KEY)
+            return next(following, b"").decode(errors="replace") or None
         if around.kind == "program" or around.children:  # so not in a string or template
             return label[1].decode(errors="replace").strip() if label[1] else None
     return None
@@ -49,8 +57,12 @@ def source_key(path: str) -> str:
 def labelled_sources(code: bytes) -> set[str]:
     """The source files that a script names in any of these ways. That takes no parsing."""
     found = (label for form in (_REGION, _PATH_COMMENT, _WEBPACK) for label in form.findall(code))
-    keys = _MODULE_KEY.findall(code) if b"__esm(" in code or b"__commonJS(" in code else ()
+    keys = (key[1] for key in _module_keys(code))
     return {label.decode(errors="replace").strip() for label in (*found, *keys) if label}
+
+
+def _module_keys(code: bytes) -> list[re.Match[bytes]]:
+    return list(_MODULE_KEY.finditer(code)) if b"__esm(" in code or b"__commonJS(" in code else []
 
 
 def has_regions(code: bytes) -> bool:
@@ -71,7 +83,9 @@ def label_needles(source: str) -> list[bytes]:
 def _labels_of(module: Module) -> list[re.Match[bytes]]:
     if module not in _labels:
         code = module.code
-        _labels[module] = list(_REGION.finditer(code)) or list(_PATH_COMMENT.finditer(code))
+        _labels[module] = list(_REGION.finditer(code)) or sorted(
+            [*_PATH_COMMENT.finditer(code), *_module_keys(code)], key=re.Match.start
+        )
     return _labels[module]
 
 

@@ -46,6 +46,8 @@ class Verdict(NamedTuple):
 
 def judge(one: Copy, other: Copy, is_later: bool = False) -> Verdict:
     """With `is_later`, `other` is from another release, which may have renamed or moved it."""
+    if one.name and other.name and stem(one.name) != stem(other.name) and not is_later:
+        return Verdict(Finding.OTHER, 0, "it has another name")
     try:
         score = likeness_of(one, other)
     except Unreadable as error:
@@ -109,8 +111,6 @@ def _by_name(one: Copy, other: Copy, score: float, is_later: bool) -> tuple[Find
 
 
 def _by_contents(one: Copy, other: Copy, score: float, is_later: bool) -> tuple[Finding, str]:
-    if one.name and other.name and not is_later:
-        return Finding.OTHER, "with another name"
     if score < ALIKE_WITHOUT_NAME:
         return (
             Finding.UNSURE if score >= _ALIKE_WITH_NAME else Finding.OTHER,

@@ -26,6 +26,8 @@ from patcher.authoring.backport.sources import SourceTree
 from patcher.authoring.backport.typescript import TypeStripper
 from patcher.authoring.backport.upstream import find_release, releases_with, repository_url
 from patcher.bundle.listing import glob_for
+from patcher.engine.compiling import listed
+from patcher.engine.locate.copies import SKIP_ADVICE
 from patcher.engine.place.changes_fit import allowed_paths
 from patcher.engine.plan import Outcome
 from patcher.errors import Exit, PatcherError
@@ -97,7 +99,7 @@ class _Backport:
         tree = SourceTree(repository, release.commit, release.folder, self._blobs)
         dependency = None if release.name == install.name else release.name
         self._shipped = Shipped(self._built, workspace.store, tree, dependency)
-        self._old = SourceBundle(tree, self._shipped.candidates(tree), types)
+        self._old = SourceBundle(tree, self._shipped.candidates(), types)
         self._skipped = [
             script
             for script in self._built.scripts
@@ -166,7 +168,9 @@ class _Backport:
         if not paths and any(map(self._is_merged, named)):
             raise self._already_in()
         self._progress("Finding the changed code in the package")
-        new = SourceBundle(tree, self._shipped.candidates(tree), self._types)
+        known = self._old.searched
+        starts = (p for p in paths if p in known or self._shipped.looks_like_source(p))
+        new = SourceBundle(tree, tree.loaded_by(starts, known), self._types)
         for depth in _DEPTHS:
             parts = Parts(self._request.leave_out)
             for path in [*named, *self._skipped]:
@@ -179,7 +183,7 @@ class _Backport:
             if "is not found: the definition" not in (outcome.reason or ""):
                 break
         if outcome.problem:
-            blame(outcome, names, parts)
+            blame(self._with_each_unfit_build(table, outcome), names, parts)
         return Backported(outcome.id, text, outcome, changes, release.commit, parts, [])
 
     def _patch(
@@ -237,6 +241,16 @@ class _Backport:
         file = PatchFile(name, name, from_toml(text, Path(name)))
         plan = self._workspace.plan([file], [name], lambda: self._node)
         return next(each for each in plan.outcomes if each.id == name)
+
+    def _with_each_unfit_build(self, table: PatchTable, outcome: Outcome) -> Outcome:
+        """A trial stops at the first build that does not take a change. The user needs them all."""
+        skip, reasons = [*listed(table.skip)], [outcome.reason or ""]
+        while (unfit := SKIP_ADVICE.findall(reasons[-1])) and len(reasons) < _MOST_ROUNDS:
+            skip += unfit
+            trial = self._outcome(outcome.id, as_toml(replace(table, skip=tuple(skip))))
+            is_for_a_build = trial.problem and SKIP_ADVICE.search(trial.reason or "")
+            reasons.append((is_for_a_build and trial.reason) or "")
+        return replace(outcome, reason="\n".join(filter(None, reasons)))
 
     def _heading(self, changes: list[SourceChange], parts: Parts) -> str:
         lines = [f"Backported from {self._repository.origin} by `patcher backport`:"]

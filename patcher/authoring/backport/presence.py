@@ -68,7 +68,9 @@ class Presence:
     def _by_contents(self, unit: Copy) -> list[Copy]:
         """A bundler can leave a label out, so code under another file's is looked at too."""
         if unit.key not in self._alike:
-            found = self._like(unit, self._shipped.in_package(unit.module.path))
+            path = unit.module.path
+            is_labelled = path in self._shipped.holders
+            found = self._like(unit, self._shipped.in_package(path)) if is_labelled else []
             found = found or self._like(unit, None)
             self._alike[unit.key] = found + self._same_in_own_scripts(unit, found)
         return self._alike[unit.key]
@@ -87,7 +89,9 @@ class Presence:
         same = []
         for script in sorted(own):
             near = search.named(script) if unit.name else search.by_words(script)
-            exact = [c for c in near if likeness_of(unit, c) == 1 and not self._is_anothers(unit, c)]
+            exact = [
+                c for c in near if likeness_of(unit, c) == 1 and not self._is_anothers(unit, c)
+            ]
             same += exact if len(exact) == 1 else []
         return same
 

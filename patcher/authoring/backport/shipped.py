@@ -93,8 +93,10 @@ class Shipped:
     def counterparts(self) -> dict[str, list[str]]:
         """For each source file, the scripts at its place: `dist/esm/net/pool.js` for `src/net/pool.ts`."""
         sources = defaultdict(list)
+        top = posixpath.join(self._tree.folder, "")
         for path in self._tree.paths if not self._inside else ():
-            if is_code(path) and is_inside(own := self.in_package(path)):
+            if path.startswith(top) and is_code(path):
+                own = path.removeprefix(top)
                 sources[_ENDING.sub("", own.partition("/")[2] or own)].append(path)
         found = defaultdict(list)
         for script in self._scripts:
@@ -109,15 +111,11 @@ class Shipped:
                     break
         return dict(found)
 
-    def names(self, path: str) -> bool:
-        """Whether the package shows, without a look at its code, that it has this file's."""
-        return path in self.holders or path in self.counterparts
-
-    def candidates(self, tree: SourceTree) -> set[str]:
+    def candidates(self) -> set[str]:
         """Every file that may ship: those of the package that look like source, and their imports."""
-        own = [path for path in tree.paths if is_code(path) and is_inside(self._own(path))]
-        likely = [path for path in own if not likely_kind(path)]
-        return tree.loaded_by([*likely, *self.holders, *self.counterparts])
+        likely = filter(self.looks_like_source, self._tree.paths)
+        return self._tree.loaded_by([*likely, *self.holders, *self.counterparts])
 
-    def _own(self, path: str) -> str:
-        return self.in_package(path).removeprefix(self._inside)
+    def looks_like_source(self, path: str) -> bool:
+        is_ours = not self._tree.folder or path.startswith(f"{self._tree.folder}/")
+        return is_ours and is_code(path) and not likely_kind(path)

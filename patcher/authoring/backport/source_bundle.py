@@ -66,4 +66,6 @@ class SourceBundle(Bundle):
         return [path for path, text in texts if any(needle in text for needle in needles)]
 
     def importers(self, path: str) -> list[str]:
-        return [other for other in self._searched if path in self.tree.imports(other)]
+        name = posixpath.basename(path).partition(".")[0]
+        likely = self._searched if name == "index" else self.holding([name.encode()])
+        return [other for other in likely if path in self.tree.imports(other)]

@@ -11,7 +11,6 @@ from patcher.authoring.backport.parts import CannotCarry, is_code, likely_kind
 from patcher.authoring.backport.settings import SettingsReader, package_of
 from patcher.authoring.backport.upstream import as_object
 from patcher.host.git import Repository
-from patcher.syntax.scope.links import resolved
 
 SPECIFIER = re.compile(rb"""(from|import|require)(\s*\(?\s*["'])([^"'\s]+)(?=["'])""")
 
@@ -29,6 +28,7 @@ class SourceTree:
         self._blobs = blobs
         self.paths = repository.blobs(tree)
         self.imports = cache(self._imports)
+        self._target = cache(self._target_from)
 
     def load(self, paths: Iterable[str]) -> None:
         """One call of git reads many files as fast as one."""
@@ -66,18 +66,21 @@ class SourceTree:
 
     def target(self, importer: str, specifier: str) -> str | None:
         """The file that a specifier names, if it is in the repository."""
-        bases = self._places(importer, specifier)
+        return self._target(posixpath.dirname(importer), specifier)
+
+    def _target_from(self, folder: str, specifier: str) -> str | None:
+        bases = self._places(folder, specifier)
         return next((p for base in bases for p in spellings(base) if p in self.paths), None)
 
-    def _places(self, importer: str, specifier: str) -> Iterator[str]:
+    def _places(self, folder: str, specifier: str) -> Iterator[str]:
         if specifier.startswith("."):
-            yield resolved(importer, f"{specifier}/") or specifier
+            yield posixpath.normpath(posixpath.join(folder, specifier))
             return
         package = package_of(specifier)
         if package in self._installed or specifier.startswith("node:"):
             return
         with suppress(CannotCarry):  # which is said if the file's own code is needed
-            settings = self.settings.of_folder(posixpath.dirname(importer))
+            settings = self.settings.of_folder(folder)
             yield from _expanded(settings.aliases, specifier)
             if settings.base_folder is not None:
                 yield posixpath.join(settings.base_folder, specifier)
@@ -86,9 +89,9 @@ class SourceTree:
             plain = {key: [place] for key, place in mapped.items() if isinstance(place, str)}
             for place in _expanded(plain, specifier):
                 yield posixpath.normpath(posixpath.join(self.folder, place))
-        elif (folder := self.workspaces.get(package)) is not None:
+        elif (home := self.workspaces.get(package)) is not None:
             inner = specifier.removeprefix(package)
-            yield from (f"{folder}/src{inner}", f"{folder}{inner}")
+            yield from (f"{home}/src{inner}", f"{home}{inner}")
 
     def _imports(self, path: str) -> list[str]:
         """The files that it may load. That takes no parsing, and errs to more."""
@@ -96,9 +99,9 @@ class SourceTree:
         targets = (self.target(path, each.decode(errors="replace")) for _, _, each in found)
         return list(dict.fromkeys(filter(None, targets)))
 
-    def loaded_by(self, starts: Iterable[str]) -> set[str]:
-        """These files, and all that they may load."""
-        found: set[str] = set()
+    def loaded_by(self, starts: Iterable[str], known: Iterable[str] = ()) -> set[str]:
+        """These files, and all that they may load. What `known` files load is known too."""
+        found = {path for path in known if path in self.paths}
         fresh = {path for path in starts if path in self.paths}
         while fresh:
             found |= fresh

@@ -65,6 +65,8 @@ class AddedCode:
 
     def place_unused(self, keys: Iterable[str]) -> None:
         for key in (key for key in keys if not self._homes[key]):
+            if self._bases.table(key).unbuilt and is_timeless(self._mine(key)):
+                continue  # a build would leave it out too
             file = self._bases.table(key).file
             anchors = [a for path, a in self._anchors(key).items() if is_same_file(path, file)]
             if not (anchors := anchors or list(self._anchors(key).values())[:1]):
