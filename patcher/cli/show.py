@@ -73,6 +73,9 @@ def _print(showing: "Showing", place: Workplace) -> None:
         _print_heading(shown)
         first_line = 1 if shown.minified else shown.first_line
         print_code(shown.code, shown.file, first_line, shown.marked_line)
+        if shown.marked_line:  # below, since the code may fill many screens
+            line = shown.code.split("\n")[shown.marked_line - 1].strip()
+            say(f"\nThe place is in line {first_line + shown.marked_line - 1}: {line[:120]}")
         if shown.copies:
             say("\nIts other copy:" if len(shown.copies) == 1 else "\nIts other copies:")
             print_places([f"{each}{' (minified)' * each.minified}" for each in shown.copies])
@@ -97,9 +100,6 @@ def _print_heading(shown: "Shown") -> None:
         notes.append(f"It is minified, and is laid out here{names}.")
     if shown.patches:
         notes.append(f"It is patched by {', '.join(shown.patches)}.")
-    if shown.marked_line:
-        line = shown.code.split("\n")[shown.marked_line - 1].strip()
-        notes.append(f"The place is in its line {shown.marked_line}: {line[:120]}")
     for note in notes:
         say((note, "dim"))
     say()

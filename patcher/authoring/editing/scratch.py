@@ -26,6 +26,8 @@ _OUR_LINE = re.compile(rb"\s*// patcher: (?:\[(\d+)\])?")
 _MARKER = re.compile(rb"(?:<{7}|\|{7}|>{7})(?: .*)?\s*|={7}\s*")
 _QUOTED_NAME = re.compile(r"`([\w$]+)`")
 _USUAL_EDITORS = ("editor", "nano", "vi")
+_TAKE_A_LINE = (*_USUAL_EDITORS, "vim", "nvim", "emacs", "micro")  # as `+12`
+_PLACE_NOTE = "The place that you gave is in line {} of this file."
 _T = TypeVar("_T")
 
 
@@ -72,7 +74,7 @@ class Scratch:
             notes = b"".join(map(_ours, section.notes))
             if section.marked_line:
                 line = b"".join([*parts, heading, notes]).count(b"\n") + 1 + section.marked_line
-                notes += _ours(f"The place that you gave is in line {line} of this file.")
+                notes += _ours(_PLACE_NOTE.format(line))
             parts.append(heading + notes + text + b"\n" * (text[-1:] not in b"\n"))
         return b"".join(parts)
 
@@ -106,9 +108,10 @@ class Scratch:
         self, file: Path, editor: Editor, attempt: Callable[[Files], _T]
     ) -> _T | None:
         assert editor.command
+        line = _first_line_to_see(file.read_bytes())
         while True:
             editor.clears_terminal()
-            if status := run_editor(editor.command, file, editor.keeps_stdout_clean):
+            if status := run_editor(_at_line(editor.command, line), file, editor.keeps_stdout_clean):
                 message = f"The editor, {editor.command}, ended with status {status}."
                 is_conflict = any(section.conflict for section in self._sections)
                 raise PatcherError(
@@ -124,6 +127,7 @@ class Scratch:
             except PatcherError as error:
                 if not editor.asks_again(error):
                     raise
+                line = error.line if isinstance(error, _ErrorAt) else None
 
     def _attempt(self, file: Path, text: bytes, attempt: Callable[[Files], _T]) -> _T | None:
         saved = [each for each in self._split(text) if _is_changed(each)]
@@ -136,13 +140,12 @@ class Scratch:
                 splices[each.section.path] += each.section.splices(each.text)
             except BadSection as error:
                 is_marker = isinstance(error, _MarkerLeft)
-                raise PatcherError(
-                    _at(file, text, each.line(error.line), str(error)),
-                    "Keep what should stay, and delete the markers."
+                fault = (
+                    PatcherError(str(error), "Keep what should stay, with no markers.", Exit.DRIFTED)
                     if is_marker
-                    else "Correct it.",
-                    Exit.DRIFTED if is_marker else Exit.USAGE,
-                ) from None
+                    else PatcherError(str(error), "Correct it.")
+                )
+                raise _ErrorAt(fault, file, text, each.line(error.line)) from None
         contents = {each.section.path: each.section.content for each in saved}
         for path, own in splices.items():
             if any(one.overlaps(other) for one, other in pairwise(sorted(own))):
@@ -150,9 +153,9 @@ class Scratch:
         try:
             return attempt({path: spliced(contents[path], splices[path]) for path in splices})
         except PatcherError as error:
-            line = _likely_line(error.message, saved)
-            message = _at(file, text, line, error.message) if line else error.message
-            raise PatcherError(message, error.hint, error.code) from None
+            if line := _likely_line(error.message, saved):
+                raise _ErrorAt(error, file, text, line) from None
+            raise
 
     def _split(self, text: bytes) -> list[_Saved]:
         if text.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
@@ -177,6 +180,14 @@ class Scratch:
             _Saved(section, b"".join(line for _, line in found[at]), [n for n, _ in found[at]])
             for at, section in enumerate(self._sections)
         ]
+
+
+class _ErrorAt(PatcherError):
+    def __init__(self, error: PatcherError, file: Path, text: bytes, line: int) -> None:
+        quoted = b"".join(lines_of(text)[line - 1 : line]).strip().decode(errors="replace")
+        problem = f"{file.name}, line {line}: {error.message.rstrip('.')}."
+        super().__init__(f"{problem}\n  {line} | {quoted[:200]}", error.hint, error.code)
+        self.line = line
 
 
 class _MarkerLeft(BadSection):
@@ -219,9 +230,17 @@ def _likely_line(message: str, saved: Sequence[_Saved]) -> int | None:
     return None
 
 
-def _at(file: Path, text: bytes, line: int, problem: str) -> str:
-    quoted = b"".join(lines_of(text)[line - 1 : line]).strip().decode(errors="replace")
-    return f"{file.name}, line {line}: {problem.rstrip('.')}.\n  {line} | {quoted[:200]}"
+def _first_line_to_see(text: bytes) -> int | None:
+    if found := re.search(rb"^<{7} ", text, re.MULTILINE):
+        return text.count(b"\n", 0, found.start()) + 1
+    found = re.search(_PLACE_NOTE.format(r"(\d+)").encode(), text)
+    return int(found[1]) if found else None
+
+
+def _at_line(command: str, line: int | None) -> str:
+    """Any other command may be a script that takes only the file."""
+    is_known = os.path.basename(command) in _TAKE_A_LINE
+    return f"{command} +{line}" if line and is_known else command
 
 
 def _with_way_back(
