@@ -4,6 +4,7 @@ import json
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from difflib import SequenceMatcher
+from functools import cached_property
 from operator import attrgetter
 
 from patcher.authoring.deriving.draft import lasting_text
@@ -53,7 +54,7 @@ class Section:
     marked_line: int | None = None  # of `text`, where the place that was given is
     conflict: bytes | None = None  # to open in place of `text`
 
-    @property
+    @cached_property
     def text(self) -> bytes:
         return self.content[self.start : self.end]
 
@@ -101,7 +102,7 @@ class Definition(Section):
         span = copy.start, copy.extent.end
         return cls(module.path, module.code, *span, title, copy=copy, bundle=bundle)
 
-    @property
+    @cached_property
     def text(self) -> bytes:
         return lasting_text(self.copy) + b"\n"
 
@@ -159,13 +160,14 @@ class Definition(Section):
     def _split(self, code: bytes) -> tuple[bytes, bytes, bytes]:
         """What was added above it, the statement that is still itself, and what was added below."""
         statements = [node for node in parse(code).parts if node.kind != "empty_statement"]
-        shown = self._read(self.text)
-        if shown.name_node:
-            statements = [n for n in statements if self._name_in(n) == shown.spelled_name]
+        if len(statements) > 1 and self.copy.name_node:
+            statements = [n for n in statements if self._name_in(n) == self._shown.spelled_name]
+        if not statements and self.copy.name_node:
+            raise Drift(f"{self.copy.title} is gone from it. To delete that, leave nothing else")
         if not statements:
-            return code, b"", b""
+            return b"", b"", b""
         words = self.text.split()
-        node = max(statements, key=lambda n: SequenceMatcher(None, words, n.text.split()).ratio())
+        node = max(statements, key=lambda n: SequenceMatcher(None, words, n.text.split()).quick_ratio())
         earlier = [each.end for each in parse(code).parts if each.end <= node.start]
         start = max(earlier, default=0)  # the comments above it are its own
         return code[:start].strip(), code[start : node.end].strip(), code[node.end :].strip()
@@ -176,13 +178,17 @@ class Definition(Section):
         except Unreadable:
             return None
 
+    @cached_property
+    def _shown(self) -> Copy:
+        return self._read(self.text)
+
     def _read(self, text: bytes) -> Copy:
         copy = self.copy
         return copy_of_text(text.strip(), copy.around, copy.is_member, copy.is_minified)
 
     def _merged(self, text: bytes) -> Sequence[Splice]:
         """The change from what was shown to what was saved, in the file's own bytes."""
-        shown, saved = self._read(self.text), self._read(text)
+        shown, saved = self._shown, self._read(text)
         if (shown.extent.kind == "export_statement") != (saved.extent.kind == "export_statement"):
             raise Drift("`export` cannot be changed here. Add an `export { ... }` below it")
         if shown.spelled_name != saved.spelled_name:
