@@ -233,6 +233,7 @@ class PatchTable(EditionTable, frozen=True, kw_only=True):
     files: Annotated[tuple[_Text, ...], msgspec.Meta(min_length=1)] | None = None
     imported: ImportedTable | None = None
     skip: _Texts | None = None
+    disabled: bool = False  # by `patcher disable --project`, so that it travels with the repository
     earlier: tuple[EditionTable, ...] = ()  # for the releases that it fitted before a rebase
     fixed_in: _Text | None = None
     fixed_upstream: tuple[SelectorTable, ...] = ()

@@ -90,14 +90,20 @@ def test_a_function_aligns_with_its_minified_form(minified):
 
 
 def test_dead_code_keeps_the_variable_that_it_names():
-    source = (
-        'function transformRecord(first, second) { let low = emit("a", first); ADDED'
-        'let high = emit("b", low); [emit("c", high)].forEach((item) => {'
-        'switch (emit("d", item)) { case 1: { let unused = !high && low; } } }); }'
-    )
+    source = """function transformRecord(first, second) {
+        let low = emit("a", first); ADDED
+        let high = emit("b", first < low);
+        [`${!low} and ${emit("c", high)}`].forEach((item) => {
+            switch (emit("d", item)) {
+                case 1: { let unused = !high && low; }
+                default: emit("e", item);
+            }
+        });
+    }"""
     code = (
-        'function transformRecord(m,e){let p=emit("a",m),s=emit("b",p);[emit("c",s)]'
-        '.forEach(t=>{switch(emit("d",t)){case 1:{let i=!s&&p}}})}'
+        'function transformRecord(m,e){let p=emit("a",m),s=emit("b",m<p);'
+        '[`${!p} and ${emit("c",s)}`].forEach(t=>{'
+        'switch(emit("d",t)){case 1:{let i=!s&&p}default:emit("e",t)}})}'
     )
     base, mine = (source.replace("ADDED", text) for text in ("", "low = 7;"))
     merged = merge(Change(copy_of(base), copy_of(mine)), copy_of(code, True), str, True)
