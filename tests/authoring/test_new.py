@@ -145,7 +145,7 @@ def test_an_update_from_a_copy_elsewhere_has_each_edit_once(tmp_path, has_first)
 
 
 def test_a_repair_of_a_broken_bundle(made):
-    root, result = made(PLAIN.replace(".5 });", ".5 };"), PLAIN)
+    root, result = made(PLAIN.replace(".5 });", ".5 };"), PLAIN, "--skip", "b.js")
     assert "edited as text" in result["warnings"][0]
     (root / "a.js").write_text(PLAIN.replace(".5 });", ".5 };"))
     report("--apply", "--root", root, "--patches", result["path"])

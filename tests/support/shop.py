@@ -30,7 +30,8 @@ MINIFIED = (
     "if(t.includesShipping&&(n+=e.shippingCost),n>t.creditLimit)"
     'throw new Error("over the credit limit");return u(n+n*c/100)}'
     'function l(e){return e.customerName.toUpperCase()+" (draft)"}'
-    "var p={retries:3,backoffInMilliseconds:9,name:'shop'},m=e=>(e.isStale&&e.close(),e.wasSwept=!0,e.lastSweep);"
+    "var p={retries:3,backoffInMilliseconds:9,name:'shop'},"
+    "m=e=>(e.isStale&&e.close(),e.wasSwept=!0,e.lastSweep);"
     "export{l as labelOfOrder,a as totalOfOrder,m as sweep,s as sign,p as settings};\n"
 )
 FILES = {"order.js": READABLE, "money.js": MONEY, "order.min.js": MINIFIED}

@@ -111,7 +111,9 @@ class Scratch:
         line = _first_line_to_see(file.read_bytes())
         while True:
             editor.clears_terminal()
-            if status := run_editor(_at_line(editor.command, line), file, editor.keeps_stdout_clean):
+            if status := run_editor(
+                _at_line(editor.command, line), file, editor.keeps_stdout_clean
+            ):
                 message = f"The editor, {editor.command}, ended with status {status}."
                 is_conflict = any(section.conflict for section in self._sections)
                 raise PatcherError(
@@ -141,7 +143,9 @@ class Scratch:
             except BadSection as error:
                 is_marker = isinstance(error, _MarkerLeft)
                 fault = (
-                    PatcherError(str(error), "Keep what should stay, with no markers.", Exit.DRIFTED)
+                    PatcherError(
+                        str(error), "Keep what should stay, with no markers.", Exit.DRIFTED
+                    )
                     if is_marker
                     else PatcherError(str(error), "Correct it.")
                 )

@@ -167,7 +167,9 @@ class Definition(Section):
         if not statements:
             return b"", b"", b""
         words = self.text.split()
-        node = max(statements, key=lambda n: SequenceMatcher(None, words, n.text.split()).quick_ratio())
+        node = max(
+            statements, key=lambda n: SequenceMatcher(None, words, n.text.split()).quick_ratio()
+        )
         earlier = [each.end for each in parse(code).parts if each.end <= node.start]
         start = max(earlier, default=0)  # the comments above it are its own
         return code[:start].strip(), code[start : node.end].strip(), code[node.end :].strip()

@@ -10,7 +10,6 @@ from msgspec.structs import replace
 
 from patcher.apply.workspace import Workspace
 from patcher.authoring.deriving.draft import Inexpressible
-from patcher.authoring.rebasing.sides import GONE
 from patcher.authoring.deriving.files import Files
 from patcher.authoring.editing.patched_code import (
     PatchedCode,
@@ -25,6 +24,7 @@ from patcher.authoring.editing.scratch import Editor, Scratch
 from patcher.authoring.editing.updating import check_not_in_place
 from patcher.authoring.rebasing.conflicts import Chooser, ConflictFinder
 from patcher.authoring.rebasing.patterns import as_changes
+from patcher.authoring.rebasing.sides import GONE
 from patcher.authoring.rebasing.troubles import Trouble, sorted_out
 from patcher.bundle.copy import Copy
 from patcher.bundle.scripts import Bundle
@@ -190,7 +190,9 @@ class Rebaser:
             edition, notes = code.derived(edited)
         except Inexpressible as error:
             hint = f"{install.version} has no such name. Write what it has in its place."
-            raise PatcherError(error.message, hint if GONE in error.message else error.hint) from None
+            raise PatcherError(
+                error.message, hint if GONE in error.message else error.hint
+            ) from None
         if is_empty(edition):
             raise PatcherError(
                 f"Nothing is left of {reviser.id} on {install.version}, so it is left as it was.",
