@@ -139,6 +139,10 @@ class Bundle:
         paths = {path for needle in needles for path in self._holders[needle]}
         return sorted(path for path in paths if is_selected(path, globs))
 
+    def has_any(self, path: str, words: Iterable[bytes]) -> bool:
+        code = self.read(path)
+        return any(word in code for word in words)
+
     def links(self, path: str) -> Links:
         if path not in self._links:
             self._links[path] = Links(module := Module(path, self.read(path), holds_modules))

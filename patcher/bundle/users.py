@@ -68,11 +68,12 @@ def _places_to_look(bundle: Bundle, one: Copy) -> Iterator[tuple[str, set[bytes]
     names = {alias.encode() for alias in aliases if len(alias) >= _RARE_NAME}
     needles = [one.name.encode()] if len(one.name) >= _RARE_NAME and not aliases else [file, *names]
     for other in (other for other in bundle.holding(needles) if other != path):
-        code = bundle.read(other)
         if not aliases:
-            yield from [(other, {word})] * (word in code)
-        elif any(alias.encode() in code or alias == "default" for alias in aliases):
-            links = bundle.links(other)
+            yield from [(other, {word})] * bundle.has_any(other, [word])
+        elif bundle.has_any(other, (a.encode() for a in aliases - {"default"})) or (
+            "default" in aliases and path in bundle.imported_by(other)
+        ):
+            code, links = bundle.read(other), bundle.links(other)
             imported = links.imported_from({s for s in links.specifiers if s.startswith(".")})
             locals_ = {
                 local.encode()

@@ -111,6 +111,9 @@ def _by_name(one: Copy, other: Copy, score: float, is_later: bool) -> tuple[Find
 
 
 def _by_contents(one: Copy, other: Copy, score: float, is_later: bool) -> tuple[Finding, str]:
+    sources = {source_key(copy.source) for copy in (one, other) if copy.source}
+    if len(sources) == 2 and score < 1 and not is_later:
+        return Finding.OTHER, f"and from {other.source}"
     if score < ALIKE_WITHOUT_NAME:
         return (
             Finding.UNSURE if score >= _ALIKE_WITH_NAME else Finding.OTHER,

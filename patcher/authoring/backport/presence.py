@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 from contextlib import suppress
-from functools import cache
+from functools import cache, cached_property
 from itertools import islice, pairwise
 
 from patcher.authoring.backport.shipped import Shipped
@@ -18,6 +18,7 @@ from patcher.bundlers.commonjs import is_bookkeeping
 from patcher.bundlers.numbered_names import stem
 from patcher.engine.locate.copies import CopyFinder, Paths, used_by
 from patcher.engine.locate.misses import Drift
+from patcher.engine.place.exports import exports_all
 from patcher.merge.identity import holds_little, likeness_of
 from patcher.syntax.parse.module import Module, Unreadable
 
@@ -26,6 +27,7 @@ from patcher.syntax.parse.module import Module, Unreadable
 _MOST_TO_ASK = 150
 _UNITS_TO_TRY = 6  # of a file, the longest, to tell whether a build has it
 _WITNESSES = 6  # users through which a definition that holds little is sought
+_EXPORTED = re.compile(rb"(?m)^export (?:async )?(?:function|class|const|let|var) (\w+)")
 
 
 class Presence:
@@ -44,6 +46,14 @@ class Presence:
         module = source.module(path)
         nodes = parts_in(module, pairwise(module.cuts)).units
         return [copy_at(source, module, node) for node in nodes if not is_bookkeeping(node)]
+
+    def _is_minified(self, script: str) -> bool:
+        """A readable build has long lines too, of data and of minified dependencies."""
+        return script not in self._shipped.labelled and self._bundle.is_packed(script)
+
+    @cached_property
+    def has_minified(self) -> bool:
+        return any(map(self._is_minified, self._paths([b""])))
 
     def uses(self, unit: Copy) -> list[Use]:
         if unit.key not in self._uses:
@@ -78,7 +88,14 @@ class Presence:
     def _like(self, unit: Copy, label: str | None) -> list[Copy]:
         sought = _detached(unit)
         sought.source = label
-        found = CopyFinder(self._bundle, self._paths).reachable_copies(sought)
+        search = Search(self._bundle, sought)
+
+        def paths(needles: list[bytes]) -> list[str]:
+            """Only a minifier takes a definition's name away."""
+            held = self._paths(needles)
+            return [p for p in held if not unit.name or self._is_minified(p) or search.named(p)]
+
+        found = CopyFinder(self._bundle, paths).reachable_copies(sought)
         return [copy for copy in found if not self._is_anothers(unit, copy)]
 
     def _same_in_own_scripts(self, unit: Copy, found: list[Copy]) -> list[Copy]:
@@ -98,7 +115,7 @@ class Presence:
     def _by_users(self, unit: Copy) -> list[Copy]:
         """For one that a minifier has renamed, and that its own code cannot tell."""
         found: dict[object, Copy] = {}
-        uses = list(islice(uses_of(self._old, unit), _WITNESSES)) if not unit.is_member else []
+        uses = list(islice(uses_of(self._old, unit), _WITNESSES)) if self.has_minified else []
         self.prepare(use.user for use in uses)
         for use in uses:
             for twin in self._by_contents(use.user):
@@ -166,7 +183,8 @@ class Presence:
         if path in self._shipped.holders or path not in self._old.tree.paths:
             return path in self._shipped.holders
         try:
-            units = sorted(self.units_in(self._old, path), key=lambda unit: -len(unit.node.text))
+            units = self.units_in(self._old, path)
+            units = sorted(units, key=lambda unit: (not unit.name, -len(unit.node.text)))
             if not units:
                 return path in self._shipped.counterparts
             self.prepare(units[:_UNITS_TO_TRY])
@@ -175,24 +193,21 @@ class Presence:
             return path in self._shipped.counterparts
 
     def has_own_code(self, path: str) -> bool:
-        """For a file that is likely a test: whether the package defines what only that file does."""
-        names = re.findall(
-            rb"(?m)^export [a-z ]*?\b(\w+)\s*[(=<:{]", self._old.tree.read(path) or b""
-        )
-        return bool(names and self._bundle.holding(names)) and self.is_built(path)
+        """For a file that nothing imports: whether it is the source of an entry of the package."""
+        names = _EXPORTED.findall(self._old.tree.read(path) or b"")
+        scripts = self._paths([max(names, key=len)]) if names else ()
+        exported = [name.decode() for name in names]
+        return any(exports_all(self._bundle, p, exported) for p in scripts) and self.is_built(path)
 
     def is_loaded(self, path: str) -> bool:
         """Whether the package has its code, or that of a file which imports it."""
-        seen, pending = {path}, [path]
+        seen, pending = [path], [path]
         while pending:
             if any(map(self._shipped.holders.__contains__, pending)) or len(seen) > _MOST_TO_ASK:
                 return True
-            if any(map(self.is_built, pending)):
-                return True
-            importers = {other for each in pending for other in self._old.importers(each)}
-            pending = sorted(importers - seen)
-            seen |= importers
-        return False
+            pending = sorted({other for p in pending for other in self._old.importers(p)} - {*seen})
+            seen += pending
+        return any(map(self.is_built, seen))
 
 
 def _detached(unit: Copy) -> Copy:

@@ -72,10 +72,16 @@ class Shipped:
         """For each source file, the scripts whose labels or source map name it."""
         found = defaultdict(set)
         for script in self._scripts:
-            labels = labelled_sources(self._bundle.read(script)) | self._mapped(script)
+            labels = self.labelled.get(script, set()) | self._mapped(script)
             for source in filter(None, map(self.source_of, labels)):
                 found[source].add(script)
         return dict(found)
+
+    @cached_property
+    def labelled(self) -> dict[str, set[str]]:
+        """The scripts with labels for the project's files, which a minifier would have dropped."""
+        labels = ((script, labelled_sources(self._bundle.read(script))) for script in self._scripts)
+        return {script: found for script, found in labels if any(map(self.source_of, found))}
 
     def _mapped(self, script: str) -> set[str]:
         listed = _MAPPED.search(self._store.base_if_there(f"{script}.map") or b"")
@@ -91,7 +97,7 @@ class Shipped:
 
     @cached_property
     def counterparts(self) -> dict[str, list[str]]:
-        """For each source file, the scripts at its place: `dist/esm/net/pool.js` for `src/net/pool.ts`."""
+        """The scripts at each source file's place: `dist/esm/a/b.js` for `src/a/b.ts`."""
         sources = defaultdict(list)
         top = posixpath.join(self._tree.folder, "")
         for path in self._tree.paths if not self._inside else ():
@@ -105,7 +111,7 @@ class Shipped:
             for rivals in (sources[tail] for tail in tails if tail in sources):
                 # A repository can hold its own build, and a test can be named like its subject.
                 same = [p for p in rivals if self.in_package(p) == script]
-                likely = same or [p for p in rivals if not likely_kind(p)]
+                likely = same or [p for p in rivals if likely_kind(p) == likely_kind(script)]
                 if likely:
                     found[min(likely, key=lambda p: ("src/" not in p, p))].append(script)
                     break

@@ -15,9 +15,9 @@ from patcher.authoring.backport.presence import Presence
 from patcher.authoring.backport.shipped import Shipped
 from patcher.authoring.backport.source_bundle import SourceBundle
 from patcher.authoring.backport.source_draft import SourceDraft
+from patcher.authoring.backport.sources import SourceTree
 from patcher.authoring.deriving.files import add_text_change
 from patcher.bundle.listing import SCRIPTS
-from patcher.host.install import is_inside
 
 _BUILD_SETTINGS = re.compile(
     r"(^|/)([\w.-]*\.config\.[cm]?[jt]s|gulpfile\.\w+|build[\w-]*\.[cm]?[jt]s)$"
@@ -37,13 +37,20 @@ def why_it_does_not_ship(
 
 
 def _other_package(path: str, old: SourceBundle) -> str | None:
-    tree = old.tree
-    if is_inside(posixpath.relpath(f"/{path}", f"/{tree.folder}")):
+    """For a file of a sibling that the package neither bundles nor depends on."""
+    name = _sibling_of(path, old.tree)
+    if name is None or name in old.tree.installed:
         return None
-    holders = [folder for folder in tree.workspaces.values() if path.startswith(f"{folder}/")]
-    folder = max(holders, key=len, default=None)
-    is_used = folder and any(other.startswith(f"{folder}/") for other in old.searched)
-    return "another package" if folder and not is_used else None
+    is_bundled = any(other.startswith(f"{old.tree.workspaces[name]}/") for other in old.searched)
+    return None if is_bundled else "another package"
+
+
+def _sibling_of(path: str, tree: SourceTree) -> str | None:
+    """The name of the package that a file lies in, unless that is ours."""
+    if not tree.folder or path.startswith(f"{tree.folder}/"):
+        return None
+    around = {n: folder for n, folder in tree.workspaces.items() if path.startswith(f"{folder}/")}
+    return max(around, key=lambda name: len(around[name]), default=None)
 
 
 def sort_files(paths: Sequence[str], draft: SourceDraft, parts: Parts) -> list[str]:
@@ -79,6 +86,8 @@ def _is_source(path: str, draft: SourceDraft, parts: Parts) -> bool:
     if not is_imported and (kind := why_it_does_not_ship(path, old, shipped, draft.presence)):
         parts.pass_over(path, kind)
         return False
+    if (sibling := _sibling_of(path, old.tree)) in old.tree.installed and not is_imported:
+        raise CannotCarry(f"it is in the dependency {sibling}, which needs a backport of its own")
     if not is_code(path):
         raise CannotCarry("it is not JavaScript or TypeScript")
     if _BUILD_SETTINGS.search(path) and not is_imported and not draft.presence.is_loaded(path):

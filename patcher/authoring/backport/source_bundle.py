@@ -61,9 +61,16 @@ class SourceBundle(Bundle):
         found = self.tree.target(importer, specifier)
         return found if found and is_code(found) else None
 
+    def imported_by(self, path: str) -> set[str]:
+        return set(filter(is_code, self.tree.imports(path)))
+
     def holding(self, needles: Collection[bytes], globs: Iterable[str] | None = None) -> list[str]:
-        texts = ((path, self.tree.read(path) or b"") for path in self._searched)
-        return [path for path, text in texts if any(needle in text for needle in needles)]
+        return [path for path in self._searched if self.has_any(path, needles)]
+
+    def has_any(self, path: str, words: Iterable[bytes]) -> bool:
+        """With its types still in, since to strip them takes far longer."""
+        text = self.tree.read(path) or b""
+        return any(word in text for word in words)
 
     def importers(self, path: str) -> list[str]:
         name = posixpath.basename(path).partition(".")[0]

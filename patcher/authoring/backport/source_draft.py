@@ -68,9 +68,7 @@ class SourceDraft(Draft):
     def _users_of(self, old: Copy, is_changed: bool) -> dict[str, str]:
         """A build can fold a small definition into each user, or drop its call. The rest it names."""
         needs_all = is_changed and can_be_folded(old)
-        if not (
-            needs_all or holds_little(old) or any(map(self.built.is_packed, self.built.scripts))
-        ):
+        if not (needs_all or holds_little(old) or self.presence.has_minified):
             return {}
         uses = self.presence.uses(old)
         self.presence.prepare(use.user for use in uses)

@@ -58,7 +58,7 @@ class SourceTree:
         return {str(self.manifest(folder).get("name")): folder for folder in folders}
 
     @cached_property
-    def _installed(self) -> set[str]:
+    def installed(self) -> set[str]:
         """The packages that are loaded from `node_modules`, even if this repository has them."""
         manifest = self.manifest(self.folder)
         keys = ("dependencies", "peerDependencies", "optionalDependencies")
@@ -77,7 +77,7 @@ class SourceTree:
             yield posixpath.normpath(posixpath.join(folder, specifier))
             return
         package = package_of(specifier)
-        if package in self._installed or specifier.startswith("node:"):
+        if package in self.installed or specifier.startswith("node:"):
             return
         with suppress(CannotCarry):  # which is said if the file's own code is needed
             settings = self.settings.of_folder(folder)
