@@ -1,3 +1,3 @@
 """Hotfixes for bundled JavaScript that survive updates."""
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"

@@ -1,9 +1,8 @@
-"""The playbook, run by ansible-core on a local connection, and the Dockerfile's patch step."""
+"""The playbook, run by ansible-core on a local connection, and the Dockerfile's steps."""
 
 import json
 import os
 import re
-import shutil
 import subprocess
 import sys
 
@@ -12,7 +11,6 @@ import pytest
 from tests.support import served
 from tests.support.box import PATCHER
 from tests.support.cli import REPO, snapshot
-from tests.support.deployment import NPM
 
 pytestmark = pytest.mark.real
 
@@ -96,11 +94,24 @@ def test_drift_can_be_allowed(fleet):
     assert list(fleet.play("drift", "-e", "patcher_allow_drift=true")[0]) == ["one", "two"]
 
 
-def test_the_dockerfiles_patch_step(box):
-    recipe = (REPO / "contrib/Dockerfile").read_text()
-    [step] = re.findall(r"(?m)^RUN (.* --apply .*)", recipe)
-    assert step in (REPO / "docs/fleets.md").read_text()
-    shutil.copytree(REPO / "fixtures", box.path("/tmp/openclaw"))
-    box.root(f"{NPM} -g --install-links --prefix /usr/local /tmp/openclaw")
-    box.root(f"mkdir -p /opt/patcher/bin; ln -s {PATCHER} /opt/patcher/bin/; {step}")
-    box.root("grep -rqF '[cli-transcript]' /usr/local/lib/node_modules/openclaw/dist")
+def test_the_dockerfiles_patch_step_gives_a_folder_that_runs_without_python(tmp_path):
+    opt = tmp_path / "opt"
+    recipe = (REPO / "contrib/Dockerfile").read_text().replace("/opt/", f"{opt}/")
+    building, final = recipe.split("\nFROM ")[1:]
+    [installing] = re.findall(r'(?m)^RUN (npm install .*) "openclaw@', building)
+    [variable] = re.findall(r"(?m)^ENV (.*)", building)
+    [step] = re.findall(r"(?m)^RUN (.* --apply .*)", building)
+    [copied] = re.findall(r"(?m)^COPY --from=patched (\S+) \1$", final)
+    (opt / "patcher/bin").mkdir(parents=True)
+    (opt / "patcher/bin/patcher").symlink_to(PATCHER)
+
+    def sh(command):
+        return subprocess.check_output(f"{variable}; {command}", shell=True, cwd=tmp_path)
+
+    running = "env PATH=/nowhere $(command -v node) $PACKAGE/dist/index.js"
+    sh(f"{installing} --offline --install-links {REPO / 'fixtures'}")
+    before = sh(running)
+    sh(step)
+    sh(f"cp -a {copied} layer && rm -r opt && mkdir opt && mv layer {copied}")
+    assert sh(running) != before
+    sh("grep -rqF '[cli-transcript]' $PACKAGE/dist")

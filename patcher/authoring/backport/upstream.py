@@ -51,8 +51,7 @@ def find_release(repository: Repository, install: Install, given: str | None) ->
     tried = []
     for name in _candidates(install):
         found = _package_at(repository, name, install)
-        # A commit that the build recorded is right even if the version was raised after it.
-        if found and (_has_version(found, install) or not name.startswith("tags/")):
+        if found and _is_release(found, name, install):
             return found._replace(version=install.version)
         tried.append(f"{name} (where it is {found.version})" if found else name)
     raise _not_found(repository, install, tried)
@@ -64,10 +63,8 @@ def _named_release(repository: Repository, install: Install, given: str) -> Rele
         if dependency := _dependency_at(repository, given, install):
             return dependency
         raise _not_found(repository, install, [given])
-    # Some projects never commit the version. A tag such as `v1.0.0` can be a sibling's, though.
-    siblings = {f"tags/{prefix}{install.version}" for prefix in ("v", "") if found.folder}
-    marks = (repository.held(name) for name in _candidates(install) if name not in siblings)
-    if _has_version(found, install) or found.commit in marks:
+    marks = (name for name in _candidates(install) if repository.held(name) == found.commit)
+    if _has_version(found, install) or any(_is_release(found, name, install) for name in marks):
         return found._replace(version=install.version)
     raise PatcherError(
         f"At {given}, {install.name} is {found.version}, but {install.version} is installed.",
@@ -85,6 +82,15 @@ def _not_found(repository: Repository, install: Install, tried: Sequence[str]) -
 
 def _has_version(release: Release, install: Install) -> bool:
     return release.version == install.version or bool(_PLACEHOLDER.fullmatch(release.version))
+
+
+def _is_release(found: Release, candidate: str, install: Install) -> bool:
+    """Some projects never commit the version, so a tag or a commit that npm recorded is enough.
+
+    Not so a bare `v1.0.0` for a package in a folder, since that tag can be a sibling's.
+    """
+    is_bare = candidate in (f"tags/v{install.version}", f"tags/{install.version}")
+    return _has_version(found, install) or not (is_bare and found.folder)
 
 
 def _candidates(install: Install) -> Iterator[str]:
@@ -109,7 +115,7 @@ def releases_with(repository: Repository, install: Install, commits: Sequence[st
     def is_ours(tag: str) -> bool:
         """A sibling or a bundled dependency can have a release of the same number."""
         found = _package_at(repository, f"tags/{tag}", install) if tag in tags else None
-        return found is not None and _has_version(found, install)
+        return found is not None and _is_release(found, f"tags/{tag}", install)
 
     prefix = next((p for p in _tag_prefixes(install) if is_ours(p + install.version)), None)
     if prefix is None or any(is_reverted(repository, commit, "--all") for commit in commits):

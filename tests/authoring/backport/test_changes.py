@@ -258,7 +258,10 @@ def test_a_version_that_only_the_release_job_writes(up, install):
     up.git("tag", "v3.0.0", up.release)
     with open_repository(str(up.folder)) as repository:
         assert find_release(repository, install(version="2.0.0"), None).commit == placeholder
-        assert find_release(repository, install(version="3.0.0"), "v3.0.0").commit == up.release
+        for base in (None, "v3.0.0"):
+            assert find_release(repository, install(version="3.0.0"), base).commit == up.release
+        with pytest.raises(PatcherError, match=r"is 1\.0\.0, but 4\.0\.0 is installed"):
+            find_release(repository, install(version="4.0.0"), "v3.0.0")
         nightly = install(version="1.0.1-next", gitHead=up.release)
         assert find_release(repository, nightly, None).commit == up.release
 
