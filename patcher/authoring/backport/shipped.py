@@ -72,10 +72,16 @@ class Shipped:
         """For each source file, the scripts whose labels or source map name it."""
         found = defaultdict(set)
         for script in self._scripts:
-            labels = labelled_sources(self._bundle.read(script)) | self._mapped(script)
+            labels = self.labelled.get(script, set()) | self._mapped(script)
             for source in filter(None, map(self.source_of, labels)):
                 found[source].add(script)
         return dict(found)
+
+    @cached_property
+    def labelled(self) -> dict[str, set[str]]:
+        """The scripts with labels for the project's files, which a minifier would have dropped."""
+        labels = ((script, labelled_sources(self._bundle.read(script))) for script in self._scripts)
+        return {script: found for script, found in labels if any(map(self.source_of, found))}
 
     def _mapped(self, script: str) -> set[str]:
         listed = _MAPPED.search(self._store.base_if_there(f"{script}.map") or b"")
@@ -91,10 +97,12 @@ class Shipped:
 
     @cached_property
     def counterparts(self) -> dict[str, list[str]]:
-        """For each source file, the scripts at its place: `dist/esm/net/pool.js` for `src/net/pool.ts`."""
+        """The scripts at each source file's place: `dist/esm/a/b.js` for `src/a/b.ts`."""
         sources = defaultdict(list)
+        top = posixpath.join(self._tree.folder, "")
         for path in self._tree.paths if not self._inside else ():
-            if is_code(path) and is_inside(own := self.in_package(path)):
+            if path.startswith(top) and is_code(path):
+                own = path.removeprefix(top)
                 sources[_ENDING.sub("", own.partition("/")[2] or own)].append(path)
         found = defaultdict(list)
         for script in self._scripts:
@@ -103,21 +111,17 @@ class Shipped:
             for rivals in (sources[tail] for tail in tails if tail in sources):
                 # A repository can hold its own build, and a test can be named like its subject.
                 same = [p for p in rivals if self.in_package(p) == script]
-                likely = same or [p for p in rivals if not likely_kind(p)]
+                likely = same or [p for p in rivals if likely_kind(p) == likely_kind(script)]
                 if likely:
                     found[min(likely, key=lambda p: ("src/" not in p, p))].append(script)
                     break
         return dict(found)
 
-    def names(self, path: str) -> bool:
-        """Whether the package shows, without a look at its code, that it has this file's."""
-        return path in self.holders or path in self.counterparts
-
-    def candidates(self, tree: SourceTree) -> set[str]:
+    def candidates(self) -> set[str]:
         """Every file that may ship: those of the package that look like source, and their imports."""
-        own = [path for path in tree.paths if is_code(path) and is_inside(self._own(path))]
-        likely = [path for path in own if not likely_kind(path)]
-        return tree.loaded_by([*likely, *self.holders, *self.counterparts])
+        likely = filter(self.looks_like_source, self._tree.paths)
+        return self._tree.loaded_by([*likely, *self.holders, *self.counterparts])
 
-    def _own(self, path: str) -> str:
-        return self.in_package(path).removeprefix(self._inside)
+    def looks_like_source(self, path: str) -> bool:
+        is_ours = not self._tree.folder or path.startswith(f"{self._tree.folder}/")
+        return is_ours and is_code(path) and not likely_kind(path)
