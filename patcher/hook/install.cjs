@@ -14,8 +14,10 @@ const ABSENT = "absent";
 const LEDGER = ".patcher/ledger.json";
 const RECEIPT = ".patcher-export.json";
 const BUILD_CACHES = $BUILD_CACHES;
-const GIT_DEPENDENCY = /$GIT_DEPENDENCY/;
 const EXPORT = "Run `patcher export --project .`, or ask whoever keeps this project's patches to.";
+
+// Whoever builds this project as a git dependency may do so with another manager.
+const isGitDependency = /$GIT_DEPENDENCY/.test(root.replaceAll("\\", "/"));
 
 const inProject = (...names) => path.join(root, ...names);
 const isFolder = (place) => fs.statSync(place, { throwIfNoEntry: false })?.isDirectory();
@@ -251,8 +253,7 @@ exports.run = () => {
     return [...changedSources(), ...installedCopies().map(settle).filter(Boolean)];
   });
   for (const problem of new Set(problems)) console.error(`patcher: ${problem}`);
-  // Whoever builds this project as a git dependency may do so with another manager.
-  if (!problems.length || GIT_DEPENDENCY.test(root.replaceAll("\\", "/"))) return;
+  if (!problems.length || isGitDependency) return;
   // npm runs no script when it has nothing to change. This gives its next command something.
   for (const place of record.manager === "npm" ? workspaces() : []) {
     fs.mkdirSync(path.join(place, "$FAILED_MARK"), { recursive: true });
@@ -260,11 +261,22 @@ exports.run = () => {
   process.exitCode = 1;
 };
 
+function stopPnpm(problems) {
+  const error = new Error([...new Set(problems)].map((each) => `patcher: ${each}`).join("\n"));
+  throw Object.assign(error, { stack: error.message });
+}
+
+// `pnpm deploy` runs no script and resolves nothing, but it calls this.
+function preResolution() {
+  const problems = changedSources();
+  if (problems.length && !isGitDependency) stopPnpm(problems);
+}
+
 // `pnpm add` runs no script afterwards, so it is stopped before it saves a version with no diff.
 function afterAllResolved(lockfile) {
   const ids = Object.keys(lockfile.snapshots ?? lockfile.packages ?? {});
   const wanted = {};
-  const problems = changedSources();
+  const problems = [];
   for (const id of ids) {
     const [, name, rest] = /^\/?(@?[^@]+)@([^(]+)/.exec(id) ?? [];
     if (!releasesOf(name)) continue;
@@ -287,14 +299,16 @@ function afterAllResolved(lockfile) {
   if (!problems.length) return lockfile;
   fs.mkdirSync(path.dirname(note), { recursive: true });
   fs.writeFileSync(note, JSON.stringify(wanted));
-  const error = new Error([...new Set(problems)].map((each) => `patcher: ${each}`).join("\n"));
-  throw Object.assign(error, { stack: error.message });
+  stopPnpm(problems);
 }
 
-exports.hooks = { afterAllResolved };
+exports.hooks = { preResolution, afterAllResolved };
 
 exports.addTo = (pnpmfile) => {
-  const theirs = pnpmfile.hooks?.afterAllResolved ?? ((lockfile) => lockfile);
-  const both = async (...values) => afterAllResolved(await theirs(...values));
-  pnpmfile.hooks = { ...pnpmfile.hooks, afterAllResolved: both };
+  const hooks = { ...pnpmfile.hooks };
+  for (const [name, ours] of Object.entries(exports.hooks)) {
+    const theirs = hooks[name] ?? ((value) => value);
+    hooks[name] = async (...values) => ours(await theirs(...values));
+  }
+  pnpmfile.hooks = hooks;
 };

@@ -5,11 +5,13 @@ import pytest
 from tests.support.diff_shapes import every_shape_arrives, publish_shapes
 from tests.support.managers import Site, serving_registry
 from tests.support.projects import (
+    GREET,
     dependents_need_no_patcher,
     hand_edit_reaches_the_team,
     needs_only_node,
     patches_or_fails,
     publish,
+    say_instead,
     small_site,
     stays_patched,
     vite_serves_an_edited_patch,
@@ -99,7 +101,7 @@ def registry():
         yield served
 
 
-@pytest.mark.parametrize("manager", ["npm-12", "yarn-1"])
+@pytest.mark.parametrize("manager", ["npm-12", "yarn-1", "yarn-4", "bun-1"])
 def test_three_packages_stay_patched(tmp_path, registry, manager):
     stays_patched(Site(tmp_path / "site", manager, registry))
 
@@ -155,3 +157,30 @@ def test_an_upgrade_that_drifts_fails_each_time(tmp_path, registry, manager, set
         site.sh(script, ok=False)
     if site.manifest()["scripts"]["postinstall"].startswith("node"):
         assert "patcher rebase alpha" in site.sh("patcher export --project .", ok=False)
+
+
+@pytest.mark.parametrize("manager", PNPM)
+def test_pnpm_deploys_no_stale_diff(tmp_path, registry, manager):
+    site = small_site(tmp_path, manager, registry, "export", has_workspace=True)
+    say_instead(site, "edited", names=["alpha"])
+    patches_or_fails(
+        site, "rm -rf ../out; pnpm --filter web deploy ../out", "../out", word="edited"
+    )
+
+
+@pytest.mark.parametrize("manager", ["pnpm-12", "yarn-4", "bun-1"])
+def test_a_manager_applies_its_diffs_without_scripts(tmp_path, registry, manager):
+    clone = small_site(tmp_path, manager, registry, "export").clone("teammate")
+    clone.run("install --mode=skip-build" if manager == "yarn-4" else "install --ignore-scripts")
+    assert clone.sh(GREET) == "fixed 1.0.0\n"
+
+
+def test_an_export_reaches_a_global_virtual_store_and_no_other_project(tmp_path, registry):
+    site, other = (Site(tmp_path / name, "pnpm-12", registry) for name in ("site", "other"))
+    for each in (site, other):
+        each.write("package.json", {"name": "site", "dependencies": {"alpha": "1.0.0"}})
+        each.write("pnpm-workspace.yaml", "enableGlobalVirtualStore: true\n")
+        each.run("install")
+    say_instead(site, "fixed", names=["alpha"])
+    site.sh("patcher export --project .; pnpm install; patcher status --project .")
+    assert (site.sh(GREET), other.sh(GREET)) == ("fixed 1.0.0\n", "plain 1.0.0\n")

@@ -6,7 +6,16 @@ import pytest
 
 from tests.support.cli import snapshot
 from tests.support.managers import Site, serving_registry
-from tests.support.projects import ASK, answers, lay_out, publish, stays_patched
+from tests.support.projects import (
+    ASK,
+    answers,
+    lay_out,
+    needs_only_node,
+    patches_or_fails,
+    publish,
+    small_site,
+    stays_patched,
+)
 
 pytestmark = pytest.mark.real
 
@@ -19,8 +28,24 @@ def registry():
 
 
 @pytest.mark.parametrize("manager", ["npm", "pnpm-12", "yarn-4", "bun-1"])
-def test_three_packages_stay_patched(tmp_path, registry, manager):
-    stays_patched(Site(tmp_path / "site", manager, registry))
+def test_a_team_needs_only_node(tmp_path, registry, manager):
+    needs_only_node(Site(tmp_path / "site", manager, registry))
+
+
+def test_the_hook_keeps_three_packages_patched(tmp_path, registry):
+    stays_patched(Site(tmp_path / "site", "npm", registry))
+
+
+def test_pnpm_adds_updates_and_deploys_nothing_unpatched(tmp_path, registry):
+    site = small_site(tmp_path, "pnpm-12", registry, "hook install", has_workspace=True)
+    patches_or_fails(site, "pnpm --filter web add alpha@1.1.0", "web", "1.1.0")
+    patches_or_fails(site, "pnpm --filter web update alpha --latest", "web", "2.0.0")
+    patches_or_fails(site, "pnpm --filter web deploy ../out", "../out", "2.0.0")
+
+
+def test_bun_patches_an_install_of_one_workspace(tmp_path, registry):
+    site = small_site(tmp_path, "bun-1", registry, "hook install", has_workspace=True)
+    patches_or_fails(site, "rm -rf node_modules web/node_modules; bun install --filter web", "web")
 
 
 def test_a_global_virtual_store_is_refused_and_the_way_out_works(tmp_path, registry):

@@ -64,6 +64,13 @@ class Registry:
         }
         self.served |= {path: packed, name: json.dumps(listing).encode()}
 
+    def serve_repository(self, folder):
+        """Its URL, for git's plain HTTP protocol."""
+        subprocess.run(["git", "update-server-info"], cwd=folder, check=True)
+        files = (path for path in (folder / ".git").rglob("*") if path.is_file())
+        self.served |= {f"git/site{p.relative_to(folder)}": p.read_bytes() for p in files}
+        return f"{self.url}/git/site.git"
+
 
 def _packed(files):
     packed = io.BytesIO()
@@ -80,7 +87,7 @@ def _packed(files):
 def serving_registry():
     class Handler(BaseHTTPRequestHandler):
         def do_GET(self):
-            body = registry.served.get(unquote(self.path[1:]))
+            body = registry.served.get(unquote(self.path[1:].partition("?")[0]))
             self.send_response(200 if body else 404)
             self.send_header("Content-Length", str(len(body or b"")))
             self.end_headers()

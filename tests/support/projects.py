@@ -257,7 +257,10 @@ def dependents_need_no_patcher(folder, manager, registry, setup):
     site.write(".gitignore", "node_modules\n.yarn\n")
     site.sh(f"patcher {setup} --project .; {site.command} install")
     site.sh("git init -q; git add -A; git -c user.name=a -c user.email=a@example.com commit -qm a")
-    source = f"git+file://{site.folder}#{site.sh('git rev-parse HEAD').strip()}"
+    source = f"git+file://{site.folder}"
+    if manager == "yarn-4":  # it takes only a URL with a host
+        source = f"git+{registry.serve_repository(site.folder)}"
+    source += f"#{site.sh('git rev-parse HEAD').strip()}"
 
     user = Site(folder / "user", manager, registry)
     places = user.environment["PATH"].split(os.pathsep)
