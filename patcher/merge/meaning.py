@@ -6,7 +6,7 @@ from itertools import takewhile
 from patcher.merge.conflicts import Clash
 from patcher.merge.correspondence import Correspondence
 from patcher.merge.edits import Rewrite, new_terms
-from patcher.merge.placing import Placement
+from patcher.merge.placing import WITH_HEAD, Placement
 from patcher.syntax.normal.printing import Printer
 from patcher.syntax.normal.terms import FUNCTION, LOOPS, Reach, Term, Variable, assigned_in, targets
 
@@ -54,6 +54,25 @@ def check_context(
             raise Clash("the code is in another function or loop there", [place.parent])
     if is_strict:
         _check_variables(rewrite, new, edit, across)
+    bases = {mine: base for base, mine in edit.variables.items()}
+    used = [bases.get(term.variable) for term in new if term.variable]
+    if rewrite.parent.kind in WITH_HEAD and rewrite.parent.kind != "declarator":
+        used += rewrite.parent.children[1 - rewrite.start].variables
+    for variable in dict.fromkeys(filter(None, used)):
+        _check_same_value(variable, across)
+
+
+def _check_same_value(ours: Variable, across: Correspondence) -> None:
+    """With another name and another value, `rows` and `openRows` only stand in the same places."""
+    theirs = across.variables.get(ours)
+    if theirs is None or ours.reach is not Reach.LOCAL:
+        return
+    names = across.ours.lasting_name(ours), across.theirs.lasting_name(theirs)
+    declarator = across.ours.parent[across.ours.mentions[ours][0]]
+    if all(names) and names[0] != names[1] and declarator.kind == "declarator":
+        other = across.theirs.parent[across.theirs.mentions[theirs][0]]
+        if not across.is_same(declarator, other):
+            raise Clash(f"its `{theirs.name}` has another value than `{ours.name}`", [other])
 
 
 def _check_variables(

@@ -30,8 +30,8 @@ _POSITIONAL = ("arguments", "parameters")
 _DECIDING = ("if", "switch", "catch", FUNCTION, *LOOPS)  # whether or when the code in them runs
 _CASE_LABELS = (*LITERALS, NAME, ".")  # in `switch (true)`, two tests may both hold
 # What makes no sense without its other part: `40` is the limit of `slice` and of nothing else.
-_WITH_HEAD = ("pair", "assign", "declarator", "default", "field", ".", "[]", *COMPARISONS)
-_WITH_HEAD += ("+", "-", "*", "/", "%")
+WITH_HEAD = ("pair", "assign", "declarator", "default", "field", ".", "[]", *COMPARISONS)
+WITH_HEAD += ("+", "-", "*", "/", "%")
 
 
 class Placement(NamedTuple):
@@ -283,7 +283,7 @@ class Places:
             is_same = heads[0].children or across.is_same(*heads)
             if not is_same or (heads[0].children and across.links.get(called[0]) is not called[1]):
                 raise Clash("upstream calls something else there", [other])
-        elif base.kind in _WITH_HEAD:
+        elif base.kind in WITH_HEAD:
             other_part = base.children[1 - rewrite.start]
             is_value = rewrite.start == 0 and base.kind in ("pair", "declarator", "field", "assign")
             if not is_value and other_part not in across.links:

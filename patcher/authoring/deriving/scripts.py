@@ -114,7 +114,9 @@ class ScriptEdit:
                 mine, aliases = self._with_old_names(one, other)
                 draft.change(one, other, self._texts(one, mine), aliases)
         for old in self._pairing.deleted:
-            if not is_bookkeeping(old.node) or self._keeps_layout:
+            # A build that was made anew has its own `init_x()` and `__name(x)` steps.
+            is_noise = self._renamed and is_bookkeeping(old.node) and b"export" not in old.node.text
+            if self._keeps_layout or not is_noise:
                 draft.change(old, None, (lasting_text(old), b""))
         for new in self._pairing.added:
             mine, aliases = self._with_old_names(None, new)

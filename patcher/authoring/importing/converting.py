@@ -74,13 +74,8 @@ def _proven(top: dict[str, Any], subject: Subject, trial: Trial, names: str) -> 
             ]
         files = tuple(replace(table, executable=table.path in programs) for table in edition.file)
         patch = PatchTable(**top, **asdict(replace(edition, file=files)))
-        patch = replace(patch, skip=tuple(trial.other_copies(patch)) or None)
-        patch = replace(patch, imported=imported_table(patch, after, after.get))
-        text, is_empty = as_toml(patch), not (patch.change or patch.link or patch.file)
-        fault = (
-            Fault([], "it would change nothing")
-            if is_empty
-            else trial.fault(from_toml(text, names))
+        patch, fault = _tried(
+            replace(patch, imported=imported_table(patch, after, after.get)), trial, names
         )
         if fault is None:
             break
@@ -102,8 +97,25 @@ def _proven(top: dict[str, Any], subject: Subject, trial: Trial, names: str) -> 
         )
     texts = len(patch.paths)
     return ImportedPatch(
-        subject.install, text, len([*patch.change, *patch.link, *patch.file]) - texts, texts, notes
+        subject.install,
+        as_toml(patch),
+        len([*patch.change, *patch.link, *patch.file]) - texts,
+        texts,
+        notes,
     )
+
+
+def _tried(patch: PatchTable, trial: Trial, names: str) -> tuple[PatchTable, Fault | None]:
+    """With the copies that the diff leaves alone in its `skip`."""
+    if not (patch.change or patch.link or patch.file):
+        return patch, Fault([], "it would change nothing")
+    skip = trial.compiled_copies()
+    while True:
+        patch = replace(patch, skip=tuple(sorted(skip)) or None)
+        fault = trial.fault(from_toml(as_toml(patch), names))
+        if fault is None or not fault.to_skip:
+            return patch, fault
+        skip += fault.to_skip
 
 
 def _sparing(others: set[str], ours: set[str]) -> str | None:

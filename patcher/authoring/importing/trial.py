@@ -3,7 +3,7 @@
 import re
 import shutil
 import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -14,7 +14,7 @@ from patcher.apply.workspace import open_workspace
 from patcher.authoring.importing.applying import Files, Sides
 from patcher.bundle.listing import SCRIPTS, glob_for
 from patcher.bundle.scripts import Bundle
-from patcher.engine.place.changes_fit import files_with_copies
+from patcher.engine.locate.copies import SKIP_ADVICE
 from patcher.engine.place.compiled_copies import compiled_copies
 from patcher.engine.plan import Plan
 from patcher.host.install import Install
@@ -31,6 +31,7 @@ _PRAGMA = re.compile(rb"\A#!.*|(?://|/\*)\s*(?:[@#][\w-]+|webpack\w+:)[^\n*]*")
 class Fault(NamedTuple):
     paths: list[str]  # empty when the cause names no file
     reason: str
+    to_skip: Sequence[str] = ()  # globs for the copies that the diff leaves alone
 
 
 @contextmanager
@@ -68,18 +69,27 @@ class Trial:
                 path.parent.mkdir(parents=True, exist_ok=True)
                 path.write_bytes(content)
 
-    def other_copies(self, patch: PatchTable) -> list[str]:
-        """The files that the patch would reach, or stop at, though the diff leaves them alone."""
+    def compiled_copies(self) -> list[str]:
+        """Globs for what is built from the diff's sources, and is left alone by it."""
         with open_workspace(self._install) as workspace:
-            bundle, own = workspace.bundle(), self._sides.after
-            found = {p for source in own for p in compiled_copies(bundle, workspace.store, source)}
-            found |= files_with_copies(patch, bundle)
-            return sorted({glob_for(path, bundle.scripts) for path in found - own.keys()})
+            bundle, store = workspace.bundle(), workspace.store
+            found = [p for each in self._sides.after for p in compiled_copies(bundle, store, each)]
+        return self._globs(found)
+
+    def _globs(self, paths: Iterable[str]) -> list[str]:
+        if not (others := set(paths) - self._sides.after.keys()):
+            return []
+        with self.bundle() as bundle:
+            return sorted({glob_for(path, bundle.scripts) for path in others})
 
     def fault(self, patch: PatchTable) -> Fault | None:
         """The patch must give what the diff gives, and never add its code a second time."""
         before, after = self._sides
         plan = self._plan(patch, self._node)
+        [outcome] = plan.outcomes
+        reached = [*SKIP_ADVICE.findall(outcome.reason or ""), *(s.file for s in outcome.sites)]
+        if copies := [glob for glob in self._globs(reached) if glob not in (patch.skip or ())]:
+            return Fault([], "it reaches files that the diff leaves alone", copies)
         if plan.problem:
             return self._drift(plan)
         result = before | _changes(plan)

@@ -18,7 +18,7 @@ from patcher.engine.compiling import listed
 from patcher.engine.link.imports import Importer, Link
 from patcher.engine.link.linker import Linker
 from patcher.engine.link.names import check_patched_file
-from patcher.engine.locate.copies import SKIP_ADVICE, Copies, CopyFinder, Paths
+from patcher.engine.locate.copies import Copies, CopyFinder, Paths
 from patcher.engine.locate.homes import HomeFinder, NotFound, Sought, SoughtUse, is_same_file
 from patcher.engine.locate.misses import Drift
 from patcher.engine.place.added_code import AddedCode
@@ -359,23 +359,3 @@ class ChangesFitter:
                 if more:
                     splices[path] += more
             self._fit.sites |= {Site(module.path, module.line(at)) for module, at in part.sites}
-
-
-def files_with_copies(patch: PatchTable, bundle: Bundle) -> set[str]:
-    """Every file that holds the code of its changes, or would make it drift for not taking them."""
-    found: set[str] = set()
-
-    def paths(needles: list[bytes]) -> list[str]:
-        return [path for path in bundle.holding(needles) if path not in found]
-
-    own = {table.file for table in patch.base.values()}
-    while True:
-        importer = Importer(bundle, {})
-        try:
-            fit = ChangesFitter(Bases(patch), bundle, importer, paths, is_own_release=True).result()
-        except Drift as error:
-            if not (named := set(SKIP_ADVICE.findall(str(error))) - found - own):
-                return found
-            found |= named
-        else:
-            return found | {site.file for site in fit.sites}

@@ -11,7 +11,6 @@ from tests.support.projects import library
 
 CODE = library("1.0.0")
 FIXED = CODE.replace("plain", "fixed")
-MAPPED = "//# sourceMappingURL=index.js.map"
 JSX = "export const View = () => (\n  <b>plain</b>\n);\n"
 
 
@@ -38,9 +37,8 @@ def write_diff(site, before, after):
         (CODE, CODE.replace("Notes", "Remarks")),
         (JSX, JSX.replace("plain", "fixed")),
         (CODE, FIXED.replace("function say", "/* @__NO_SIDE_EFFECTS__ */\nfunction say")),
-        (CODE + MAPPED, CODE + MAPPED + "\nexports.added = 2;\n"),
     ],
-    ids=["only a comment", "JSX", "a comment that a bundler obeys", "after the last line"],
+    ids=["only a comment", "JSX", "a comment that a bundler obeys"],
 )
 def test_where_the_tree_does_not_tell_the_bytes_are_the_diffs(site, before, after):
     package = install(site, {"index.js": before})
@@ -74,6 +72,51 @@ def test_other_versions_and_look_alikes_are_spared(site):
     scripts = (package / "index.js", package / "other.js", nested / "index.js")
     said = [node("-p", "require(process.argv[1]).greet()", each)[:5] for each in scripts]
     assert said == ["fixed", "plain", "plain"]
+
+
+def test_an_added_line_is_not_joined_to_the_last_one(site):
+    package = install(site, {"index.js": "exports.a = 1;\n//# sourceMappingURL=index.js.map"})
+    # As git writes it under --ignore-space-at-eol, which the package managers pass.
+    (site / "patches/alpha+1.0.0.patch").write_text(
+        "--- a/node_modules/alpha/index.js\n+++ b/node_modules/alpha/index.js\n@@ -1,2 +1,3 @@\n"
+        " exports.a = 1;\n //# sourceMappingURL=index.js.map\n+exports.b = 2;\n"
+    )
+    patcher("import")
+    patcher("--project", ".", "--apply")
+    assert node("-p", "require(process.argv[1]).b", package / "index.js") == "2"
+
+
+@pytest.mark.parametrize(
+    ("diff", "cause"),
+    [
+        ('--- "a/lib\\x.txt"\n+++ "b/lib\\x.txt"\n@@ -1 +1 @@\n-a\n+b\n', "stray backslash"),
+        ("--- a/x.txt\n+++ b/x.txt\n@@ -1,2 +1,2 @@\n-a\n+A\n b\n c\n-d\n+D\n", "past the end"),
+    ],
+    ids=["a name with a backslash", "lines past the count"],
+)
+def test_a_damaged_diff_is_refused(site, diff, cause):
+    package = install(site, {"x.txt": "a\nb\nc\nd\n"})
+    (site / "fix.patch").write_text(diff)
+    refusal = report("import", "fix.patch", "--root", package, "--patches", "patches", code=2)
+    assert cause in refusal["error"]["message"]
+
+
+def test_a_script_that_is_edited_as_text_is_named_with_the_cause(site):
+    install(site, {"view.js": JSX})
+    write_diff(site, {"view.js": JSX}, {"view.js": JSX.replace("plain", "fixed")})
+    [note] = report("import")["imported"][0]["notes"]
+    assert "view.js is edited as text" in note
+    assert "JSX" in note
+
+
+def test_a_repointed_import_is_never_lost(site):
+    code = 'const { pad } = require("./left.js");\nexports.label = (text) => pad(text);\n'
+    files = {"index.js": code, "left.js": "exports.pad = 1;\n", "right.js": "exports.pad = 2;\n"}
+    install(site, files)
+    write_diff(site, files, files | {"index.js": code.replace("left", "right")})
+    patcher("import")
+    install(site, {"index.js": code.replace("{ pad }", "{ pad, trim }")}, version="1.1.0")
+    patcher("--project", ".", "--apply", code=3)
 
 
 @pytest.mark.parametrize(

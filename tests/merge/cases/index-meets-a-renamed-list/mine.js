@@ -1,0 +1,6 @@
+export function chooseTarget(settings, wanted) {
+  const targets = settings.map((setting) => setting.target);
+  let chosen = targets[1];
+  if (wanted && targets.includes(wanted)) chosen = wanted;
+  return chosen;
+}
