@@ -1,4 +1,4 @@
-"""A script that is merged as text may have its code in other builds too, which text cannot reach."""
+"""A script that is merged as text may have copies of its code, which text cannot reach."""
 
 from collections.abc import Container, Iterator, Sequence
 from contextlib import suppress
