@@ -18,7 +18,8 @@ from patcher.bundle.units import (
 )
 from patcher.bundlers import mangling
 from patcher.bundlers.build_stamps import is_build_stamp
-from patcher.bundlers.chunk_names import as_load, chunk_stem
+from patcher.bundlers.chunk_names import chunk_stem
+from patcher.bundlers.dynamic_imports import as_load
 from patcher.bundlers.folded_constants import with_folded_constants
 from patcher.bundlers.mangling import could_be_mangled
 from patcher.bundlers.module_references import ModuleReferences

@@ -3,6 +3,7 @@
 Bytes are looked at first, so that a large file is parsed only where the words stand together.
 """
 
+import math
 import re
 from itertools import islice
 
@@ -11,6 +12,7 @@ from patcher.bundle.definitions import definitions
 from patcher.bundle.scripts import Bundle
 from patcher.bundle.surroundings import copy_at, definition_at, exported_by
 from patcher.bundle.units import defined_name, is_unit
+from patcher.bundlers.mangling import has_minified, is_minified_at
 from patcher.bundlers.numbered_names import ANY_SUFFIX, stem
 from patcher.syntax.match.strings import plain_runs
 from patcher.syntax.parse.module import Module
@@ -22,6 +24,12 @@ _WORDS = 8  # of the longest, which are the least likely to be in other code too
 TELLING_NAME = 12
 _MOST_PLACES = 3_000  # of one word in one file; a word that has more tells nothing
 _GROWTH = 3  # a release seldom makes a definition longer by more than this, or a build shorter
+# The share of those words that a copy has. A build loses one or two, to a folded constant or an
+# inlined namespace, and a release may rewrite half.
+_IN_ANOTHER_BUILD, _IN_A_LATER_RELEASE = 0.65, 0.5
+# In readable code, only what a module exports as its default has no name.
+_DEFAULT_EXPORTS = (b"export default", b"module.exports =", b"exports.default =")
+_ONE_MODULE = 200_000  # bytes; a longer file is a bundle, which gives those a name too
 _DEFINING = re.compile(rb"""\s*(?:=(?![=>])|[(:;,{]|extends\b)""")
 
 
@@ -69,24 +77,38 @@ class Search:
         held = sum(code.find(word, start, end) >= 0 for word in self.words)
         return held / len(self.words) if len(self.words) > 2 else 1
 
-    def places(self, path: str) -> list[int]:
-        """Where half of its words or more stand together."""
+    def places(self, path: str, share: float = _IN_A_LATER_RELEASE) -> list[int]:
+        """Where this share of its words stands together."""
         code = self._bundle.read(path)
         counts = {word: count for word in self.words if (count := code.count(word))}
-        if not counts or 2 * len(counts) < len(self.words):
+        needed = math.ceil(share * len(self.words))
+        if not counts or len(counts) < needed:
             return []
-        # Any half of the words has one of the rarer half.
-        rarest = sorted(counts, key=counts.__getitem__)[: len(counts) - (len(self.words) - 1) // 2]
+        # So many of the words cannot all be among the commonest.
+        rarest = sorted(counts, key=counts.__getitem__)[: len(counts) - needed + 1]
         finder = Module(path, code)
         found = (
             at for w in rarest[:3] if counts[w] <= _MOST_PLACES for at in finder.occurrences(w)
         )
-        return sorted(at for at in found if self._share_near(code, at) >= 0.5)
+        return sorted(at for at in found if self._share_near(code, at) >= share)
 
     def by_words(self, path: str) -> list[Copy]:
         """Each definition, function or statement around those places that shares enough."""
+        return self._around(path, self.places(path))
+
+    def renamed(self, path: str) -> list[Copy]:
+        """The same for another build of its release, where only some code can lose its name."""
+        code = self._bundle.read(path)
+        has_default = len(code) < _ONE_MODULE and any(each in code for each in _DEFAULT_EXPORTS)
+        is_anywhere = has_default or not self._sought.name
+        if not (is_anywhere or self._bundle.is_packed(path) or has_minified(code, self.words[:2])):
+            return []
+        places = self.places(path, _IN_ANOTHER_BUILD)
+        return self._around(path, [at for at in places if is_anywhere or is_minified_at(code, at)])
+
+    def _around(self, path: str, places: list[int]) -> list[Copy]:
         nodes: dict[tuple[int, int], Node] = {}
-        for at in self.places(path):
+        for at in places:
             for node in self._bundle.module(path).tree_at(at).at(at).lineage():
                 if node.end - node.start > _GROWTH * self._size + 200:
                     break

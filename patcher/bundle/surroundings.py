@@ -38,7 +38,7 @@ class Neighbourhood:
 
     def __init__(self, bundle: Bundle, module: Module, at: Node) -> None:
         self._bundle = bundle
-        self._module = module
+        self.module = module
         self._at = at
         self.referent = cache(self._referent)
         self.definition = cache(self._definition)
@@ -46,11 +46,11 @@ class Neighbourhood:
         self._import = cache(self._import_of)
 
     def binding(self, name: str) -> Binding | None:
-        return resolve(self._module, name, self._at.parent or self._at)
+        return resolve(self.module, name, self._at.parent or self._at)
 
     def is_namespace(self, name: str) -> bool:
         root, _, key = name.partition(".")
-        if root not in self._bundle.namespaces(self._module) or key not in ("", "default"):
+        if root not in self._bundle.namespaces(self.module) or key not in ("", "default"):
             return False
         if root == "exports":
             binding = self.binding(root)
@@ -98,16 +98,16 @@ class Neighbourhood:
         """None for a global, and for what comes from outside the package."""
         holder, _, key = name.rpartition(".")
         if holder == "exports":
-            return exported_by(self._bundle, self._module, key)
+            return exported_by(self._bundle, self.module, key)
         if imported := self._import(name):
-            path = self._bundle.target(self._module.path, imported.specifier)
+            path = self._bundle.target(self.module.path, imported.specifier)
             return (
                 exported_by(self._bundle, self._bundle.module(path), imported.name)
                 if path
                 else None
             )
         binding = None if holder else self.binding(name)
-        return Home(self._module, binding.node) if binding else None
+        return Home(self.module, binding.node) if binding else None
 
     def _definition(self, name: str) -> Copy | None:
         if (home := self.home(name)) is None:

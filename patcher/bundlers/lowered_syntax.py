@@ -14,7 +14,9 @@ from patcher.syntax.parse.tree import Node
 
 _SHORTEST_ES5 = 2_000  # bytes
 # At the start of a statement, and so seldom in a comment or a string.
-_ES2015 = re.compile(rb"(?m)(?:^[ \t]*|[;{}])(?:(?:const|let)(?: [\w$]+ ?[=;,]| ?[{\[])|class \w)")
+_ES2015 = re.compile(
+    rb"(?m)(?:^[ \t]*|[;{}])(?:(?:const|let)(?: [\w$]+ ?[=;,]| ?[{\[])|class \w|export\b)"
+)
 _NEWER_KINDS = {
     *("arrow_function", "lexical_declaration", "template_string", "class", "class_declaration"),
     *("spread_element", "rest_pattern", "object_pattern", "array_pattern", "assignment_pattern"),

@@ -25,10 +25,11 @@ ALIKE_WITHOUT_NAME = 0.72
 # Different words from which code is no idiom. Keeping a cache to its newest keys has eight.
 _PLENTY = 9
 # Letters from which one word is the author's own. Few of JavaScript's names have so many.
-_LONG_WORD = 13
+LONG_WORD = 13
 _MOST_CALLEES = 6  # to look up, for a definition that holds too little else
 _NEARBY = 1_500  # bytes
-_LONG_WORDS = re.compile(rb"\w{%d,}" % _LONG_WORD)
+_LONG_WORDS = re.compile(rb"\w{%d,}" % LONG_WORD)
+_PHRASE = re.compile(rb"[a-z]{2} [a-z]{4}|[a-z]{4} [a-z]{2}")
 _FUNCTION_NAME = re.compile(rb"function[ *]+([A-Za-z_]\w{3,})")
 
 
@@ -131,7 +132,9 @@ def holds_little(copy: Copy) -> bool:
 
 
 def _has_long_word(copy: Copy) -> bool:
-    return any(len(text) >= _LONG_WORD and kind != NAME for kind, text in copy.words)
+    """Or a phrase, such as `has expired`."""
+    own = (text for kind, text in copy.words if kind != NAME)
+    return any(len(text) >= LONG_WORD or _PHRASE.search(text) for text in own)
 
 
 def _other_callee(one: Copy, other: Copy) -> str | None:

@@ -144,6 +144,9 @@ class Importer:
     def reserve(self, path: str, name: str) -> None:
         self._reserved[path].add(name)
 
+    def is_reserved(self, path: str, name: str) -> bool:
+        return name in self._reserved[path]
+
     def set_at(self, path: str, name: str) -> int | None:
         """Where a variable that the patch adds gets its value."""
         added = self._additions.get(path)

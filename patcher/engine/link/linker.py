@@ -89,8 +89,9 @@ class Linker:
         if is_external(referent):
             return self._external(name, imported, here, module, place), None
         definition = around.definition(name)
-        is_new = definition is None or definition in self.new_definitions
-        if is_new and self._is_own_namespace(name, referent, here, module):
+        is_new = definition in self.new_definitions or (definition is None and self.is_own_release)
+        is_new |= definition is None and name.startswith("exports.")
+        if is_new and self._is_as_written(name, referent, here):
             return name, definition
         if definition in self.new_definitions and definition:
             return self.new_definitions[definition](module, place), definition
@@ -106,14 +107,14 @@ class Linker:
             return code, copy
         return self._without_copy(name, referent, definition, module, place), None
 
-    def _is_own_namespace(
-        self, name: str, referent: Referent, here: Neighbourhood, module: Module
-    ) -> bool:
+    def _is_as_written(self, name: str, referent: Referent, here: Neighbourhood) -> bool:
         """For `limits_1.MAX` in the file where it was written. The patch adds that export too."""
-        holder = name.rpartition(".")[0]
-        if not (holder and is_same_file(module.path, self.file) and here.is_namespace(holder)):
+        holder, path = name.rpartition(".")[0], here.module.path
+        if not holder or not is_same_file(path, self.file):
             return False
-        return here.referent(name).specifier == referent.specifier and here.home(name) is None
+        if not here.is_namespace(holder):
+            return self.is_own_release and self._importer.is_reserved(path, holder)
+        return here.home(name) is None and here.referent(name).specifier == referent.specifier
 
     def _global(self, name: str, here: Neighbourhood) -> str:
         if name not in GLOBALS | COMMONJS_GLOBALS:

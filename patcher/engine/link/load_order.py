@@ -142,7 +142,7 @@ def _may_be_called(use: Node) -> bool:
 def _is_export_list(call: Node) -> bool:
     return bool(
         re.match(
-            rb"__export|__name|Object\.defineProperty|__webpack_require__\.d", call.parts[0].text
+            rb"_?_export|__name|Object\.defineProperty|__webpack_require__\.d", call.parts[0].text
         )
     )
 

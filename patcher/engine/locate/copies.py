@@ -21,6 +21,7 @@ from patcher.bundlers.numbered_names import stem
 from patcher.engine.locate.misses import Drift
 from patcher.merge.identity import (
     ALIKE_WITHOUT_NAME,
+    LONG_WORD,
     Finding,
     Verdict,
     holds_little,
@@ -75,20 +76,20 @@ class CopyFinder:
     def copies_of(self, one: Copy, uses: Sequence[Use] = (), is_traced: bool = True) -> Copies:
         """Without `one` itself. `uses` are those that are known from elsewhere. Raises Drift."""
         search = Search(self._bundle, one)
-        sure, unsure, rivals = self._judged(one, search, self._paths(search.needles()))
+        sure, unsure = self._judged(one, search, self._paths(search.needles()))
         copies = Copies({copy.key: copy for copy in sure})
         traced = self._trace(one, copies, unsure, uses) if is_traced else set()
         for copy, verdict in unsure:
             if copy.module.path not in traced | copies.paths():
                 self._settle(one, copy, verdict, unsure, copies)
         if is_traced:
-            self._check_hosts(one, search, copies, rivals, traced)
+            self._check_hosts(one, search, copies, traced)
         return copies
 
     def reachable_copies(self, one: Copy) -> list[Copy]:
         """Those that stand as definitions. Where a build has it inlined too is not asked."""
         search = Search(self._bundle, one)
-        sure, unsure, _ = self._judged(one, search, self._paths(search.needles()))
+        sure, unsure = self._judged(one, search, self._paths(search.needles()))
         copies = Copies({copy.key: copy for copy in sure})
         traced: set[str] = set()
         if unsure or holds_little(one):
@@ -102,7 +103,7 @@ class CopyFinder:
 
     def sure_copies(self, one: Copy, paths: Iterable[str]) -> list[Copy]:
         """In these files, by what they hold alone."""
-        sure, unsure, _ = self._judged(one, Search(self._bundle, one), paths)
+        sure, unsure = self._judged(one, Search(self._bundle, one), paths)
         copies = Copies({copy.key: copy for copy in sure})
         for copy, verdict in unsure:
             if copy.module.path not in copies.paths():
@@ -112,12 +113,14 @@ class CopyFinder:
 
     def _judged(
         self, one: Copy, search: Search, paths: Iterable[str]
-    ) -> tuple[list[Copy], list[tuple[Copy, Verdict]], list[Copy]]:
-        """The sure copies, the unsure ones, and the readable code that is only like it."""
+    ) -> tuple[list[Copy], list[tuple[Copy, Verdict]]]:
+        """The sure copies, and the unsure ones."""
+        paths = list(paths)
         judged = [pair for path in paths for pair in self._in_file(one, search, path)]
-        rivals = [
-            c for c, v in judged if v.finding is Finding.OTHER and c.name and not c.is_minified
-        ]
+        rivals = _rivals_among(judged)
+        # One that has kept its name can only be confused with a namesake.
+        if one.name and any(v.finding is not Finding.OTHER and not c.name for c, v in judged):
+            rivals += self._other_names(one, search, paths)
         sure, unsure = [], []
         for _, group in groupby(judged, key=lambda pair: pair[0].module.path):
             checked = [(copy, self._against_rivals(one, copy, v, rivals)) for copy, v in group]
@@ -132,7 +135,13 @@ class CopyFinder:
                     self.explain(one, copy, False, verdict.reason)
                 else:
                     unsure.append((copy, verdict))
-        return sure, unsure, rivals
+        return sure, unsure
+
+    def _other_names(self, one: Copy, search: Search, paths: Iterable[str]) -> list[Copy]:
+        """The readable definitions that are like it, and are called something else."""
+        readable = (path for path in paths if not self._bundle.is_packed(path))
+        found = (copy for path in readable for copy in search.by_words(path))
+        return [c for c in found if c.name not in ("", one.name) and not are_nested(one, c)]
 
     def _in_file(self, one: Copy, search: Search, path: str) -> list[tuple[Copy, Verdict]]:
         was_open = self._bundle.is_open(path)
@@ -142,7 +151,7 @@ class CopyFinder:
         found = [(copy, judge(one, copy)) for copy in named]
         if path == one.module.path or not any(v.finding is Finding.SAME for _, v in found):
             known = {one.key, *(copy.key for copy, _ in found)}
-            others = (c for c in search.by_words(path) if c.key not in known)
+            others = (c for c in search.renamed(path) if c.key not in known)
             found += [(c, judge(one, c)) for c in others if not are_nested(one, c)]
         if not found and not was_open:
             self._bundle.release(path)
@@ -326,28 +335,32 @@ class CopyFinder:
         copies.found[used.key] = used
         self.explain(one, used, True, f"the copy of {use.user.title} uses it")
 
-    def _check_hosts(
-        self, one: Copy, search: Search, copies: Copies, rivals: list[Copy], traced: set[str]
-    ) -> None:
+    def _check_hosts(self, one: Copy, search: Search, copies: Copies, traced: set[str]) -> None:
         """Minified code that holds all that it does, though no copy was found there."""
         ours, accounted = one.rough_words, {*copies.paths(), *traced, one.module.path}
-        if len(search.words) < 3 or len(search.words[0]) < 13 or one.is_minified:
+        if len(search.words) < 3 or len(search.words[0]) < LONG_WORD or one.is_minified:
             return
-        is_unique = not any(
-            len(ours & rival.rough_words) >= _HELD_BY_HOST * len(ours) for rival in rivals
-        )
-        for path in self._paths(search.needles()) if is_unique else ():
-            for at in (
-                search.places(path)
-                if path not in accounted and self._bundle.is_packed(path)
-                else ()
-            ):
+
+        def holds_it(copy: Copy) -> bool:
+            return len(ours & copy.rough_words) >= _HELD_BY_HOST * len(ours)
+
+        paths = self._paths(search.needles())
+        for path in (p for p in paths if p not in accounted and self._bundle.is_packed(p)):
+            for at in search.places(path, _HELD_BY_HOST):
                 module = self._bundle.module(path)
                 host = copy_at(self._bundle, module, unit_around(module.tree_at(at).at(at)))
-                if not host.name and len(ours & host.rough_words) >= _HELD_BY_HOST * len(ours):
-                    raise unreachable(
-                        one, host, "holds its code in a form that cannot be laid beside it"
-                    )
+                # The same code, which was not taken, has been shown to be another definition.
+                if host.name or not holds_it(host) or judge(one, host).likeness == 1:
+                    continue
+                if any(map(holds_it, self._other_names(one, search, paths))):
+                    return
+                raise unreachable(
+                    one, host, "holds its code in a form that cannot be laid beside it"
+                )
+
+
+def _rivals_among(judged: Iterable[tuple[Copy, Verdict]]) -> list[Copy]:
+    return [c for c, v in judged if v.finding is Finding.OTHER and c.name and not c.is_minified]
 
 
 def _among(paths: Paths, allowed: Container[str], needles: list[bytes]) -> list[str]:

@@ -24,7 +24,7 @@ class Fit(NamedTuple):
     links: frozenset[Link]
     notes: tuple[str, ...] = ()
     explanations: tuple[str, ...] = ()
-    carried: frozenset[str] = frozenset()  # the files that get an edit from another copy
+    with_copies: frozenset[str] = frozenset()  # the files whose edited code another has too
 
 
 def upstream_evidence(patch: Patch, bundle: Bundle, ours: Collection[str]) -> str | None:
@@ -165,8 +165,16 @@ class Fitting:
             links,
             notes,
             tuple(self._survey.explanations),
-            frozenset(job.path for job in self._survey.jobs if job.original),
+            _with_copies(self._survey.jobs),
         )
+
+
+def _with_copies(jobs: list[UnitEdit]) -> frozenset[str]:
+    paths = defaultdict(set)
+    for job in jobs:
+        source = job.original or job
+        paths[source.name or source.key].add(job.path)
+    return frozenset(path for group in paths.values() if len(group) > 1 for path in group)
 
 
 def without_exports(edits: Edits) -> Edits:

@@ -15,7 +15,7 @@ from patcher.engine.place.changes_fit import allowed_paths, fit_changes
 from patcher.engine.place.compiled_copies import check_compiled_copies
 from patcher.engine.place.edits_fit import Fitting
 from patcher.engine.place.file_edits import fit_files, links_of
-from patcher.engine.place.older_targets import check_target
+from patcher.engine.place.older_targets import check_targets
 from patcher.engine.place.text_copies import check_text_copies
 from patcher.engine.place.text_edits import Presence
 from patcher.engine.plan import Site
@@ -122,9 +122,8 @@ def fit_edition(
     as_text = frozenset({*files.splices, *merged.as_text} - {*code.splices, *merged.as_code})
     check_compiled_copies(bundle, store, as_text, splices.keys(), listed(patch.table.skip))
     own = {table.file for table in patch.table.base.values()}
-    carried = {path for path in merged.as_code if not any(is_same_file(path, f) for f in own)}
-    for path in sorted(carried | code.carried):
-        check_target(bundle.module(path), splices.get(path, ()))
+    copies = {p for p in merged.as_code if not any(is_same_file(p, file) for file in own)}
+    check_targets(bundle, splices, copies | code.with_copies)
     for path in sorted(merged.as_text.intersection(bundle.scripts)):
         allowed = allowed_paths(bundle, patch.table)
         check_text_copies(bundle, path, merged.splices[path], splices.keys(), allowed)

@@ -199,6 +199,40 @@ def test_a_changed_function_has_another_digest(tmp_path, body, state):
     assert ("digest" in (outcome.reason or "")) == (state is State.DRIFTED)
 
 
+TITLES = (
+    'function l(t){return t.replaceAll("<","less than")}'
+    'function s(t){return t.replaceAll(/[<>]/g,"angle bracket")}'
+    'function r(t){return t.isUntitled?"no title":%s(t.displayTitle)}export{l,s,r};'
+)
+
+
+@pytest.mark.parametrize(
+    ("callee", "more", "made_on", "state"),
+    [
+        ("l", "", "0.9.0", State.APPLIED),
+        ("s", "", "0.9.0", State.DRIFTED),
+        ("l", "String", "0.9.0", State.DRIFTED),  # upstream may have dropped that call
+        ("l", "String", "1.0.0", State.APPLIED),
+    ],
+)
+def test_a_digest_cannot_see_another_callee(tmp_path, callee, more, made_on, state):
+    [function] = definitions(Module("a.js", (TITLES % "l").encode()), "r")
+    edit = {
+        "has": [".displayTitle", ".isUntitled"],
+        "digest": digest_of(function),
+        "replace": "function title(page) { return page.isUntitled || page.isDraft"
+        f' ? "no title" : escaped({more}(page.displayTitle)); }}',
+        "imports": [
+            {"name": "escaped", "has": ['"less than"']},
+            {"name": "title", "has": [".displayTitle", ".isUntitled"]},
+        ],
+    }
+    root = make_package(tmp_path / "app", {"a.js": TITLES % callee})
+    outcome = apply(root, patch("p", edit, made_on=made_on))["p"]
+    assert outcome.state is state, outcome.reason
+    assert ("`patcher backport`" in (outcome.reason or "")) == (state is State.DRIFTED)
+
+
 SMALL = """\
 const LIMIT = 3000;
 const KINDS = ["a", "b", "c"];
