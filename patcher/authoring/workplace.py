@@ -3,6 +3,7 @@
 import os
 import shlex
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -35,12 +36,24 @@ class Workplace:
         """For a package that the rest of the command implies. The options count for more."""
         return self if self.root or self.package or not name else replace(self, package=name)
 
+    def for_patch(self, patch_id: str) -> "Workplace":
+        """For the package of this patch, if there is one of that name."""
+        check_id(patch_id, patch_id)
+        names = {f.table.package for f in self.patch_files() if f.id == patch_id and f.table}
+        return self.for_package(names.pop() if len(names) == 1 else None)
+
     def around(self, file: Path) -> "Workplace":
         """For the package that holds this file, unless the options name one."""
         root = None if self.root or self.package else package_around(file)
         if root and self.project and root not in (each.root for each in self.dependencies):
             return self
         return replace(self, root=root) if root else self
+
+    def reading_also(self, places: Sequence[Path]) -> "Workplace":
+        wider = replace(self, also_read=[each for each in places if each not in self.patches])
+        if "location" in vars(self):  # which may have taken a search
+            vars(wider)["location"] = self.location
+        return wider
 
     @cached_property
     def location(self) -> Location:
@@ -56,6 +69,14 @@ class Workplace:
     @property
     def install(self) -> Install:
         return self.location.install
+
+    def installed(self) -> Install | None:
+        """The install itself, also with `against`, which needs none."""
+        if not self.against:
+            return self.install
+        with suppress(PatcherError):
+            return replace(self, against=None).install
+        return None
 
     @cached_property
     def dependencies(self) -> list[Install]:
@@ -125,7 +146,7 @@ class Workplace:
             options += ["--package", self.package] * (
                 self.package != DEFAULT_PACKAGE or bool(self.project)
             )
-        if self.against:
+        if self.against and "--against" not in words:
             options += ["--against", self.against]
         if has_patches:
             options += _each("--patches", dict.fromkeys([*self.also_read, *self.patches]))

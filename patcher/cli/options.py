@@ -5,6 +5,7 @@ from typing import Annotated
 
 from typer import Option
 
+from patcher.authoring import workplace
 from patcher.cli.completion import patch_ids
 
 Root = Annotated[
@@ -29,6 +30,16 @@ OnePackage = Annotated[
 PatchesFolder = Annotated[
     list[Path] | None,
     Option("--patches", metavar="DIR", help="Read and write here, not in your patches folder."),
+]
+Resume = Annotated[
+    Path | None,
+    Option(
+        "--resume",
+        metavar="FILE",
+        exists=True,
+        dir_okay=False,
+        help="Open the text that an earlier run has kept.",
+    ),
 ]
 Skip = Annotated[
     list[str] | None,
@@ -73,4 +84,4 @@ StayUp = Annotated[
     float, Option("--stay-up", metavar="SECONDS", min=0, help="How long it must stay healthy.")
 ]
 
-DEFAULT_PACKAGE = "openclaw"
+DEFAULT_PACKAGE = workplace.DEFAULT_PACKAGE
