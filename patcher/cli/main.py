@@ -17,6 +17,7 @@ from patcher.cli.backport import backport
 from patcher.cli.completion import VARIABLE, answer_shell, completion
 from patcher.cli.diff import diff
 from patcher.cli.disable import disable, enable
+from patcher.cli.edit import edit
 from patcher.cli.export import export
 from patcher.cli.find import find
 from patcher.cli.help import GroupedHelp
@@ -25,8 +26,10 @@ from patcher.cli.import_diffs import import_diffs
 from patcher.cli.new import new
 from patcher.cli.output import prepare_streams, print_error, print_json, streams, warn, write
 from patcher.cli.prune import prune
+from patcher.cli.rebase import rebase
 from patcher.cli.rollback import rollback
 from patcher.cli.runs import runs
+from patcher.cli.show import show
 from patcher.cli.status import status
 from patcher.cli.test import test
 from patcher.cli.verify import verify
@@ -44,6 +47,9 @@ app.add_typer(hook, name="hook")
 app.command()(verify)
 app.command()(runs)
 app.command()(find)
+app.command()(show)
+app.command()(edit)
+app.command()(rebase)
 app.command()(backport)
 app.command()(new)
 app.command("import")(import_diffs)
@@ -51,7 +57,8 @@ app.command()(export)
 app.command()(test)
 app.command()(completion)
 
-_ONLY_PRINT = (["diff"], ["runs"], ["find"])  # without their output, these have done nothing
+# Without their output, these have done nothing.
+_ONLY_PRINT = (["diff"], ["runs"], ["find"], ["show"])
 
 
 def main() -> NoReturn:
