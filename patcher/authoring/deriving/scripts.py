@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
-from itertools import islice, pairwise
+from itertools import chain, islice, pairwise
 from typing import Any
 
 from patcher.authoring.deriving.draft import Draft, lasting_text
@@ -77,6 +77,9 @@ class ScriptEdit:
             *self._pairing.deleted,
         ):
             _ = copy.written  # so that nothing is added to the draft if one cannot be read
+        for added in (copy for copy in self._pairing.added if copy.written.kind == BLOCK):
+            if not any(chain(self._staying(added, True), self._staying(added, False))):
+                raise Unreadable("it adds a statement that has no other code to go beside")
 
     @property
     def changes_code(self) -> bool:
@@ -198,8 +201,6 @@ class ScriptEdit:
             chosen = dict.fromkeys([*near[:1], *timed[:1]])
             if chosen and (is_timed or not found):
                 found[side] = tuple(self._draft.keep(copy) for copy in chosen)
-        if not found and new.written.kind == BLOCK:
-            raise Unreadable("it adds a statement to a file that has no other code to go beside")
         return found | {"repeats": new.written.kind == BLOCK and new.node.text in self._old.code}
 
     def _staying(self, new: Copy, is_before: bool) -> Iterator[Copy]:

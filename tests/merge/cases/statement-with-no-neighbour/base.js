@@ -1,0 +1,4 @@
+import "./setup.js";
+
+// Nothing else runs here.
+

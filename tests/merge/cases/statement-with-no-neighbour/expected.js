@@ -1,0 +1,5 @@
+import "./prepare.js";
+
+// Nothing else runs here.
+
+console.debug("started");

@@ -1,0 +1,5 @@
+import "./setup.js";
+
+// Nothing else runs here.
+
+console.debug("started");

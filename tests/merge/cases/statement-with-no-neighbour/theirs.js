@@ -1,0 +1,4 @@
+import "./prepare.js";
+
+// Nothing else runs here.
+
