@@ -6,13 +6,18 @@ import shutil
 import subprocess
 import sys
 import sysconfig
+import tomllib
 
 import pytest
 
+from patcher.patchfile import schema
 from tests.support.cli import REPO, report
+from tests.support.derived import derived, planned
+from tests.support.packages import make_package
 
 PAGES = [*REPO.glob("*.md"), *REPO.glob("docs/*.md")]
-REFERENCE = (REPO / "docs/patch-format.md").read_text()
+FORMAT = (REPO / "docs/patch-format.md").read_text()
+REFERENCE = (REPO / "docs/patch-reference.md").read_text()
 
 
 def blocks(text):
@@ -39,7 +44,27 @@ def test_the_tutorial(tmp_path):
     assert (tmp_path / "scratch/.patcher/backups").is_dir()
 
 
-@pytest.mark.parametrize("example", [text for kind, text in blocks(REFERENCE) if kind == "toml"])
+def test_the_derived_patch_is_what_new_writes(tmp_path):
+    example = blocks(FORMAT)[0][1]
+    code = tomllib.loads(example)["base"]["retry"]["code"]
+    files = {
+        "dist/retry.js": 'import { setTimeout as sleep } from "node:timers/promises";\n' + code
+    }
+    root = make_package(tmp_path, files, name="some-client", version="2.3.0")
+    again = derived(root, planned(root, example)[1])
+    assert again.splitlines()[1:] == example.splitlines()[1:]
+
+
+def test_the_reference_has_every_key():
+    tables = [each for each in vars(schema).values() if hasattr(each, "__struct_encode_fields__")]
+    keys = {k for t in tables if t.__name__.endswith("Table") for k in t.__struct_encode_fields__}
+    text = REFERENCE + "".join(
+        (REPO / f"docs/{n}.md").read_text() for n in ("other-files", "checks")
+    )
+    assert {key for key in keys if not re.search(rf"[`\[ ]{key}(`|]|\.| =)", text)} == set()
+
+
+@pytest.mark.parametrize("example", [text for _, text in blocks(FORMAT + REFERENCE)[1:]])
 def test_the_reference(tmp_path, example):
     header = "" if "summary" in example else 'summary = ""\npackage = "app"\n'
     (tmp_path / "example.toml").write_text(header + example)

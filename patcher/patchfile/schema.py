@@ -259,7 +259,7 @@ class PatchTable(EditionTable, frozen=True, kw_only=True):
     def fingerprint(self) -> str:
         """Of what it does. Its summary, tests, comments and layout do not count."""
         content = msgspec.structs.replace(
-            self, summary="", test=(), package=self.package.casefold()
+            self, summary="", test=(), disabled=False, package=self.package.casefold()
         )
         return digest(msgspec.json.encode(content, order="sorted"))[:16]
 

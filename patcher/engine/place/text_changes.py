@@ -36,7 +36,7 @@ def fit_text(path: str, base: bytes, mine: bytes, content: bytes | None) -> Text
             )
         )
     merged = merged_text(found, theirs) or b""
-    _check_not_doubled(path, found)
+    _check_not_elsewhere(path, found)
     if gains_syntax_error(path, theirs, merged) and not gains_syntax_error(path, base, mine):
         raise Drift(f"{path} would no longer parse, with both upstream's changes and the patch's")
     new = merged.replace(b"\n", b"\r\n") if is_crlf else merged
@@ -44,21 +44,20 @@ def fit_text(path: str, base: bytes, mine: bytes, content: bytes | None) -> Text
     return TextFit(word_splices(content, new), lines, base not in theirs)
 
 
-def _check_not_doubled(path: str, found: list[Region]) -> None:
-    """Lines that upstream has added too, a little further on, would stand twice."""
+def _check_not_elsewhere(path: str, found: list[Region]) -> None:
+    """Lines that upstream has added a little further on would stand twice, or would stay."""
+    upstream = [_only_in(r.theirs, r.base) for r in found if r.mine == r.base]
+    for region in found:
+        if region.is_to_write and not region.base:
+            lines, reason = region.mine, "upstream has added the same lines at another place"
+        elif not region.mine and not region.theirs:
+            lines, reason = region.base, "upstream has moved the lines that the patch deletes"
+        else:
+            continue
+        if _only_in(lines, b"") in upstream and re.search(rb"\w\w", lines):
+            raise Drift(conflict_of_texts(reason, region.base, region.mine, lines).described(path))
 
-    def added(base: bytes, side: bytes) -> frozenset[bytes]:
-        return frozenset(map(bytes.strip, lines_of(side))) - frozenset(
-            map(bytes.strip, lines_of(base))
-        )
 
-    upstream = [added(region.base, region.theirs) for region in found if region.mine == region.base]
-    for region in (region for region in found if region.is_to_write and not region.base):
-        ours = added(b"", region.mine) - {b""}
-        if ours in (lines - {b""} for lines in upstream) and any(
-            re.search(rb"\w\w", each) for each in ours
-        ):
-            conflict = conflict_of_texts(
-                "upstream has added the same lines at another place", b"", region.mine, region.mine
-            )
-            raise Drift(conflict.described(path))
+def _only_in(text: bytes, other: bytes) -> set[bytes]:
+    ours, theirs = ({line.strip() for line in lines_of(side)} for side in (text, other))
+    return ours - theirs - {b""}

@@ -86,7 +86,7 @@ def ours(modules, *patterns):
     return {(m.path, match.node.start) for m in modules for match in selector.matches(m)}
 
 
-# Where ast-grep is looser, as docs/patch-format.md lists: our patterns that add up to its one.
+# Where ast-grep is looser, as docs/patch-reference.md lists: our patterns that add up to its one.
 LOOSER = {"return $A, $B": ["return $A, $B, $$$"], "if ($A) $B": ["if ($A) $B\nelse $C"]}
 
 

@@ -1,0 +1,6 @@
+export const limits = {
+  // In the order of the table.
+  lowest,
+  highest,
+  fallback,
+} as const;
