@@ -69,6 +69,20 @@ def test_a_conflict_is_resolved_and_the_old_release_still_fits(cli, editor, made
     assert answers(made[0], f"{TOTAL} + {LABEL}") == ["30.00 EURANN (final)"] * 2
 
 
+def test_the_part_of_a_change_that_merges_is_no_conflict(cli, editor, release):
+    more = "\toptions.wasPriced = true;\n\tlet total = 0;"
+    editor.will(("\tlet total = 0;", more), ("/ 100", "/ 50"))
+    cli("edit", "fix", "totalOfOrder", *release("1.0.0")[1])
+    changed = [("total = 0", "total = 1"), ("n=0", "n=1"), ("/ 100", "/ 10"), ("/100", "/10")]
+    root, options = release("2.0.0", *changed)
+    editor.will(takes="theirs")
+    cli("rebase", *options)
+    assert editor.opened.count("<<<<<<<") == 1
+    cli("--apply", *options)
+    call = "(o => m.totalOfOrder(order, o) + o.wasPriced)({})"
+    assert answers(root, call) == ["63.00 EURtrue"] * 2
+
+
 def test_a_conflict_with_no_editor(cli, made, release, patch, monkeypatch):
     monkeypatch.delenv("EDITOR")
     text = patch.read_text()

@@ -17,6 +17,7 @@ from patcher.authoring.deriving.files import Files
 from patcher.authoring.editing.sections import BadSection, Definition, Section, changed_lines
 from patcher.errors import Exit, PatcherError, explained
 from patcher.host.programs import run_editor
+from patcher.host.records import remove_empty_folders
 from patcher.host.users import state_folder
 from patcher.merge.text import lines_of
 from patcher.splices import Splice, spliced
@@ -102,6 +103,9 @@ class Scratch:
             bug.add_note(f"Your text is kept in {file}.")
             raise
         shutil.rmtree(file.parent)
+        if result and editor.resumed and editor.resumed.resolve().parent.parent == folder.resolve():
+            editor.resumed.unlink()
+            remove_empty_folders(editor.resumed.resolve().parent, folder.resolve())
         return result
 
     def _until_it_fits(

@@ -5,6 +5,11 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
+from functools import cache, partial
+
+from patcher.authoring.deriving.draft import lasting_text
+from patcher.authoring.rebasing.partly import partly_merged
+from patcher.merge.change import Change
 from msgspec import structs
 
 from patcher.authoring.editing.opening import with_patch
@@ -44,6 +49,7 @@ class _Conflict:
     where: Copy | str  # a definition of the unpatched package, or a file
     base: bytes
     mine: bytes
+    theirs: bytes | None = None  # if that has a part of the change already
     is_beside: bool = False  # it is code to add, and no other version of what is there
 
 
@@ -145,32 +151,28 @@ class ConflictFinder:
     def _add_code(self, trouble: Trouble, home: Copy, is_beside: bool = False) -> None:
         theirs = with_patch(home, self.code) or home
         base, mine = self.bases.base(trouble.name), self.bases.mine(trouble.name)
-        sides = sides_for(base, mine, theirs)
-        spelled: dict[str, str] = {}
-        # Only the names that are left after a merge are looked for, since each takes a search.
-        shown = Definition.of(theirs, self.code.bundle).text
-        left = sides.mine if is_beside else marked_up(sides.base, sides.mine, shown, self.labels)
-        for stand_in in sides.unknown:
-            if mine and stand_in.encode() in sides.mine and stand_in.encode() in left:
-                spelled[stand_in] = self._name_here(stand_in, sides, trouble, mine, theirs)
-
-        def spell(stand_in: str) -> str:
-            return spelled.get(stand_in) or _unless_taken(stand_in, sides, theirs)
-
-        texts = (with_stand_ins(text, sides, spell) for text in sides[:2])
-        self._found.append(_Conflict(trouble, home, next(texts), next(texts), is_beside))
-
-    def _name_here(
-        self, stand_in: str, sides: Sides, trouble: Trouble, mine: Copy, theirs: Copy
-    ) -> str:
-        variable = sides.unknown[stand_in]
-        if self.bases.key_of(mine, variable.name) in self._added:
-            return variable.name  # the user is about to put it in
         linker = Linker(self.code.bundle, self._importer, is_own_release=False)
         linker.file = self.bases.table(trouble.name).file
-        with suppress(Drift, Unreadable):
-            return linker.speller(mine, theirs)(variable)
-        return _unless_taken(stand_in, sides, theirs)
+        merged = theirs
+        if base and mine:
+            speller = partial(linker.speller, theirs=theirs)
+            base, merged = partly_merged(Change(base, mine), theirs, speller)
+        sides, shown = sides_for(base, mine, merged), lasting_text(merged) + b"\n"
+        # Only the names that are left after a merge are looked for, since each takes a search.
+        left = sides.mine if is_beside else marked_up(sides.base, sides.mine, shown, self.labels)
+
+        @cache
+        def spell(stand_in: str) -> str:
+            variable, word = sides.unknown[stand_in], stand_in.encode()
+            if mine and self.bases.key_of(mine, variable.name) in self._added:
+                return variable.name  # the user is about to put it in
+            if mine and word in sides.mine and word in left:
+                with suppress(Drift, Unreadable):
+                    return linker.speller(mine, theirs)(variable)
+            return _unless_taken(stand_in, sides, theirs)
+
+        old, new = (with_stand_ins(text, sides, spell) for text in (sides.base, sides.mine))
+        self._found.append(_Conflict(trouble, home, old, new, None if is_beside else shown, is_beside))
 
     def _take_in_linking(self) -> None:
         """The imports that those names need."""
@@ -234,7 +236,7 @@ class ConflictFinder:
             target.conflict = alone + rest if is_first else rest + alone
         else:
             mark = as_conflict if is_whole else marked_up
-            target.conflict = mark(conflict.base, conflict.mine, theirs, self.labels)
+            target.conflict = mark(conflict.base, conflict.mine, conflict.theirs or theirs, self.labels)
         if not holder:
             sections.append(section)
 

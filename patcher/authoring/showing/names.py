@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 
 from patcher.bundle.copy import Copy
+from patcher.merge.correspondence import Correspondence
 from patcher.merge.laying import laid, laid_normal
 from patcher.merge.writing import Grain, Writer
 from patcher.splices import Splice
@@ -13,12 +14,22 @@ from patcher.syntax.parse.module import Unreadable
 
 def counterparts(one: Copy, other: Copy) -> dict[Variable, str]:
     """What `other` calls the variables of `one`."""
-    as_written = laid(one, other, None, None).across.variables
+    across = laid(one, other, None, None).across
     is_built_otherwise = one.is_minified or other.is_minified
     in_normal_form = laid_normal(one, other).across.variables if is_built_otherwise else {}
+    as_written = {
+        a: b for a, b in across.variables.items() if is_built_otherwise or _is_renamed(across, a, b)
+    }
     pairs, taken = dict(in_normal_form), set(in_normal_form.values())
     pairs |= {a: b for a, b in as_written.items() if a not in pairs and b not in taken}
     return {a: b.name for a, b in pairs.items() if a.reach is not Reach.SELF}
+
+
+def _is_renamed(across: Correspondence, old: Variable, new: Variable) -> bool:
+    """A new function in the place of an old one is linked to it, though its callers are not."""
+    linked = (across.links.get(term) for term in across.ours.mentions[old])
+    kept = sum(term is not None and term.variable is new for term in linked)
+    return old.name == new.name or 2 * kept > len(across.ours.mentions[old])
 
 
 def with_names(copy: Copy, names: Mapping[Variable, str], like: Copy) -> Copy:
