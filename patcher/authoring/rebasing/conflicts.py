@@ -4,17 +4,15 @@ import shlex
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-
 from functools import cache, partial
 
-from patcher.authoring.deriving.draft import lasting_text
-from patcher.authoring.rebasing.partly import partly_merged
-from patcher.merge.change import Change
 from msgspec import structs
 
+from patcher.authoring.deriving.draft import lasting_text
 from patcher.authoring.editing.opening import with_patch
 from patcher.authoring.editing.patched_code import PatchedCode
 from patcher.authoring.editing.sections import Definition, Section, lines_around, whole_file
+from patcher.authoring.rebasing.partly import partly_merged
 from patcher.authoring.rebasing.sides import (
     GONE,
     Sides,
@@ -33,6 +31,7 @@ from patcher.engine.locate.homes import NotFound, is_same_file
 from patcher.engine.locate.misses import Drift
 from patcher.engine.place.link_changes import linkage_in
 from patcher.errors import Exit, PatcherError
+from patcher.merge.change import Change
 from patcher.patchfile.bases import Bases
 from patcher.patchfile.schema import ChangeTable, FileTable, LinkTable
 from patcher.syntax.edit.linking import place_for_import
@@ -172,7 +171,9 @@ class ConflictFinder:
             return _unless_taken(stand_in, sides, theirs)
 
         old, new = (with_stand_ins(text, sides, spell) for text in (sides.base, sides.mine))
-        self._found.append(_Conflict(trouble, home, old, new, None if is_beside else shown, is_beside))
+        self._found.append(
+            _Conflict(trouble, home, old, new, None if is_beside else shown, is_beside)
+        )
 
     def _take_in_linking(self) -> None:
         """The imports that those names need."""
@@ -236,7 +237,9 @@ class ConflictFinder:
             target.conflict = alone + rest if is_first else rest + alone
         else:
             mark = as_conflict if is_whole else marked_up
-            target.conflict = mark(conflict.base, conflict.mine, conflict.theirs or theirs, self.labels)
+            target.conflict = mark(
+                conflict.base, conflict.mine, conflict.theirs or theirs, self.labels
+            )
         if not holder:
             sections.append(section)
 

@@ -41,7 +41,9 @@ def partly_merged(change: Change, theirs: Copy, speller: Callable[[Copy], Spelle
             spell, is_strict = speller(part), base.is_minified != theirs.is_minified
             splices = merge(Change(base, part), theirs, spell, is_strict).splices
             inner = [splice for splice in splices if splice.start >= theirs.start]
-            result = PartlyMerged(part, theirs.changed(inner, Overlay(theirs.around, spell.borrowed)))
+            result = PartlyMerged(
+                part, theirs.changed(inner, Overlay(theirs.around, spell.borrowed))
+            )
             taken.append(run)
     return result
 
