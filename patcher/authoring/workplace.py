@@ -150,6 +150,7 @@ class Workplace:
             options += ["--against", self.against]
         if has_patches:
             options += _each("--patches", dict.fromkeys([*self.also_read, *self.patches]))
+            options += ["--node", self.node] if self.node else []
         return shlex.join(["patcher", *words, *map(str, options)])
 
 

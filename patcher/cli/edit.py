@@ -49,7 +49,10 @@ def edit(
         with reading(place.install, terminal.step) as workspace:
             reviser = Reviser(place, name, workspace, skip or ())
             reviser.keys |= {"summary": summary} if summary else {}
-            revised = edit_patch(reviser, targets or (), workspace, terminal.editor(resume))
+            words = [*(targets or ()), *(word for path in skip or () for word in ("--skip", path))]
+            words += ["--summary", summary] if summary else []
+            again = place.command("edit", name, *words, picks_package=True)
+            revised = edit_patch(reviser, targets or (), workspace, terminal.editor(resume), again)
     if revised is None:
         unchanged = Report(place.install, extra={"path": None, "apply": None})
         return unchanged.finish(as_json, lambda: say("Nothing was changed, so nothing is written."))

@@ -28,9 +28,9 @@ _MOST_NAMED = 3  # changes, in the summary of a new patch
 
 
 def edit_patch(
-    reviser: Reviser, targets: Sequence[str], workspace: Workspace, editor: Editor
+    reviser: Reviser, targets: Sequence[str], workspace: Workspace, editor: Editor, again: str
 ) -> Revised | None:
-    """None if nothing was changed. It writes only the patch's file."""
+    """None if nothing was changed. It writes only the patch's file. `again` is the command."""
     place, bundle = reviser.place, workspace.bundle()
     if not (targets or reviser.file):
         hint = "Say what to open: a name, a place, a line of a stack trace, or a file."
@@ -59,7 +59,6 @@ def edit_patch(
             reviser.save(check_fits(revised, install))
         return revised
 
-    again = place.command("edit", reviser.id, *targets, picks_package=True)
     return Scratch(reviser.id, sections, intro).edit(editor, attempt, again)
 
 
