@@ -21,6 +21,10 @@ from patcher.patchfile.diffs import diff_between
 from patcher.syntax.normal.distinct_names import OutOfScope
 from patcher.syntax.parse.module import Unreadable
 
+# A diff in one layout is a little shorter anyway, since it has fewer braces. One that is so many
+# times shorter shows that a formatter has been over the code.
+_NOISE = 2
+
 
 class UpstreamChange(msgspec.Struct, frozen=True):
     name: str  # of the patch's change
@@ -76,7 +80,10 @@ def _code_diff(base: Copy, home: Copy) -> bytes:
         if not (base.is_minified or home.is_minified):
             renamed = copy_of_text(old.strip(), home.around, home.is_member)
             diffs.append(diff_between(old, without_noise(renamed, home) + b"\n"))
-    return min([diff_between(old, new), *filter(None, diffs)], key=_changed_lines)
+    as_written = diff_between(old, new)
+    quietest = min([as_written, *filter(None, diffs)], key=_changed_lines)
+    is_reformatted = _changed_lines(as_written) > _NOISE * _changed_lines(quietest)
+    return quietest if is_reformatted else as_written
 
 
 def _changed_lines(diff: bytes) -> int:
