@@ -58,6 +58,7 @@ class Draft:
     files: list[FileTable] = field(default_factory=list)
     bases: dict[str, BaseTable] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
+    originals: list[Copy] = field(default_factory=list)  # the definitions that it changes
     _keys: dict[tuple[bool, str, int], str] = field(
         default_factory=dict
     )  # by bundle, path and offset
@@ -112,6 +113,7 @@ class Draft:
     ) -> str:
         """`aliases` has what `new` calls each name that its text calls otherwise."""
         key = self.keep(old, texts[0])
+        self.originals.append(old)
         if new:
             self._keys[self._place(new)] = key
             self._unnamed.append((key, None, new, dict(aliases)))

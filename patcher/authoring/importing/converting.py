@@ -69,11 +69,12 @@ def _proven(top: dict[str, Any], subject: Subject, trial: Trial, names: str) -> 
         with trial.bundle() as bundle:
             draft = draft_of(bundle, before, after, keeps_layout=True, as_text=as_text)
             edition = draft.edition(subject.install.version)
+            skip = tuple(trial.plain_copies(draft)) or None
             scripts = [
                 path for path in after if path in bundle.scripts and path not in edition.paths
             ]
         files = tuple(replace(table, executable=table.path in programs) for table in edition.file)
-        patch = PatchTable(**top, **asdict(replace(edition, file=files)))
+        patch = PatchTable(**top, skip=skip, **asdict(replace(edition, file=files)))
         patch, fault = _tried(
             replace(patch, imported=imported_table(patch, after, after.get)), trial, names
         )
@@ -109,13 +110,11 @@ def _tried(patch: PatchTable, trial: Trial, names: str) -> tuple[PatchTable, Fau
     """With the copies that the diff leaves alone in its `skip`."""
     if not (patch.change or patch.link or patch.file):
         return patch, Fault([], "it would change nothing")
-    skip = trial.compiled_copies()
     while True:
-        patch = replace(patch, skip=tuple(sorted(skip)) or None)
         fault = trial.fault(from_toml(as_toml(patch), names))
         if fault is None or not fault.to_skip:
             return patch, fault
-        skip += fault.to_skip
+        patch = replace(patch, skip=tuple(sorted([*(patch.skip or ()), *fault.to_skip])))
 
 
 def _sparing(others: set[str], ours: set[str]) -> str | None:

@@ -11,10 +11,11 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from patcher.apply.workspace import open_workspace
+from patcher.authoring.deriving.draft import Draft
 from patcher.authoring.importing.applying import Files, Sides
 from patcher.bundle.listing import SCRIPTS, glob_for
 from patcher.bundle.scripts import Bundle
-from patcher.engine.locate.copies import SKIP_ADVICE
+from patcher.engine.locate.copies import SKIP_ADVICE, CopyFinder
 from patcher.engine.place.compiled_copies import compiled_copies
 from patcher.engine.plan import Plan
 from patcher.host.install import Install
@@ -69,11 +70,15 @@ class Trial:
                 path.parent.mkdir(parents=True, exist_ok=True)
                 path.write_bytes(content)
 
-    def compiled_copies(self) -> list[str]:
-        """Globs for what is built from the diff's sources, and is left alone by it."""
+    def plain_copies(self, draft: Draft) -> list[str]:
+        """Globs for the other files that plainly hold the changed code. A plan may find more."""
+        bundle, own = draft.old, self._sides.after
         with open_workspace(self._install) as workspace:
-            bundle, store = workspace.bundle(), workspace.store
-            found = [p for each in self._sides.after for p in compiled_copies(bundle, store, each)]
+            found = [p for path in own for p in compiled_copies(bundle, workspace.store, path)]
+        finder = CopyFinder(bundle, bundle.holding)
+        for one in (copy for copy in draft.originals if copy.name):
+            paths = [path for path in bundle.holding([one.name.encode()]) if path not in own]
+            found += [copy.module.path for copy in finder.sure_copies(one, paths)]
         return self._globs(found)
 
     def _globs(self, paths: Iterable[str]) -> list[str]:

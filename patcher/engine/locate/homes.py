@@ -71,10 +71,7 @@ class HomeFinder:
         for find, files in [*steps, (search.named, packed), (search.by_words, packed)]:
             seen = {each.copy.key for each in tried}
             found = (copy for path in files for copy in find(path) if copy.key not in seen)
-            tried += [
-                _Candidate(c, max(judge(o, c, is_later=True) for o in (one, *rivals)))
-                for c in found
-            ]
+            tried += [_Candidate(copy, _best_verdict([one, *rivals], copy)) for copy in found]
             is_final = bool(one.name) or find == search.by_words
             if home := self._best(sought, tried, is_final):
                 self._explain(one, tried, home)
@@ -167,6 +164,12 @@ class HomeFinder:
             f"nearest: {c.title} at {c.place}, {verdict.reason}" for c, verdict in likeliest[:1]
         ]
         return NotFound("\n".join(lines), [each.copy for each in likeliest])
+
+
+def _best_verdict(forms: Sequence[Copy], copy: Copy) -> Verdict:
+    """No form can do better than one with the very same text, which is also quick to judge."""
+    same = [form for form in forms if form.node.text == copy.node.text]
+    return max(judge(form, copy, is_later=True) for form in same or forms)
 
 
 def is_same_file(path: str, other: str) -> bool:
