@@ -27,6 +27,7 @@ _GROWTH = 3  # a release seldom makes a definition longer by more than this, or 
 # The share of those words that a copy has. A build loses one or two, to a folded constant or an
 # inlined namespace, and a release may rewrite half.
 _IN_ANOTHER_BUILD, _IN_A_LATER_RELEASE = 0.65, 0.5
+_WHEN_INLINED = 1 / 3  # a minifier then drops each branch that the arguments rule out
 # In readable code, only what a module exports as its default has no name.
 _DEFAULT_EXPORTS = (b"export default", b"module.exports =", b"exports.default =")
 _ONE_MODULE = 200_000  # bytes; a longer file is a bundle, which gives those a name too
@@ -76,6 +77,10 @@ class Search:
         start, end = max(at - reach, 0), at + reach
         held = sum(code.find(word, start, end) >= 0 for word in self.words)
         return held / len(self.words) if len(self.words) > 2 else 1
+
+    def may_be_inlined_in(self, path: str) -> bool:
+        code = self._bundle.read(path)
+        return sum(word in code for word in self.words) >= _WHEN_INLINED * len(self.words)
 
     def places(self, path: str, share: float = _IN_A_LATER_RELEASE) -> list[int]:
         """Where this share of its words stands together."""

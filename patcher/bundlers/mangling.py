@@ -15,7 +15,7 @@ from patcher.syntax.parse.tree import Node
 _MINIFIED_LINE = 300
 _SAMPLE_NODES = 60
 _REACH = 2_000
-_LAYOUT = re.compile(rb"\) \{|\n[ \t]| = ")
+_LAYOUT = (b") {", b"\n ", b"\n\t", b" = ")
 _PACKED = re.compile(rb"\)\{|\S=>\S|\w=[\w`\"'\[{!]")
 _MANGLED = re.compile(r".{1,3}|(?=.*[\d$_]).{4}")
 
@@ -44,7 +44,9 @@ def is_minified_at(code: bytes, offset: int) -> bool:
     if len(around) / (around.count(b"\n") + 1) > _MINIFIED_LINE:
         return bool(_PACKED.search(around))
     # A small chunk has no long lines, and a template can have many short ones.
-    return len(_PACKED.findall(around)) > 3 * len(_LAYOUT.findall(around))
+    limit = 3 * sum(map(around.count, _LAYOUT))
+    at_most = around.count(b"){") + around.count(b"=")  # which is much quicker to count
+    return at_most > limit and len(_PACKED.findall(around)) > limit
 
 
 def has_minified(code: bytes, needles: Iterable[bytes]) -> bool:

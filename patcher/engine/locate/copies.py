@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import partial
+from functools import cache, partial
 from itertools import groupby, islice
 from typing import NamedTuple
 
@@ -242,37 +242,33 @@ class CopyFinder:
         doubted = {copy.module.path for copy, _ in unsure}
         settled = set() if is_foldable else copies.paths()
 
-        def paths(needles: list[bytes]) -> list[str]:
-            # A readable build keeps a function's name, so only a minified one can hide it.
-            held = (
-                p
-                for p in self._paths(needles)
-                if p not in settled and (known or p != one.module.path)
-            )
-            return [
-                p
-                for p in held
-                if known
-                or p in doubted
-                or (is_constant and is_foldable)
-                or self._bundle.is_packed(p)
-            ]
+        may_hold = cache(Search(self._bundle, one).may_be_inlined_in)
 
+        def may_hide_it(path: str) -> bool:
+            # A readable build keeps a function's name, so only a minified one can hide it.
+            if path in settled or (path == one.module.path and not known):
+                return False
+            is_likely = bool(known) or path in doubted or (is_constant and is_foldable)
+            return is_likely or (self._bundle.is_packed(path) and (is_constant or may_hold(path)))
+
+        def paths(needles: list[bytes]) -> list[str]:
+            return list(filter(may_hide_it, self._paths(needles)))
+
+        # The largest are the likeliest, and each that is asked has to be read.
+        everywhere = sorted(self._paths([b""]), key=self._bundle.sizes.__getitem__, reverse=True)
+        if not any(map(may_hide_it, everywhere)):
+            return set()
+        most = _USERS_OF_A_CONSTANT if is_foldable else _USERS_OF_A_FUNCTION
+        uses = list(
+            known or islice(uses_of(self._bundle, one) if one.module.path else (), most + 1)
+        )
+        if is_foldable and len(uses) > most and any(map(self._bundle.is_packed, paths([b""]))):
+            raise Drift(
+                f"{one.title} has over {most} users, into each of which a build may fold it"
+            )
         told: set[str] = set()
-        if paths([b""]):
-            most = _USERS_OF_A_CONSTANT if is_foldable else _USERS_OF_A_FUNCTION
-            uses = [
-                *known,
-                *islice(
-                    uses_of(self._bundle, one) if one.module.path and not known else (), most + 1
-                ),
-            ]
-            if is_foldable and len(uses) > most and any(map(self._bundle.is_packed, paths([b""]))):
-                raise Drift(
-                    f"{one.title} has over {most} users, into each of which a build may fold it"
-                )
-            for use, twin, is_direct in self._twins_of_users(uses, paths, _DEPTH):
-                told |= self._follow(one, use, twin, is_direct, copies, is_foldable)
+        for use, twin, is_direct in self._twins_of_users(uses, paths, _DEPTH):
+            told |= self._follow(one, use, twin, is_direct, copies, is_foldable)
         return told
 
     def _twins_of_users(
@@ -292,6 +288,7 @@ class CopyFinder:
                 p
                 for p in (others if search.words else paths([b""]))
                 if p not in found and self._bundle.is_packed(p)
+                if len(search.words) < 3 or search.places(p)
             ]
             if left and depth > 1 and use.user.module.path:
                 outer = list(islice(uses_of(self._bundle, use.user), _USERS_OF_A_FUNCTION // 4))
