@@ -117,6 +117,7 @@ class Bundle:
 
     def index(self, needles: Iterable[bytes]) -> None:
         """Looks for all of these in one pass over the files."""
+        self._holders.setdefault(b"", self.scripts)
         found: dict[bytes, list[str]] = {n: [] for n in needles if n not in self._holders}
 
         def held(paths: list[str]) -> list[tuple[bytes, str]]:

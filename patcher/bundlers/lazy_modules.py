@@ -7,7 +7,6 @@ Its functions are hoisted, but its variables are `undefined` until the starter h
 """
 
 import re
-from bisect import bisect_right
 from functools import lru_cache
 from itertools import islice, takewhile
 
@@ -85,8 +84,7 @@ def lazy_starter(definition: Node) -> Node | None:
 
 def starter_after(module: Module, function: Node) -> Node | None:
     """A bundler puts a module's functions just before the statement that starts it."""
-    at = bisect_right(module.cuts, function.start) - 1
-    tops = (top for tree in module.trees(module.cuts[at:-1]) for top in tree.parts)
+    tops = (top for tree in module.trees(module.piece_starts(function.start)) for top in tree.parts)
     later = (top for top in tops if top.start >= function.end)
     rest = (top for top in later if not top.kind.endswith("function_declaration"))
     # Readable code declares the variables in a statement of their own.

@@ -43,6 +43,10 @@ def is_minified_at(code: bytes, offset: int) -> bool:
     around = code[max(0, offset - _REACH) : offset + _REACH]
     if len(around) / (around.count(b"\n") + 1) > _MINIFIED_LINE:
         return bool(_PACKED.search(around))
+    # Counting bytes settles most readable code, in a tenth of the time that the patterns take.
+    most_packed = around.count(b"){") + around.count(b"=") - around.count(b" =")
+    if most_packed <= 3 * (around.count(b"\n\t") + around.count(b"\n ")):
+        return False
     # A small chunk has no long lines, and a template can have many short ones.
     return len(_PACKED.findall(around)) > 3 * len(_LAYOUT.findall(around))
 

@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import partial
+from functools import cache, partial
 from itertools import groupby, islice
 from typing import NamedTuple
 
@@ -228,42 +228,35 @@ class CopyFinder:
         self, one: Copy, copies: Copies, unsure: list[tuple[Copy, Verdict]], known: Sequence[Use]
     ) -> set[str]:
         """Follows its users into the other builds. Gives the files in which they locate it."""
-        is_constant = one.written.kind == "definition" and function_of(one.node) is None
-        is_foldable = can_be_folded(one)
-        doubted = {copy.module.path for copy, _ in unsure}
-        settled = set() if is_foldable else copies.paths()
+        is_foldable = cache(partial(can_be_folded, one))  # slow, and most functions never ask
+        is_folded_anywhere = function_of(one.node) is None and is_foldable()
+        doubted, found = {copy.module.path for copy, _ in unsure}, copies.paths()
+
+        def may_hide_it(path: str) -> bool:
+            if path == one.module.path and not known:
+                return False
+            # A readable build keeps a function's name, so only a minified one can hide it.
+            is_open = known or path in doubted or is_folded_anywhere or self._bundle.is_packed(path)
+            return bool(is_open) and (path not in found or is_foldable())
 
         def paths(needles: list[bytes]) -> list[str]:
-            # A readable build keeps a function's name, so only a minified one can hide it.
-            held = (
-                p
-                for p in self._paths(needles)
-                if p not in settled and (known or p != one.module.path)
-            )
-            return [
-                p
-                for p in held
-                if known
-                or p in doubted
-                or (is_constant and is_foldable)
-                or self._bundle.is_packed(p)
-            ]
+            return list(filter(may_hide_it, self._paths(needles)))
 
-        told: set[str] = set()
-        if paths([b""]):
-            most = _USERS_OF_A_CONSTANT if is_foldable else _USERS_OF_A_FUNCTION
-            uses = [
-                *known,
-                *islice(
-                    uses_of(self._bundle, one) if one.module.path and not known else (), most + 1
-                ),
-            ]
-            if is_foldable and len(uses) > most and any(map(self._bundle.is_packed, paths([b""]))):
+        every = sorted(self._paths([b""]), key=found.__contains__)  # the cheap ones first
+        if not any(map(may_hide_it, every)):
+            return set()
+        more = uses_of(self._bundle, one) if one.module.path and not known else iter(())
+        uses = [*known, *islice(more, _USERS_OF_A_FUNCTION + 1)]
+        if len(uses) > _USERS_OF_A_FUNCTION and is_foldable():
+            uses += islice(more, _USERS_OF_A_CONSTANT - _USERS_OF_A_FUNCTION)
+            if len(uses) > _USERS_OF_A_CONSTANT and any(map(self._bundle.is_packed, paths([b""]))):
                 raise Drift(
-                    f"{one.title} has over {most} users, into each of which a build may fold it"
+                    f"{one.title} has over {_USERS_OF_A_CONSTANT} users, "
+                    "into each of which a build may fold it"
                 )
-            for use, twin, is_direct in self._twins_of_users(uses, paths, _DEPTH):
-                told |= self._follow(one, use, twin, is_direct, copies, is_foldable)
+        told: set[str] = set()
+        for use, twin, is_direct in self._twins_of_users(uses, paths, _DEPTH):
+            told |= self._follow(one, use, twin, is_direct, copies, is_foldable())
         return told
 
     def _twins_of_users(
@@ -356,7 +349,7 @@ def _among(paths: Paths, allowed: Container[str], needles: list[bytes]) -> list[
 
 def can_be_folded(one: Copy) -> bool:
     """Whether a build can have it by name, and as its code or value too."""
-    if one.written.kind != "definition" or one.is_member:
+    if one.is_member or one.written.kind != "definition":
         return False
     if function_of(one.node) is None:
         value = value_of(one.node)

@@ -5,7 +5,7 @@ import sys
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
-from functools import cache, cached_property
+from functools import cached_property
 from itertools import pairwise
 from typing import Any, NamedTuple
 
@@ -23,7 +23,7 @@ class Unreadable(Exception):
 
 class Outline(NamedTuple):
     cuts: list[int]  # between top-level statements
-    groups: list[Group]  # the wrappers that are cut inside
+    groups: dict[Span, list[Group]]  # the wrappers in each large piece that has been looked at
 
 
 class Module:
@@ -35,29 +35,61 @@ class Module:
         self.code = code
         self._holds_modules = holds_modules
         self._trees: dict[int, Node] = {}
+        self._inner_cuts: dict[Span, list[int]] = {}
         self._kept = 0
         self._last_line = (0, 1)  # an offset, and its line
         self.answers: dict[int, dict[bytes, Any]] = defaultdict(dict)
 
     @cached_property
     def outline(self) -> Outline:
-        cutter = self._holds_modules and InnerCutter(self.code, self._holds_modules)
-        groups = cache(lambda start, end: cutter.groups_in((start, end)) if cutter else [])
-        try:
-            top = cuts(
-                self.code, lambda a, b: bool(groups(a, b)) or not self._parse(a, b).has_error
+        groups: dict[Span, list[Group]] = {}
+
+        def parses(start: int, end: int) -> bool:
+            return (
+                bool(self._groups_in((start, end), groups)) or not self._parse(start, end).has_error
             )
-            large = (piece for piece in pairwise(top) if piece[1] - piece[0] >= LARGE)
-            return Outline(top, [group for piece in large for group in groups(*piece)])
+
+        try:
+            return Outline(cuts(self.code, parses), groups)
         except TooDeep:
-            raise Unreadable(f"{self.path} nests brackets over {MAX_NESTING:,} deep") from None
+            raise self._too_deep() from None
+
+    def _too_deep(self) -> Unreadable:
+        return Unreadable(f"{self.path} nests brackets over {MAX_NESTING:,} deep")
+
+    def _groups_in(self, span: Span, known: dict[Span, list[Group]]) -> list[Group]:
+        """Only when it is needed: a worker has dozens of large statements, and a patch meets one."""
+        if self._holds_modules is None or span[1] - span[0] < LARGE:
+            return []
+        if span not in known:
+            try:
+                known[span] = InnerCutter(self.code, self._holds_modules).groups_in(span)
+            except TooDeep:
+                raise self._too_deep() from None
+        return known[span]
+
+    def cuts_around(self, offset: int) -> list[int]:
+        """Those of the top-level statements at this offset, from their start to their end."""
+        span = self.statement_span(offset)
+        if not (groups := self._groups_in(span, self.outline.groups)):
+            return [*span]
+        if span not in self._inner_cuts:
+            inner = (at for group in groups for at in group.all_cuts())
+            self._inner_cuts[span] = sorted({*span, *inner})
+        return self._inner_cuts[span]
+
+    def is_cut_inside(self, offset: int) -> bool:
+        return len(self.cuts_around(offset)) > 2
 
     @cached_property
     def cuts(self) -> list[int]:
-        top, groups = self.outline
-        return (
-            sorted({*top, *(at for group in groups for at in group.all_cuts())}) if groups else top
-        )
+        return [*self.piece_starts(), len(self.code)]
+
+    def piece_starts(self, offset: int = 0) -> Iterator[int]:
+        """From that of the piece at this offset on."""
+        top, first = self.outline.cuts, self.piece_at(offset)[0]
+        for start in top[min(bisect_right(top, offset), len(top) - 1) - 1 : -1]:
+            yield from (at for at in self.cuts_around(start)[:-1] if at >= first)
 
     def statement_span(self, offset: int) -> Span:
         """The top-level statements around this offset, with all that their wrappers hold."""
@@ -68,12 +100,12 @@ class Module:
     def standalone_span(self, offset: int) -> Span:
         """The smallest piece around this offset that parses alone."""
         start, end = self.piece_at(offset)
-        is_whole = not self.outline.groups or not parse(self.code, start, end).has_error
+        is_whole = not self.is_cut_inside(offset) or not parse(self.code, start, end).has_error
         return (start, end) if is_whole else self.statement_span(offset)
 
     def is_partial(self, node: Node) -> bool:
         """Whether its tree lacks some of what it holds."""
-        is_cut = bool(self.outline.groups) and self.piece_at(node.start)[1] < node.end
+        is_cut = self.is_cut_inside(node.start) and self.piece_at(node.start)[1] < node.end
         return is_cut and node.parent is not None and cut_blocks_of(node) is not None
 
     def whole(self, node: Node) -> Node:
@@ -94,13 +126,14 @@ class Module:
         if whole == (start, end):
             tree = self._parse(start, end)
         else:
-            tree = parse_spans(self.code, kept_spans(whole, self.outline.groups, start))
+            tree = parse_spans(self.code, kept_spans(whole, self.outline.groups[whole], start))
         tree.cut_blocks = _OtherPieces(self, start)
         return tree
 
     def piece_at(self, offset: int) -> tuple[int, int]:
-        index = min(bisect_right(self.cuts, offset), len(self.cuts) - 1)
-        return self.cuts[index - 1], self.cuts[index]
+        around = self.cuts_around(offset)
+        index = min(bisect_right(around, offset), len(around) - 1)
+        return around[index - 1], around[index]
 
     def tree_at(self, offset: int) -> Node:
         """The tree of the top-level statements around this offset."""
@@ -151,7 +184,7 @@ class _OtherPieces:
 
     def is_cut(self, block: Node) -> bool:
         module = self._module
-        if block.parent is None or not module.outline.groups:
+        if block.parent is None or not module.is_cut_inside(block.start):
             return False
         return (
             block.kind == "statement_block" and module.piece_at(block.start + 1)[1] < block.end - 1
@@ -160,7 +193,7 @@ class _OtherPieces:
     def neighbours(self, block: Node, reach: int) -> tuple[list[Node], list[Node]]:
         if block.parent and not self.is_cut(block):
             return [], []
-        cuts = self._module.cuts if block.parent else self._module.outline.cuts
+        cuts = self._module.cuts_around(self._start) if block.parent else self._module.outline.cuts
         index = bisect_right(cuts, self._start) - 1
         sides = cuts[max(index - reach, 0) : index], cuts[index + 1 : -1][:reach]
         before, after = (

@@ -207,7 +207,8 @@ def parse_spans(code: bytes, spans: Sequence[tuple[int, int]]) -> Program:
 
     def read(offset: int, _: object) -> bytes:
         index = max(bisect_right(spans, offset, key=itemgetter(0)) - 1, 0)
-        return texts[index][max(offset - spans[index][0], 0) :][:4096] or b" "
+        start = max(offset - spans[index][0], 0)
+        return texts[index][start : start + 4096] or b" "
 
     root = parser.parse(read).root_node
     if root.has_error:

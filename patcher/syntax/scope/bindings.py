@@ -103,9 +103,11 @@ def _mentions(module: Module, word: bytes, start: int = 0, end: int = sys.maxsiz
     for at in module.mentions(word, b"", start, end):
         if code.endswith((b" as ", b"function ", b"const ", b"class "), 0, at):
             yield at
+        elif code.startswith(b".", at + len(word)):
+            continue
         elif _MAY_DECLARE.search(code, max(at - 40, 0), at):
-            is_used = code.startswith((b".", b"("), at + len(word))
-            if not is_used or b"function" in code[max(at - 40, 0) : at]:
+            is_called = code.startswith(b"(", at + len(word))
+            if not is_called or b"function" in code[max(at - 40, 0) : at]:
                 uses.append(at)
     yield from uses
 
