@@ -58,7 +58,7 @@ class Module:
         return Unreadable(f"{self.path} nests brackets over {MAX_NESTING:,} deep")
 
     def _groups_in(self, span: Span, known: dict[Span, list[Group]]) -> list[Group]:
-        """Only when it is needed: a worker has dozens of large statements, and a patch meets one."""
+        """Only when needed: a worker has dozens of large statements, and a patch meets few."""
         if self._holds_modules is None or span[1] - span[0] < LARGE:
             return []
         if span not in known:
