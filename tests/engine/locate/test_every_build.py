@@ -47,7 +47,8 @@ register(standardRule);
 """
 RULES_MINIFIED = (
     'const e=[];function r(r){e.includes(r)&&console.warn("this rule is there already",r.title),'
-    "e.push(r)}const n=e=>e.lines.filter(Boolean).length*e.price+e.shipping;r(n);export{e as rules};"
+    "e.push(r)}const n=e=>e.lines.filter(Boolean).length*e.price+e.shipping;r(n);"
+    "export{e as rules};"
 )
 FOR_ES5 = (
     "".join(f"function helper{n}(a) {{\n  var b = a + {n};\n  return b;\n}}\n" for n in range(50))
