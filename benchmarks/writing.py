@@ -17,22 +17,26 @@ from tests.support.packages import write_patch
 FUNCTION = "startHeartbeatRunner"  # it has a twin in each worker
 START = f"function {FUNCTION}(opts) {{"
 LINE = 'log.info("heartbeat: starting");'
+ADDING = f"start = '{LINE}'"
 EDITOR = f"""
 import pathlib, sys
 file = pathlib.Path(sys.argv[1])
 file.write_text(file.read_text().replace({START!r}, {START + LINE!r}))
 """
 WORKERS_SDK = "https://github.com/cloudflare/workers-sdk"
-# Two fixes from wrangler 4.54.0, and the function that each changes.
-WRANGLER_FIXES = {"ea6fbec8de83": "getNormalizedContainerOptions", "235d325c1ccd": "executeLocally"}
+# Two fixes from wrangler 4.54.0. Each has the function that it changes, and a statement in that.
+WRANGLER_FIXES = {
+    "ea6fbec8de83": ("getNormalizedContainerOptions", "getAndValidateRegistryType($_);"),
+    "235d325c1ccd": ("executeLocally", "throw $_?.cause ?? $_;"),
+}
 
 
 def on(release: Release, *arguments: str | Path) -> list[str | Path]:
     return [PATCHER, *arguments, "--root", release.root, "--node", modern_node()]
 
 
-def dry_run(bench: Bench, release: Release, function: str, line: str, package: str) -> Work:
-    edit = f"[[edit]]\ninside = '{function}'\nstart = '{line}'\n"
+def dry_run(bench: Bench, release: Release, function: str, action: str, package: str) -> Work:
+    edit = f"[[edit]]\ninside = '{function}'\n{action}\n"
     path = write_patch(bench.scratch / "one-line", function, edit, package)
     command = on(release, "--dry-run", "--patches", path, "--only", function)
     return Work(command, check=lambda out: b"would change" in out)
@@ -58,7 +62,7 @@ def new_and_edit(bench: Bench) -> Iterator[Row]:
     release = bench.release("2026.9.1")
     editor = f"VISUAL={shlex.join([sys.executable, '-S', '-c', EDITOR])}"
     works = {
-        "dry": dry_run(bench, release, FUNCTION, LINE, "openclaw"),
+        "dry": dry_run(bench, release, FUNCTION, ADDING, "openclaw"),
         "`new`": new_from_a_hand_edit(bench, release),
         "`edit`": writing(bench, ["env", editor, *on(release, "edit", "fix", FUNCTION)]),
     }
@@ -79,7 +83,7 @@ def rebase(bench: Bench) -> Iterator[Row]:
         lambda: patch.write_text(made),
         lambda _: 'made_on = "2026.9.6"' in patch.read_text(),
     )
-    works = {"dry": dry_run(bench, release, FUNCTION, LINE, "openclaw"), "rebase": moving}
+    works = {"dry": dry_run(bench, release, FUNCTION, ADDING, "openclaw"), "rebase": moving}
     dry, moved = bench.compare(works).values()
     yield Row(f"A dry run of a line in `{FUNCTION}` on 2026.9.6", dry)
     yield Row("`rebase` of that line from 2026.9.1", moved, dry, 1.5, MOST_MB)
@@ -98,7 +102,7 @@ def show(bench: Bench) -> Iterator[Row]:
         )
         for name, target in targets.items()
     }
-    found = bench.compare({"dry": dry_run(bench, release, FUNCTION, LINE, "openclaw"), **works})
+    found = bench.compare({"dry": dry_run(bench, release, FUNCTION, ADDING, "openclaw"), **works})
     yield Row(f"A dry run of a line in `{FUNCTION}` on 2026.9.6", dry := found.pop("dry"))
     for name, figures in found.items():
         yield Row(f"`show` {name}", figures, dry, 0.5)
@@ -106,10 +110,11 @@ def show(bench: Bench) -> Iterator[Row]:
 
 def backport(bench: Bench) -> Iterator[Row]:
     release = bench.release("4.53.0", "wrangler")
-    for commit, function in WRANGLER_FIXES.items():
+    for commit, (function, statement) in WRANGLER_FIXES.items():
+        adding = f"find = '{statement}'\nbefore = 'console.error(1);'"
         carrying = on(release, "backport", commit, "--repo", bench.repo or WORKERS_SDK)
         works = {
-            "dry": dry_run(bench, release, function, "console.error(1);", "wrangler"),
+            "dry": dry_run(bench, release, function, adding, "wrangler"),
             "backport": writing(bench, carrying),
         }
         dry, carried = bench.compare(works).values()
