@@ -1,5 +1,6 @@
 """The code that uses a definition. Where its users have copies, it has one too."""
 
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from typing import NamedTuple
@@ -16,6 +17,7 @@ from patcher.syntax.scope.bindings import REFERENCES
 
 # Letters from which a name is sought in every file, and not only in those that import its own.
 _RARE_NAME = 8
+_IMPORT = re.compile(rb"""import\b([^"'`;]*+)["'`]([^"'`\n]*)""")
 
 
 class Use(NamedTuple):
@@ -68,11 +70,11 @@ def _places_to_look(bundle: Bundle, one: Copy) -> Iterator[tuple[str, set[bytes]
     names = {alias.encode() for alias in aliases if len(alias) >= _RARE_NAME}
     needles = [one.name.encode()] if len(one.name) >= _RARE_NAME and not aliases else [file, *names]
     for other in (other for other in bundle.holding(needles) if other != path):
+        if not one.is_minified and bundle.is_packed(other):
+            continue
         if not aliases:
             yield from [(other, {word})] * bundle.has_any(other, [word])
-        elif bundle.has_any(other, (a.encode() for a in aliases - {"default"})) or (
-            "default" in aliases and path in bundle.imported_by(other)
-        ):
+        elif any(_may_import(bundle, other, alias, path) for alias in aliases):
             code, links = bundle.read(other), bundle.links(other)
             imported = links.imported_from({s for s in links.specifiers if s.startswith(".")})
             locals_ = {
@@ -86,3 +88,14 @@ def _places_to_look(bundle: Bundle, one: Copy) -> Iterator[tuple[str, set[bytes]
                 locals_
                 | ({a.encode() for a in aliases} if b"* as" in code and len(word) > 3 else set()),
             )
+
+
+def _may_import(bundle: Bundle, importer: str, alias: str, path: str) -> bool:
+    """A chunk exports under names such as `t`, which any code holds. This saves parsing it."""
+    if alias == "default":
+        return path in bundle.imported_by(importer)
+    if len(alias) >= _RARE_NAME:
+        return bundle.has_any(importer, [alias.encode()])
+    word = re.compile(rb"(?<![\w$])%s(?![\w$])|\*" % re.escape(alias.encode()))
+    file, imports = chunk_stem(path).encode(), _IMPORT.finditer(bundle.read(importer))
+    return any(file in found[2] and word.search(found[1]) for found in imports)

@@ -36,6 +36,20 @@ CODES = {
     "codes.js": "export const Codes = { Timeout: 1, Internal: 2 };\n",
     "codes.cjs": "exports.Codes = void 0;\nexports.Codes = { Timeout: 1, Internal: 2 };\n",
 }
+RULES = """\
+export const rules = [];
+function register(rule) {
+  if (rules.includes(rule)) console.warn("this rule is there already", rule.title);
+  rules.push(rule);
+}
+const standardRule = (order) => order.lines.filter(Boolean).length * order.price + order.shipping;
+register(standardRule);
+"""
+RULES_MINIFIED = (
+    'const e=[];function r(r){e.includes(r)&&console.warn("this rule is there already",r.title),'
+    "e.push(r)}const n=e=>e.lines.filter(Boolean).length*e.price+e.shipping;r(n);"
+    "export{e as rules};"
+)
 FOR_ES5 = (
     "".join(f"function helper{n}(a) {{\n  var b = a + {n};\n  return b;\n}}\n" for n in range(50))
     + "function isAdult(person) {\n  return person.age > 18;\n}\nexports.isAdult = isAdult;\n"
@@ -81,6 +95,11 @@ REACHED = {
         {"a.js": IS_ADULT, "b.cjs": FOR_ES5},
         AT_LEAST,
         ("m.isAdult({ age: 18 })", "true"),
+    ),
+    "a statement that holds no word": (
+        {"a.js": RULES, "b.js": RULES_MINIFIED},
+        {"find": "register(standardRule);", "after": "rules.push(1);"},
+        ("m.rules.length", "2"),
     ),
     "a test for undefined": (
         {
