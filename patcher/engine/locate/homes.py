@@ -18,6 +18,7 @@ from patcher.syntax.normal.terms import BLOCK, STRING
 # was copied and changed in one line of ten is about so far behind.
 _LEAD = 0.08
 _MOST_OFFERED = 5
+_MUCH_TEXT = 150  # bytes of strings and property names; siblings share a message, and not two
 
 
 class NotFound(Drift):
@@ -136,8 +137,12 @@ class HomeFinder:
     def _only_same_code(self, sought: Sought, tried: list[_Candidate]) -> Copy | None:
         """Code that holds little is itself if nothing else in its file is the same."""
         one = sought.copy
+        # With so much text in common, it is the function that it calls which has been rewritten.
+        is_wordy = sum(len(text) for _, text in one.words) >= _MUCH_TEXT
         same = [
-            c for c, verdict in tried if verdict.likeness == 1 and verdict.finding is Finding.UNSURE
+            copy
+            for copy, verdict in tried
+            if verdict.likeness == 1 and (is_wordy or verdict.finding is Finding.UNSURE)
         ]
         there = [copy for copy in same if is_same_file(copy.module.path, sought.file)]
         named = [copy for copy in same if one.name and copy.name == one.name]
