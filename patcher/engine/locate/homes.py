@@ -18,6 +18,7 @@ from patcher.syntax.normal.terms import BLOCK, STRING
 # was copied and changed in one line of ten is about so far behind.
 _LEAD = 0.08
 _MOST_OFFERED = 5
+_MUCH_TEXT = 150  # bytes of strings and property names; siblings share a message, and not two
 
 
 class NotFound(Drift):
@@ -71,10 +72,7 @@ class HomeFinder:
         for find, files in [*steps, (search.named, packed), (search.by_words, packed)]:
             seen = {each.copy.key for each in tried}
             found = (copy for path in files for copy in find(path) if copy.key not in seen)
-            tried += [
-                _Candidate(c, max(judge(o, c, is_later=True) for o in (one, *rivals)))
-                for c in found
-            ]
+            tried += [_Candidate(copy, _best_verdict([one, *rivals], copy)) for copy in found]
             is_final = bool(one.name) or find == search.by_words
             if home := self._best(sought, tried, is_final):
                 self._explain(one, tried, home)
@@ -139,8 +137,12 @@ class HomeFinder:
     def _only_same_code(self, sought: Sought, tried: list[_Candidate]) -> Copy | None:
         """Code that holds little is itself if nothing else in its file is the same."""
         one = sought.copy
+        # With so much text in common, it is the function that it calls which has been rewritten.
+        is_wordy = sum(len(text) for _, text in one.words) >= _MUCH_TEXT
         same = [
-            c for c, verdict in tried if verdict.likeness == 1 and verdict.finding is Finding.UNSURE
+            copy
+            for copy, verdict in tried
+            if verdict.likeness == 1 and (is_wordy or verdict.finding is Finding.UNSURE)
         ]
         there = [copy for copy in same if is_same_file(copy.module.path, sought.file)]
         named = [copy for copy in same if one.name and copy.name == one.name]
@@ -167,6 +169,12 @@ class HomeFinder:
             f"nearest: {c.title} at {c.place}, {verdict.reason}" for c, verdict in likeliest[:1]
         ]
         return NotFound("\n".join(lines), [each.copy for each in likeliest])
+
+
+def _best_verdict(forms: Sequence[Copy], copy: Copy) -> Verdict:
+    """No form can do better than one with the very same text, which is also quick to judge."""
+    same = [form for form in forms if form.node.text == copy.node.text]
+    return max(judge(form, copy, is_later=True) for form in same or forms)
 
 
 def is_same_file(path: str, other: str) -> bool:
