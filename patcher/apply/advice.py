@@ -52,4 +52,5 @@ def _rebase_command(
     if request.caller is Caller.OPERATOR:
         folders = dict.fromkeys(Path(file.origin).parent for file in files)
         words += [w for each in folders if each not in standing for w in ("--patches", each)]
+    words += ["--node", location.given_node] if location.given_node else []
     return shlex.join(map(str, words))

@@ -115,6 +115,14 @@ def test_an_error_has_its_line_and_the_text_is_kept(cli, editor, root, options, 
     assert '"over the limit"' in patch.read_text()
 
 
+def test_a_patch_that_would_change_nothing_is_not_written(cli, editor, tmp_path, patch):
+    code = 'const rows = (() => {\n\treturn require("a");\n})();\nexports.rows = rows;\n'
+    root = shop(tmp_path / "app", {"a.js": code}, type="commonjs")
+    editor.will(("const rows", 'const rows = require("b");\nconst rows'))
+    cli("edit", "fix", "a.js", "--root", root, "--patches", patch.parent, code=3)
+    assert not patch.exists()
+
+
 def test_a_heading_that_is_deleted_loses_no_code(cli, editor, options, patch):
     editor.will(("// patcher: [2] labelOfOrder in order.js\n", ""))
     assert "Put it back" in cli("edit", "fix", "totalOfOrder", "labelOfOrder", *options, code=2).err

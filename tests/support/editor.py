@@ -28,7 +28,8 @@ class ScriptedEditor:
         self._plan, self._opened = folder / "editor.json", folder / "opened"
         (folder / "editor.py").write_text(_SCRIPT)
         words = [sys.executable, "-S", folder / "editor.py", self._plan]
-        monkeypatch.setenv("EDITOR", shlex.join(map(str, words)))
+        self.command = shlex.join(map(str, words))
+        monkeypatch.setenv("EDITOR", self.command)
         monkeypatch.delenv("VISUAL", raising=False)
         self.will()
 

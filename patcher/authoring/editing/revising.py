@@ -25,6 +25,7 @@ from patcher.host.node import NodeBinary
 from patcher.host.project import rewrite
 from patcher.patchfile import writing
 from patcher.patchfile.schema import MAX_FILE_BYTES, EditionTable, PatchFile, PatchTable, from_toml
+from patcher.patchfile.states import State
 from patcher.store.folder import Folder
 
 FindNode = Callable[[], NodeBinary] | None
@@ -147,7 +148,7 @@ class Reviser:
         alone = structs.replace(file, table=structs.replace(file.table, earlier=(), disabled=False))
         node, runs_checks = node_finder(self.place), not self.place.against
         [outcome] = workspace.plan([alone], [self.id], node, runs_checks).outcomes
-        return outcome
+        return outcome if outcome.problem else _unless_idle(outcome, file.table)
 
     def _text(self, edition: EditionTable, earlier: Sequence[EditionTable], summary: str) -> str:
         if not (self.file and self.file.table):
@@ -182,6 +183,16 @@ class Reviser:
                 whose = self.file.origin if self._source else "the patch that is in force"
                 revised.warnings.append(f"{self.path} is new, and takes the place of {whose}.")
         self.is_saved = True
+
+
+def _unless_idle(outcome: Outcome, patch: PatchTable) -> Outcome:
+    """It was just derived from these very files, so it must change each of them."""
+    keys = [*(t.name for t in patch.change), *(t.name for t in patch.link if not t.only_elsewhere)]
+    idle = {patch.base[key].file for key in keys} - {site.file for site in outcome.sites}
+    if not (idle := idle - outcome.to_write.keys()):
+        return outcome
+    reason = f"it would change nothing in {min(idle)}" + f": {outcome.reason}" * bool(outcome.reason)
+    return structs.replace(outcome, state=State.DRIFTED, reason=reason, problem=Exit.DRIFTED)
 
 
 def _as_written(read_in: PatchTable, written: PatchTable) -> Mapping[bytes, object]:
