@@ -30,7 +30,7 @@ from patcher.merge.identity import Finding, judge
 from patcher.merge.laying import is_external
 from patcher.merge.rendering import rendered
 from patcher.syntax.edit.siblings import is_directive
-from patcher.syntax.normal.terms import Reach, Variable
+from patcher.syntax.normal.terms import BLOCK, Reach, Variable, assigned_in
 from patcher.syntax.parse.module import Module
 from patcher.syntax.parse.tree import Node
 from patcher.syntax.scope.bindings import lookup
@@ -52,11 +52,22 @@ class Speller:
     def __call__(self, variable: Variable) -> str:
         if variable.reach is Reach.PATH:
             return self.linker.path_for(variable.name, self.module.path)
+        if self._sets_an_export(variable):
+            return variable.name
         code, definition = self.linker.code_for(
             self.mine.around, variable.name, self.module, self.place
         )
         self.borrowed[code] = Borrowed(self.mine.around, variable.name, definition)
         return code
+
+    def _sets_an_export(self, variable: Variable) -> bool:
+        """`exports.wait = ...` means that property, and not the definition which it holds."""
+        root = self.mine.written
+        if not variable.name.startswith("exports.") or variable.name not in {
+            each.name for each in assigned_in(root)
+        }:
+            return False
+        return root.kind == BLOCK or is_same_file(self.module.path, self.linker.file)
 
 
 class Linker:
@@ -166,7 +177,7 @@ class Linker:
             if referent.export
         ]
         definition = around.definition(name)
-        found = {}
+        found: dict[object, str] = {}
         for spelled in dict.fromkeys(spellings):
             holder = spelled.rpartition(".")[0]
             if (holder and not here.is_namespace(holder)) or here.referent(spelled).is_global:
@@ -175,7 +186,7 @@ class Linker:
             if definition and there and definition.key == there.key:
                 return spelled
             if self._is_same_definition(referent, definition, here.referent(spelled), there):
-                found[there.key if there else spelled] = spelled
+                found.setdefault(there.key if there else spelled, spelled)
         return next(iter(found.values())) if len(found) == 1 else None
 
     def _is_same_definition(

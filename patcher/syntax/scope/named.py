@@ -1,6 +1,10 @@
 """The name and the value of a function, a class, a variable, a property or an assignment."""
 
+import re
+
 from patcher.syntax.parse.tree import FUNCTIONS, Node, unparenthesized
+
+_NAMING = re.compile(rb"__name\d*")  # esbuild's `__name(() => {}, "retry")` is that function
 
 
 def value_of(definition: Node) -> Node | None:
@@ -10,6 +14,8 @@ def value_of(definition: Node) -> Node | None:
 
 def function_of(definition: Node) -> Node | None:
     function = value_of(definition) or definition
+    if function.kind == "call_expression" and _NAMING.fullmatch(function.parts[0].text):
+        function = unparenthesized(next(iter(function.parts[-1].parts), function))
     return function if function.kind in FUNCTIONS else None
 
 

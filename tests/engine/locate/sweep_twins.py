@@ -16,6 +16,7 @@ from pathlib import Path
 
 from patcher.bundle.definitions import definitions
 from patcher.bundle.scripts import Bundle
+from patcher.bundlers.source_labels import source_at
 from patcher.engine.locate.misses import Drift
 from patcher.engine.place.edits_fit import fit
 from patcher.splices import spliced
@@ -75,7 +76,8 @@ def drawn_edits(bundle, seed):
                 if own:
                     function = next(definitions(bundle.module(path), chance.choice(own).decode()))
                     edit = drawn_edit(chance, function, action)
-            yield action, path, edit
+            source = source_at(bundle.module(path), function.start)
+            yield action, path, edit | ({"source": source} if source else {})
 
 
 def copies(bundle, path, name, splices):

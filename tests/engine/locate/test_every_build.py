@@ -101,6 +101,14 @@ REACHED = {
         {"find": "register(standardRule);", "after": "rules.push(1);"},
         ("m.rules.length", "2"),
     ),
+    "a function that esbuild has told its name": (
+        {
+            "a.js": "var __name = (target) => target;\n"
+            'export var halved = /* @__PURE__ */ __name((n) => {\n  return n / 2;\n}, "halved");\n'
+        },
+        {"inside": "halved", "start": "n += 2;"},
+        ("m.halved(4)", "3"),
+    ),
     "a test for undefined": (
         {
             "a.js": "export function cleaned(value, fallback) {\n"
