@@ -95,6 +95,7 @@ def commonjs_export_places(code: bytes, name: str) -> list[int]:
         rb"""defineProperty\(\s*[\w$]+,\s*["'`](%s)["'`],\s*\{\s*enumerable""" % word,
         rb"(?<![\w$])(%s)\s*:\s*(?:\(\)\s*=>\s*\(?(?:/\*.*?\*/\s*)?[\w$.]+\)?\s*[,}]"
         rb"|function\s*\(\)\s*\{\s*return [\w$.]+;?\s*\})" % word,
+        rb"get (%s) ?\(\) ?\{\s*return [\w$.]+;?\s*\}" % word,  # swc
         rb"(?<![\w$.])[\w$]{1,2}\.(%s)=[\w$]+[,;}]" % word,  # a minified wrapper's `exports`
     ]
     return sorted(found.start(1) for form in forms for found in re.finditer(form, code))

@@ -99,6 +99,9 @@ class Carrier:
         holders = self._draft.shipped.holders.get(old.module.path, set())
         if trace := presence.trace(old, holders - found if found else None):
             raise unlike_source(trace.module.path, f"{trace.title} at {trace.place}")
+        for script in presence.exporting(old):
+            if script not in found:
+                raise unlike_source(script, f"what {script} exports as `{old.spelled_name}`")
         is_folded = can_be_folded(old) and any(presence.copies(u.user) for u in presence.uses(old))
         if not found and not is_folded:
             raise CannotCarry("the package seems to have it, and no copy of it is found")

@@ -14,7 +14,7 @@ from patcher.authoring.deriving.draft import acts_on_load
 from patcher.authoring.deriving.links import all_exports
 from patcher.bundle.lookalikes import TELLING_NAME
 from patcher.bundle.surroundings import Neighbourhood, exported_by
-from patcher.engine.locate.copies import Paths
+from patcher.engine.locate.copies import Paths, skip_advice
 from patcher.engine.place.exports import exports_all
 from patcher.engine.place.link_changes import export_key, linkage_of
 from patcher.patchfile.schema import BaseTable, LinkTable
@@ -166,7 +166,15 @@ class LinkCarrier:
             others = [p for p in others if draft.built.is_esm(p)]
         if not is_telling:
             others = [p for p in others if all_exports(draft.built, p) == set(among)]
-        return [p for p in dict.fromkeys([*own, *others]) if exports_all(draft.built, p, named)]
+        found = [p for p in dict.fromkeys([*own, *others]) if exports_all(draft.built, p, named)]
+        for script in (script for script in own if script not in found):
+            if all(name.encode() in draft.built.read(script) for name in named):
+                if not draft.old.importers(path) or draft.built.named_in(script):
+                    raise CannotCarry(f"{script} exports in an unknown way\n{skip_advice(script)}")
+        is_entry = named and not draft.old.importers(path) and draft.presence.is_loaded(path)
+        if is_entry and not found:
+            raise CannotCarry("it is not clear which script has this module's exports")
+        return found
 
     def _check_users(self, path: str, repointed: list[str], others: list[str]) -> None:
         """A bundler has tied each user of an export to the definition that was behind it."""

@@ -12,13 +12,13 @@ from patcher.authoring.deriving.parts import parts_in
 from patcher.bundle.copy import Copy
 from patcher.bundle.lookalikes import Search
 from patcher.bundle.scripts import Bundle
-from patcher.bundle.surroundings import copy_at
+from patcher.bundle.surroundings import copy_at, exported_by
 from patcher.bundle.users import Use, uses_of
 from patcher.bundlers.commonjs import is_bookkeeping
 from patcher.bundlers.numbered_names import stem
 from patcher.engine.locate.copies import CopyFinder, Paths, used_by
 from patcher.engine.locate.misses import Drift
-from patcher.engine.place.exports import exports_all
+from patcher.engine.place.exports import exports_all, has_export
 from patcher.merge.identity import holds_little, likeness_of
 from patcher.syntax.parse.module import Module, Unreadable
 
@@ -154,9 +154,7 @@ class Presence:
         scripts = self._paths(search.needles())
         for script in scripts if among is None else sorted({*among} & {*scripts}):
             for copy in search.named(script) if unit.name else ():
-                if not self._is_anothers(unit, copy) and not (
-                    copy.is_member and not unit.is_member
-                ):
+                if copy.is_member <= unit.is_member and not self._is_anothers(unit, copy):
                     return copy
         return None
 
@@ -172,8 +170,36 @@ class Presence:
             seen |= users.keys()
         return False
 
+    def exporting(self, unit: Copy) -> list[str]:
+        """The minified scripts with an export of its name, which is all that they keep of that."""
+        exports = self._old.links(unit.module.path).exports
+        names = [name for name, behind in exports.items() if behind == unit.spelled_name != ""]
+        return [
+            script
+            for name in names
+            if self.has_minified and name != "default"
+            for script in filter(self._is_minified, self._paths([name.encode()]))
+            if has_export(self._bundle, script, name) and not self._passes_on(script, name)
+        ]
+
+    def _passes_on(self, script: str, name: str) -> bool:
+        home = exported_by(self._bundle, self._bundle.module(script), name)
+        return home is not None and home.module.path != script
+
+    def in_place_of(self, use: Use) -> Copy | None:
+        """What the package has for a name in the source, such as one from a bundled dependency."""
+        for twin in self.copies(use.user):
+            with suppress(Drift, Unreadable):
+                if used := used_by(use, twin)[0]:
+                    return used
+        return None
+
     def _is_there(self, unit: Copy) -> bool:
-        if self.copies(unit) or self.trace(unit):
+        if self.copies(unit) or self.trace(unit) or self.exporting(unit):
+            return True
+        search = Search(self._bundle, unit)
+        minified = filter(self._is_minified, self._paths(search.needles()))
+        if any(map(search.places, minified)):
             return True
         is_variable = unit.name_node is not None and unit.name_node.kind == "identifier"
         return not is_variable and self.is_loaded(unit.module.path)

@@ -1,6 +1,8 @@
 """A draft whose bases are upstream's source, each with the place where the package has it."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import islice
 
 from msgspec.structs import replace
 
@@ -9,15 +11,19 @@ from patcher.authoring.backport.parts import CannotCarry, Missing
 from patcher.authoring.backport.presence import Presence
 from patcher.authoring.backport.shipped import Shipped
 from patcher.authoring.backport.source_bundle import SourceBundle
-from patcher.authoring.deriving.draft import Draft, Inexpressible
-from patcher.bundle.copy import Copy, Surroundings
+from patcher.authoring.deriving.draft import Draft, Inexpressible, as_text, lasting_text
+from patcher.bundle.copy import Copy, Referent, Surroundings
 from patcher.bundle.scripts import Bundle
+from patcher.bundle.users import Use
+from patcher.engine.link.imports import is_importable
 from patcher.engine.locate.copies import can_be_folded
 from patcher.merge.identity import holds_little
-from patcher.patchfile.schema import NameTable
+from patcher.merge.laying import is_external
+from patcher.patchfile.schema import BaseTable, NameTable
 from patcher.syntax.scope.globals import COMMONJS_GLOBALS, GLOBALS
 
 _WITNESSES = 2  # users that find a definition in a build which has renamed it
+_USES_TO_TRY = 10  # of an import, to learn what the build has for it
 
 
 @dataclass(kw_only=True)
@@ -31,6 +37,7 @@ class SourceDraft(Draft):
     # How far to keep what a needed definition uses, for a build that has left that one out.
     depth: int = 0
     _depths: dict[str, int] = field(default_factory=dict)
+    _built_keys: dict[tuple[str, int, int], str] = field(default_factory=dict)
     _asking_depth: int = 0
 
     def key_of(self, copy: Copy) -> str | None:
@@ -83,6 +90,8 @@ class SourceDraft(Draft):
         return found
 
     def _entry(self, around: Surroundings, name: str, is_new: bool, place: str) -> NameTable | None:
+        if is_new and (built := self._built_form(around, name)):
+            return self._entry_for_built(built, around.referent(name).value)
         entry = super()._entry(around, name, is_new, place)
         definition = around.definition(name)
         if entry is None or definition is None:
@@ -91,6 +100,41 @@ class SourceDraft(Draft):
             self._depths.setdefault(entry.base, self._asking_depth)
         own = self.shipped.in_package(definition.module.path)
         return replace(entry, source=self.bases[entry.base].source if entry.base else own)
+
+    def _built_form(self, around: Surroundings, name: str) -> Copy | None:
+        """For what the source cannot describe: an enum, or a part of a bundled dependency."""
+        referent, definition = around.referent(name), around.definition(name)
+        if definition:
+            old = self._as_released(definition)
+            is_unlike = not self.key_of(definition) and not self.presence.copies(old)
+            return self.presence.trace(old) if is_unlike else None
+        if not is_external(referent) or is_importable(self.built, referent.specifier or ""):
+            return None
+        uses = islice(self._uses_of_import(referent), _USES_TO_TRY)
+        return next(filter(None, map(self.presence.in_place_of, uses)), None)
+
+    def _uses_of_import(self, wanted: Referent) -> Iterator[Use]:
+        """Those in the files that the change touches come first."""
+        paths = self.old.holding([(wanted.specifier or "").encode()])
+        for path in sorted(paths, key=lambda path: path not in self.differences.paths):
+            links = self.old.links(path)
+            for found, local in links.imported_from({wanted.specifier or ""}):
+                name = local if found.name == wanted.export else f"{local}.{wanted.export}"
+                units = self.presence.units_in(self.old, path)
+                yield from (Use(unit, name) for unit in units if local and name in unit.outer)
+
+    def _entry_for_built(self, built: Copy, value: str | None) -> NameTable:
+        if built.key not in self._built_keys:
+            self._built_keys[built.key] = key = self.unused_key(built.title)
+            self.bases[key] = BaseTable(
+                file=built.module.path,
+                source=built.source,
+                minified=built.is_minified,
+                code=as_text(lasting_text(built) + b"\n", built.place),
+            )
+        # What it uses is not kept, so it must never be defined again, as state must not.
+        key = self._built_keys[built.key]
+        return NameTable(name=built.name, source=built.source, value=value, assigned=True, base=key)
 
     def _is_in_module_that_acts(self, definition: Copy) -> bool:
         return False  # what a new module does as it loads is carried too

@@ -171,11 +171,13 @@ class Linker:
             holder = spelled.rpartition(".")[0]
             if (holder and not here.is_namespace(holder)) or here.referent(spelled).is_global:
                 continue
+            if holder == "exports" and spelled.encode() not in module.code:
+                continue  # a bundle's own `exports` is not what it gives out
             there = here.definition(spelled)
             if definition and there and definition.key == there.key:
                 return spelled
             if self._is_same_definition(referent, definition, here.referent(spelled), there):
-                found[there.key if there else spelled] = spelled
+                found.setdefault(there.key if there else spelled, spelled)
         return next(iter(found.values())) if len(found) == 1 else None
 
     def _is_same_definition(
