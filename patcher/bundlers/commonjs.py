@@ -95,10 +95,11 @@ def commonjs_export_places(code: bytes, name: str) -> list[int]:
         rb"""defineProperty\(\s*[\w$]+,\s*["'`](%s)["'`],\s*\{\s*enumerable""" % word,
         rb"(?<![\w$])(%s)\s*:\s*(?:\(\)\s*=>\s*\(?(?:/\*.*?\*/\s*)?[\w$.]+\)?\s*[,}]"
         rb"|function\s*\(\)\s*\{\s*return [\w$.]+;?\s*\})" % word,
+        rb"(?<![\w$])(%s): \(\) => \(/\* (?:binding|reexport)" % word,  # webpack
         rb"get (%s) ?\(\) ?\{\s*return [\w$.]+;?\s*\}" % word,  # swc
         rb"(?<![\w$.])[\w$]{1,2}\.(%s)=[\w$]+[,;}]" % word,  # a minified wrapper's `exports`
     ]
-    return sorted(found.start(1) for form in forms for found in re.finditer(form, code))
+    return sorted({found.start(1) for form in forms for found in re.finditer(form, code)})
 
 
 def exports_object(statement: Node) -> str | None:

@@ -9,9 +9,9 @@ from patcher.authoring.backport.differences import Key, is_commonjs_export
 from patcher.authoring.backport.parts import CannotCarry, Missing, Parts
 from patcher.authoring.backport.source_draft import SourceDraft
 from patcher.authoring.backport.sources import spellings
+from patcher.authoring.deriving.links import all_exports
 from patcher.authoring.deriving.scripts import narrowed, without_export
 from patcher.bundle.copy import Copy, Surroundings
-from patcher.bundle.surroundings import Neighbourhood
 from patcher.bundle.units import statement_to_read
 from patcher.bundlers.commonjs import is_bookkeeping
 from patcher.engine.locate.copies import can_be_folded, skip_advice
@@ -168,14 +168,13 @@ class Carrier:
         if definition := around.definition(name):
             self.need(definition)
         elif referent.specifier and (base := resolved(path, referent.specifier)):
-            assert isinstance(around, Neighbourhood)
             target, export = new.tree.target(path, referent.specifier), referent.export or name
             if target is None:
                 raise Missing(export, [path, *spellings(base)])
-            is_plain = target in new.sizes and not new.links(target).exports_all_of
-            if is_plain and export != "*" and not around.home(name) and new.links(target).exports:
-                if export not in new.links(target).exports:
-                    raise Missing(export, [target])
+            exports = all_exports(new, target) if target in new.sizes else ()
+            is_open = exports and (export == "*" or new.links(target).exports_all_of)
+            if exports and not is_open and export not in exports:
+                raise Missing(export, [target])
 
     def finish(self) -> None:
         """Adds what is needed, in the order in which it runs, and lists what is not."""
@@ -207,9 +206,9 @@ class Carrier:
         for side, units in zip(("after", "before"), sides, strict=True):
             olds = (old for old in map(old_form, units) if old and not is_bookkeeping(old.node))
             staying = list(islice(olds, _NEIGHBOURS))
-            if _acts(new) or not (found or path in self._importers):
-                if chosen := self._anchors(staying, _acts(new)):
-                    found[side] = tuple(map(self._draft.keep, chosen))
+            is_wanted = _acts(new) or not (found or path in self._importers)
+            if is_wanted and (chosen := self._anchors(staying, _acts(new))):
+                found[side] = tuple(map(self._draft.keep, chosen))
         if not found and new.written.kind == BLOCK:
             raise CannotCarry("it is not clear where the package should run it")
         is_repeated = new.written.kind == BLOCK and path not in self._importers

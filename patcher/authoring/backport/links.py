@@ -62,7 +62,7 @@ class LinkCarrier:
         self._parts.carry(part)
 
     def _carry_imports(self, path: str, part: str) -> None:
-        """A name that new code needs is imported for it. What is left is what loading a module does."""
+        """New code gets the names that it needs. What is left is what loading a module does."""
         draft = self._draft
         was, now = (_loaded(bundle, path) for bundle in (draft.old, draft.new))
         if was.keys() == now.keys() or not draft.presence.is_loaded(path):
@@ -78,8 +78,11 @@ class LinkCarrier:
             is_ours = target in draft.old.sizes
             if target in now or (is_ours and target not in draft.new.tree.paths):
                 continue  # a module that is deleted has each of its statements deleted
-            is_unloaded = is_ours and not self._is_still_loaded(target) and _acts(draft.old, target)
-            if is_unloaded or (is_bare and not is_ours):
+            if is_ours and not self._is_still_loaded(target) and _acts(draft.old, target):
+                if self._is_bundled(target):
+                    raise CannotCarry(f"{target} is bundled in, so it would still run")
+                self._add_loading(path, part, old=f"import {json.dumps(specifier)};")
+            elif is_bare and not is_ours and not draft.new.holding([specifier.encode()]):
                 self._add_loading(path, part, old=f"import {json.dumps(specifier)};")
 
     def _is_still_loaded(self, path: str) -> bool:
@@ -104,9 +107,10 @@ class LinkCarrier:
     def _star_importers(self, path: str, seen: tuple[str, ...]) -> Iterator[str]:
         new = self._draft.new
         for other in new.importers(path):
-            if other not in seen and b"export *" in (new.tree.read(other) or b""):
-                if any(new.target(other, each) == path for each in new.links(other).exports_all_of):
-                    yield from (other, *self._star_importers(other, (*seen, path)))
+            if other in seen or not new.has_any(other, [b"export *"]):
+                continue
+            if any(new.target(other, each) == path for each in new.links(other).exports_all_of):
+                yield from (other, *self._star_importers(other, (*seen, path)))
 
     def _carry_exports(self, path: str, part: str) -> None:
         draft = self._draft
@@ -122,6 +126,9 @@ class LinkCarrier:
         # TypeScript cannot tell from one file that what it passes on is only a type.
         added = [name for name in now if name not in was and _is_value(draft.new, path, name)]
         removed = [name for name in was if name not in now and _is_value(draft.old, path, name)]
+        for name in [name for name in removed if self._was_taken(path, name)]:
+            removed.remove(name)
+            self._parts.pass_over(part, f"`{name}` stays, as the built files still import it")
         if not (repointed or added or removed):
             return
         exporters = self._exporters(path, was)
@@ -149,6 +156,10 @@ class LinkCarrier:
             for name, behind in new.items():
                 draft.name(key, names[name], around, export_key(behind), path)
 
+    def _was_taken(self, path: str, name: str) -> bool:
+        old = self._draft.old
+        return any(_takes(old, importer, path, name) for importer in old.importers(path))
+
     def _is_redefined(self, path: str, behind: str | Imported) -> bool:
         return isinstance(behind, str) and behind in self._draft.differences.suspects(path)
 
@@ -161,16 +172,16 @@ class LinkCarrier:
         is_telling = len(named) > 2 or any(len(name) >= TELLING_NAME for name in named)
         own = [p for p in draft.shipped.counterparts.get(path, ()) if p in self._paths([b""])]
         others = self._paths([among[0].encode()]) if named else []
-        # A bundle in CommonJS has a table of exports for each module in it, and those are not its own.
+        # A bundle in CommonJS has a table for each module in it, which are not its own exports.
         if draft.old.importers(path):
             others = [p for p in others if draft.built.is_esm(p)]
         if not is_telling:
             others = [p for p in others if all_exports(draft.built, p) == set(among)]
         found = [p for p in dict.fromkeys([*own, *others]) if exports_all(draft.built, p, named)]
         for script in (script for script in own if script not in found):
-            if all(name.encode() in draft.built.read(script) for name in named):
-                if not draft.old.importers(path) or draft.built.named_in(script):
-                    raise CannotCarry(f"{script} exports in an unknown way\n{skip_advice(script)}")
+            is_module = not draft.old.importers(path) or draft.shipped.is_compiled(script)
+            if is_module and all(name.encode() in draft.built.read(script) for name in named):
+                raise CannotCarry(f"{script} exports in an unknown way\n{skip_advice(script)}")
         is_entry = named and not draft.old.importers(path) and draft.presence.is_loaded(path)
         if is_entry and not found:
             raise CannotCarry("it is not clear which script has this module's exports")
@@ -181,27 +192,19 @@ class LinkCarrier:
         draft = self._draft
         for importer in draft.new.importers(path):
             for name in repointed:
-                if self._takes(importer, path, name) and self._is_bundled(importer):
+                if _takes(draft.new, importer, path, name) and self._is_bundled(importer):
                     raise CannotCarry(f"`{name}` is now something else, and {importer} uses it")
             if others and self._reads_whole(importer, path, others) and self._is_bundled(importer):
                 raise CannotCarry(f"{importer} takes the module as a whole, and a bundle has it")
 
-    def _is_bundled(self, importer: str) -> bool:
+    def _is_bundled(self, path: str) -> bool:
         """Whether the package has this file's code elsewhere than in a script of its own."""
-        presence = self._draft.presence
-        own = self._draft.shipped.counterparts.get(importer, ())
-        units = presence.units_in(self._draft.old, importer)
-        presence.prepare(units)
-        held = (copy.module.path for unit in units for copy in presence.copies(unit))
-        return any(script not in own or not self._draft.built.named_in(script) for script in held)
-
-    def _takes(self, importer: str, path: str, name: str) -> bool:
-        new = self._draft.new
-        taken = new.links(importer).imported_from(set(new.links(importer).specifiers))
-        return any(
-            found.name in (name, "*") and new.target(importer, found.specifier) == path
-            for found, _ in taken
-        )
+        draft = self._draft
+        units = draft.presence.units_in(draft.old, path)
+        draft.presence.prepare(units)
+        held = {copy.module.path for unit in units for copy in draft.presence.copies(unit)}
+        own = draft.shipped.counterparts.get(path, ())
+        return any(script not in own or not draft.shipped.is_compiled(script) for script in held)
 
     def _reads_whole(self, importer: str, path: str, names: list[str]) -> bool:
         """As `commands[name]` does, or a new use of a module that is loaded late."""
@@ -218,6 +221,17 @@ class LinkCarrier:
         late = re.findall(rb"""import\(\s*["']([^"']+)""", code)
         is_late = any(new.target(importer, each.decode()) == path for each in late)
         return is_late and any(name.encode() in code for name in names)
+
+
+def _takes(bundle: SourceBundle, importer: str, path: str, name: str) -> bool:
+    if name != "default" and not bundle.has_any(importer, [name.encode()]):
+        return False
+    links = bundle.links(importer)
+    return any(
+        found.name in (name, "*") and bundle.target(importer, found.specifier) == path
+        for found in (*linkage_of(links).imports.values(), *links.exports.values())
+        if isinstance(found, Imported)
+    )
 
 
 def _loaded(bundle: SourceBundle, path: str) -> dict[str, tuple[str, bool]]:

@@ -135,18 +135,14 @@ class Presence:
         owner = shipped.source_of(copy.source)
         if owner is None and copy.source and "node_modules/" in copy.source:
             return holds_little(unit) or copy.module.path not in shipped.holders.get(path, ())
-        owners = [owner] if owner else self._sole_sources(copy.module.path)
-        if not owners or path in owners:
+        if owner is None and shipped.is_compiled(copy.module.path):
+            owner = shipped.built_from[copy.module.path]
+        if owner is None or owner == path:
             return False
         word = re.escape((unit.name or stem(copy.name)).encode())
+        text = self._old.tree.read(owner) or b""
         defining = re.compile(rb"(?:function\*?|class|const|let|var|enum)\s+%s\b" % word)
-        texts = [self._old.tree.read(other) or b"" for other in owners]
-        return not word or unit.is_member or any(map(defining.search, texts))
-
-    def _sole_sources(self, script: str) -> list[str]:
-        """The source of a script that was compiled from one file."""
-        owners = [path for path, held in self._shipped.counterparts.items() if script in held]
-        return owners if self._bundle.named_in(script) else []
+        return not word or unit.is_member or bool(defining.search(text))
 
     def trace(self, unit: Copy, among: Iterable[str] | None = None) -> Copy | None:
         """A definition with its name, which may be its built form."""

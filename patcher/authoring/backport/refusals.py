@@ -14,7 +14,7 @@ _ADVICE = re.compile(rf"\n.*{SKIP_ADVICE.pattern}")
 
 
 def blame(outcome: Outcome, parts_of: Mapping[str, str], parts: Parts) -> NoReturn:
-    """For a patch that does not fit. `parts_of` has the part behind each `change NAME` and `link N`."""
+    """For a patch that does not fit. `parts_of` has the part behind each of its tables."""
     tables = "|".join(map(re.escape, parts_of))
     first, *rest = re.split(rf"(?m)^({tables}): ", outcome.reason or "")
     if tables and not first:

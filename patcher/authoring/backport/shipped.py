@@ -17,6 +17,7 @@ from patcher.store.store import Store
 
 _MAPPED = re.compile(rb'"sources"\s*:\s*(\[(?:\s*"[^"]*"\s*,?)*\s*\])')
 _ENDING = re.compile(r"(\.min)?\.[cm]?[jt]sx?$")
+_GENERATED = 2**20  # bytes, from which a script in the repository is a build, and not source
 
 
 class Shipped:
@@ -50,8 +51,11 @@ class Shipped:
         )
         return next((each for each in found if self._store.base_if_there(each) == content), None)
 
+    def mentions(self, name: str) -> bool:
+        return bool(self._bundle.holding([name.encode()]))
+
     def would_ship(self, path: str) -> bool:
-        """For a new file, whether the package has the others of its kind in its folder as they are."""
+        """For a new file, whether the package has others of its kind from its folder, unbuilt."""
         folder, ending = posixpath.dirname(path), posixpath.splitext(path)[1]
         others = (p for p in self._tree.paths if posixpath.dirname(p) == folder)
         alike = (p for p in others if p.endswith(ending) and likely_kind(p) == likely_kind(path))
@@ -117,10 +121,28 @@ class Shipped:
                     break
         return dict(found)
 
+    @cached_property
+    def built_from(self) -> dict[str, str]:
+        return {script: path for path, held in self.counterparts.items() for script in held}
+
+    def is_compiled(self, script: str) -> bool:
+        """Whether it was made from one source file, and is no bundle."""
+        source = self.built_from.get(script)
+        if source is None or len(self.labelled.get(script, ())) > 1:
+            return False
+        top = script.partition("/")[0]
+        imported = filter(is_code, self._tree.imports(source))
+        beside = (self.counterparts.get(path, ()) for path in imported)
+        return all(any(other.startswith(top) for other in scripts) for scripts in beside)
+
     def candidates(self) -> set[str]:
-        """Every file that may ship: those of the package that look like source, and their imports."""
+        """Every file that may ship: those that look like source, and what they import."""
         likely = filter(self.looks_like_source, self._tree.paths)
-        return self._tree.loaded_by([*likely, *self.holders, *self.counterparts])
+        found = (*likely, *self.holders, *self.counterparts)
+        sizes = self._bundle.sizes
+        return self._tree.loaded_by(
+            path for path in found if sizes.get(self.in_package(path), 0) < _GENERATED
+        )
 
     def looks_like_source(self, path: str) -> bool:
         is_ours = not self._tree.folder or path.startswith(f"{self._tree.folder}/")

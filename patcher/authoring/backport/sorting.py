@@ -22,6 +22,8 @@ from patcher.bundle.listing import SCRIPTS
 _BUILD_SETTINGS = re.compile(
     r"(^|/)([\w.-]*\.config\.[cm]?[jt]s|gulpfile\.\w+|build[\w-]*\.[cm]?[jt]s)$"
 )
+_PROSE = re.compile(r"\.mdx?$")
+_TEST_RUNNER = re.compile(rb"""["'](?:vitest|node:test|bun:test|@jest/globals)["']""")
 
 
 def why_it_does_not_ship(
@@ -29,11 +31,21 @@ def why_it_does_not_ship(
 ) -> str | None:
     """For a file of the release, or one that it lacks. None unless the package shows that."""
     kind = likely_kind(path) or _other_package(path, old)
+    if kind and _is_never_run(path, old, shipped):
+        return kind
     if not kind or path in old.searched or shipped.has_namesake(path):
         return None
     if is_code(path) and path in old.tree.paths and presence.has_own_code(path):
         return None
     return kind
+
+
+def _is_never_run(path: str, old: SourceBundle, shipped: Shipped) -> bool:
+    """A package may ship its manual and its tests, which the program does not read."""
+    name = posixpath.basename(path)
+    if _PROSE.search(name):
+        return name.startswith(("README", "CHANGELOG")) or not shipped.mentions(name)
+    return bool(_TEST_RUNNER.search(old.tree.read(path) or b"")) and not old.importers(path)
 
 
 def _other_package(path: str, old: SourceBundle) -> str | None:
@@ -74,6 +86,9 @@ def _is_source(path: str, draft: SourceDraft, parts: Parts) -> bool:
         parts.pass_over(path, "nothing in it that an install uses")
         return False
     is_imported = path in new.searched and bool(new.importers(path))
+    if not is_imported and (kind := why_it_does_not_ship(path, old, shipped, draft.presence)):
+        parts.pass_over(path, kind)
+        return False
     is_verbatim = shipped.would_ship(path) if before is None else shipped.is_verbatim(path)
     # A script's code is carried as code, so that it reaches the builds that were made from it.
     is_script = path.endswith(SCRIPTS) and after and (before or is_imported)
@@ -83,9 +98,6 @@ def _is_source(path: str, draft: SourceDraft, parts: Parts) -> bool:
         if is_imported and not is_code(path) and any(map(shipped.holders.get, new.importers(path))):
             raise CannotCarry("a build has taken it in, and it is not JavaScript or TypeScript")
         return is_code(path)
-    if not is_imported and (kind := why_it_does_not_ship(path, old, shipped, draft.presence)):
-        parts.pass_over(path, kind)
-        return False
     if (sibling := _sibling_of(path, old.tree)) in old.tree.installed and not is_imported:
         raise CannotCarry(f"it is in the dependency {sibling}, which needs a backport of its own")
     if not is_code(path):

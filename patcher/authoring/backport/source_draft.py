@@ -73,7 +73,7 @@ class SourceDraft(Draft):
             self.bases[key] = replace(self.bases[key], users=self._users_of(old, is_changed))
 
     def _users_of(self, old: Copy, is_changed: bool) -> dict[str, str]:
-        """A build can fold a small definition into each user, or drop its call. The rest it names."""
+        """A build can fold a small definition into any of its users, or drop its call."""
         needs_all = is_changed and can_be_folded(old)
         if not (needs_all or holds_little(old) or self.presence.has_minified):
             return {}

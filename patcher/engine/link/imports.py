@@ -78,6 +78,7 @@ class Importer:
         self, bundle: Bundle, others: Mapping[str, Edits], defines: Sequence[Define] = ()
     ) -> None:
         self.links: set[Link] = set()
+        self.new_exports: dict[tuple[str, str], str] = {}  # of `[[link]]`, by path and local name
         self._bundle = bundle
         self._others = others
         self._defines = defines
@@ -282,6 +283,8 @@ class Importer:
         for alias, local in links.exports.items():
             if local == origin.name:
                 return alias
+        if (origin.path, origin.name) in self.new_exports:
+            return self.new_exports[origin.path, origin.name]
         planned, is_esm = self._planned(origin.path), self._bundle.is_esm(origin.path)
         if not is_esm and not can_export(links.module):
             raise Drift(f"{origin.path} freezes its exports, so `{origin.name}` cannot be added")

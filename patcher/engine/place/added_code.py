@@ -200,14 +200,14 @@ class AddedCode:
                 f"the code at {module.place(place.start)} cannot share "
                 f"one `{mine.title}` with its module"
             )
-        statement = next(
-            node
+        starts = (
+            node.start
             for node in place.lineage()
             if node.parent
             and is_module_body(node.parent)
             and (not node.parent.parent or is_wrapped)
         )
-        floor = 0 if is_timeless(mine) else statement.start
+        floor = 0 if is_timeless(mine) else next(starts, len(module.code))  # or for an export
         self.sites.append((module, floor))
         homes[path] = self._linker.define(
             mine, module, place, floor, self.freed.get((path, mine.spelled_name), "")

@@ -289,8 +289,10 @@ class LinkChanges:
             elif any(splice.exports == name for splice in self._importer.splices_in(path)):
                 if code != name:  # otherwise, another file's new code has had it exported
                     raise Drift(f"{path} would export two things as `{name}`")
-            elif not self._export_with_its_declaration(module, name, code):
-                self._add(module, [export_addition(bundle, module, name, code, place)])
+            else:
+                self._importer.new_exports[path, code] = name
+                if not self._export_with_its_declaration(module, name, code):
+                    self._add(module, [export_addition(bundle, module, name, code, place)])
 
     def _export_with_its_declaration(self, module: Module, name: str, code: str) -> bool:
         addition = self._importer.added(module).placed.get(code)

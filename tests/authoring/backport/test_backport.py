@@ -66,11 +66,17 @@ def test_a_backport_behaves_as_a_rebuild(tmp_path, how):
     passed_over = {part["reason"] for part in operator.backport("main")["passed_over"]}
     assert passed_over == {"docs", "tests"}
     assert snapshot(operator.upstream.repo) == untouched
-    rebuilt = operator.check_behaves_as_a_rebuild()
-    if "minified" in how:
-        assert operator.state_in(rebuilt, code=Exit.DRIFTED) == "drifted"
-    else:
-        assert operator.state_in(rebuilt) == "fixed-upstream"
+    operator.check_behaves_as_a_rebuild()
+
+
+@pytest.mark.parametrize("how", ["rolldown", "esbuild"])
+def test_a_release_that_has_the_fix_retires_it(tmp_path, how):
+    operator = Operator(tmp_path, how)
+    # A module that the fix loads late is a file in the next build, and is not one in the patch.
+    fixes = (edits for subject, edits in FIXES.items() if "late" not in subject)
+    operator.upstream.commit("Fix it all", [edit for edits in fixes for edit in edits])
+    operator.backport("main")
+    assert operator.state_in(operator.rebuilt()) == "fixed-upstream"
 
 
 def test_a_release_with_other_code_or_half_of_the_fix_has_drifted(operator):

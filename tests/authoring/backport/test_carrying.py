@@ -1,0 +1,231 @@
+"""Each kind of change, carried into a build. The judge is Node, running the fixed source."""
+
+import json
+import re
+
+import pytest
+
+from patcher.errors import Exit
+from tests.support.cli import report, states
+from tests.support.packages import node
+from tests.support.repositories import Project
+
+SOURCE = {
+    "src/log.js": """\
+export const lines = [];
+export function log(text) {
+  lines.push("logged " + text);
+}
+export function shout(text) {
+  return text.toUpperCase() + " (nobody calls this)";
+}
+""",
+    "src/shim.js": """\
+globalThis.shimmedForOldHosts = true;
+export function legacyMode() {
+  return "legacy mode";
+}
+""",
+    "src/cipher-suite.js": """\
+export function cipherSuite() {
+  return "weak-cipher-list";
+}
+export function strictSuite() {
+  return "strict-cipher-list";
+}
+""",
+    "src/index.js": """\
+import { lines, log } from "./log.js";
+import { legacyMode } from "./shim.js";
+import { cipherSuite, strictSuite } from "./cipher-suite.js";
+const RETRY_LIMIT = 3;
+log("first step of loading");
+log("second step of loading");
+class Batch {}
+Batch.prototype.flushAll = function (rows) {
+  return "flushed rows: " + rows.join(",");
+};
+function suites() {
+  return [cipherSuite(), "or else", strictSuite()];
+}
+export function describe() {
+  const flushed = new Batch().flushAll([1, 0]);
+  return { mode: legacyMode(), suites: suites(), retries: RETRY_LIMIT, flushed, lines };
+}
+export function helper() {
+  return "a public helper";
+}
+""",
+    "test/index.test.js": 'import "../src/index.js";\n',
+}
+INDEX, LOG = "src/index.js", "src/log.js"
+FIRST = 'log("first step of loading");\n'
+CARRIED = {
+    "a constant": [(INDEX, "= 3", "= 4")],
+    "a method on a prototype": [(INDEX, "rows.join", "rows.filter(Boolean).join")],
+    "source that is named like a test": [("src/cipher-suite.js", "weak", "strong")],
+    "a statement": [(INDEX, "first step", "very first step")],
+    "a new statement": [(INDEX, FIRST, FIRST + 'log("a step between");\n')],
+    "a deleted statement": [(INDEX, FIRST, "")],
+    "a new order": [(INDEX, FIRST, ""), (INDEX, "class Batch", FIRST + "class Batch")],
+    "a function that the build left out, changed": [
+        (LOG, "nobody", "somebody"),
+        (INDEX, "lines, log }", "lines, log, shout }"),
+        (INDEX, "legacyMode(),", "shout(legacyMode()),"),
+    ],
+    "a new module that acts as it loads": [
+        ("src/seen.js", None, 'import { log } from "./log.js";\nlog("the new module");\n'),
+        (INDEX, "const RETRY", 'import "./seen.js";\nconst RETRY'),
+    ],
+    "one of Node's modules": [
+        (INDEX, "const RETRY", 'import { basename } from "path";\nconst RETRY'),
+        (INDEX, "legacyMode(),", 'basename("a/b " + legacyMode()),'),
+    ],
+    "an import that means another function": [
+        (INDEX, "{ cipherSuite, strictSuite }", "{ strictSuite as cipherSuite, strictSuite }")
+    ],
+    "a function that moves to a new module": [
+        ("src/mode.js", None, 'export function cipherSuite() {\n  return "no-cipher-list";\n}\n'),
+        ("src/cipher-suite.js", SOURCE["src/cipher-suite.js"].partition("}")[0] + "}", ""),
+        (INDEX, "import { cipherSuite, s", 'import { cipherSuite } from "./mode.js";\nimport { s'),
+    ],
+    "a new export": [(INDEX, "function suites", "export function suites")],
+    "a removed export": [(INDEX, "export function helper", "function helper")],
+}
+OBSERVING = """
+const all = await import(process.argv[1]);
+console.log(JSON.stringify([Object.keys(all), all.describe(), globalThis.shimmedForOldHosts]));
+"""
+
+
+def bundled(source, has_labels=True):
+    """As a bundler has it: one scope, with no function that nothing calls."""
+    parts = []
+    for path in (path for path in source if path.startswith("src/")):
+        code = re.sub(r"(?m)^import .*\n|^export ", "", source[path])
+        code = re.sub(r"(?s)function shout.*?\n}\n", "", code)
+        parts.append(f"//#region {path}\n{code}//#endregion\n" if has_labels else code)
+    return {"dist/index.js": "".join(parts) + "export { describe, helper };\n"}
+
+
+def compiled(source):
+    return {p.replace("src/", "dist/"): code for p, code in source.items() if p.startswith("src/")}
+
+
+class Release:
+    def __init__(self, folder, built, source=SOURCE, name="demo"):
+        self.root, self.patches = folder / "installed", folder / "patches"
+        manifest = {"name": "demo", "version": "1.0.0", "type": "module"}
+        for path, text in {**built, "package.json": json.dumps(manifest)}.items():
+            (self.root / path).parent.mkdir(parents=True, exist_ok=True)
+            (self.root / path).write_text(text)
+        self.source = {**source, "package.json": json.dumps(manifest | {"name": name})}
+        self.project = Project(folder / "repo", self.source)
+        self.base = self.project.release
+
+    def backport(self, edits, *options, code=0):
+        for path, old, new in edits:
+            assert old is None or old in self.source[path]
+            self.source[path] = new if old is None else self.source[path].replace(old, new, 1)
+        fix = self.project.commit("Fix", self.source)
+        places = ("--repo", self.project.folder, "--root", self.root, "--patches", self.patches)
+        naming = ("--base", self.base, "--id", "fix")
+        return report("backport", fix, *places, *naming, *options, code=code)
+
+    def apply(self):
+        return states(report("--apply", "--root", self.root, "--patches", self.patches))["fix"]
+
+    def check_behaves_as_the_source(self, entry="dist/index.js"):
+        before = observed(self.root / entry)
+        assert self.apply() == "applied"
+        assert observed(self.root / entry) == observed(self.project.folder / INDEX) != before
+
+
+def observed(entry):
+    return node("--input-type=module", "-e", OBSERVING, entry)
+
+
+@pytest.mark.parametrize("build", [bundled, compiled])
+@pytest.mark.parametrize("kind", CARRIED)
+def test_the_patched_build_does_what_the_fixed_source_does(tmp_path, kind, build):
+    release = Release(tmp_path, build(SOURCE))
+    release.backport(CARRIED[kind])
+    release.check_behaves_as_the_source()
+
+
+def test_shipped_source_and_its_build_without_labels_are_both_fixed(tmp_path):
+    release = Release(tmp_path, {**SOURCE, **bundled(SOURCE, has_labels=False)})
+    release.backport(CARRIED["source that is named like a test"])
+    release.check_behaves_as_the_source()
+    assert observed(release.root / INDEX) == observed(release.root / "dist/index.js")
+
+
+DROPPED_IMPORT = [
+    (INDEX, 'import { legacyMode } from "./shim.js";\n', ""),
+    (INDEX, "legacyMode()", '"modern mode"'),
+]
+
+
+def test_a_dropped_import_no_longer_runs(tmp_path):
+    release = Release(tmp_path, compiled(SOURCE))
+    release.backport(DROPPED_IMPORT)
+    release.check_behaves_as_the_source()
+
+
+def test_a_dropped_import_that_is_bundled_in_stops_it(tmp_path):
+    release = Release(tmp_path, bundled(SOURCE))
+    error = release.backport(DROPPED_IMPORT, code=Exit.DRIFTED)["error"]
+    assert "src/index.js:imports" in error["message"]
+    assert not release.patches.exists()
+
+
+def test_a_new_member_of_a_bundled_namespace_stops_it(tmp_path):
+    reader = 'import * as all from "./log.js";\nexport function run(name) {\n'
+    reader += '  return all[name]?.("through the namespace") ?? "unknown command";\n}\n'
+    source = {**SOURCE, "src/run.js": reader}
+    release = Release(tmp_path, bundled(source), source)
+    edit = (LOG, "export function log", "export const version = () => 2;\nexport function log")
+    assert "src/run.js" in release.backport([edit], code=Exit.DRIFTED)["error"]["message"]
+
+
+def test_what_does_not_ship_is_listed_even_if_it_conflicts(tmp_path):
+    release = Release(tmp_path, bundled(SOURCE))
+    release.source["test/index.test.js"] = "// rewritten since the release\n"
+    release.project.commit("Earlier", release.source)
+    others = [("test/index.test.js", "since", "after"), (LOG, "nobody", "no one")]
+    found = release.backport([*CARRIED["a constant"], *others])
+    assert [part["name"] for part in found["carried"]] == ["src/index.js:RETRY_LIMIT"]
+    passed_over = [part["name"] for part in found["passed_over"]]
+    assert passed_over == ["test/index.test.js", "src/log.js:shout"]
+
+
+def test_each_build_that_does_not_take_it_is_named_and_can_be_left_out(tmp_path):
+    [code] = bundled(SOURCE, has_labels=False).values()
+    lowered = code.replace('rows.join(",")', '_arrayJoin(rows, ",")')
+    builds = {"dist/index.js": code, "es5/a.js": lowered, "es5/b.js": lowered}
+    release = Release(tmp_path, builds)
+    edits = [(INDEX, "rows.join", "rows.concat")]
+    hint = release.backport(edits, code=Exit.DRIFTED)["error"]["hint"]
+    assert hint.endswith("--leave-out es5/a.js --leave-out es5/b.js")
+    release.project.git("reset", "-q", "--hard", release.base)
+    found = release.backport([], "--leave-out", "es5")
+    assert [part["name"] for part in found["left_out"]] == ["es5/a.js", "es5/b.js"]
+    release.check_behaves_as_the_source()
+    assert (release.root / "es5/a.js").read_text() == lowered
+
+
+def test_a_dependency_that_is_bundled_in_gets_its_own_fix(tmp_path):
+    [code] = bundled(SOURCE).values()
+    code = code.replace("#region src", "#region node_modules/.pnpm/inner@1/node_modules/inner/src")
+    own = '//#region src/log.js\nfunction cipherSuite$1() {\n  return "weak-cipher-list";\n}\n'
+    release = Release(tmp_path, {"dist/index.js": f"{own}//#endregion\n{code}"}, name="inner")
+    release.backport(CARRIED["source that is named like a test"])
+    release.check_behaves_as_the_source()
+    assert own in (release.root / "dist/index.js").read_text()
+
+
+def test_a_name_that_the_build_replaces_stops_it(tmp_path):
+    source = {**SOURCE, "src/stamp.js": "export const stamp = () => __BUILD_STAMP__;\n"}
+    release = Release(tmp_path, bundled(SOURCE), source)
+    found = release.backport([(INDEX, "legacyMode(),", "__BUILD_STAMP__,")], code=Exit.DRIFTED)
+    assert "`__BUILD_STAMP__`" in found["error"]["message"]
