@@ -108,6 +108,8 @@ class Carrier:
         there = place.parent.children[place.start : place.end]
         if len(there) != len(rewrite.new) or gone_before or gone_after:
             return False
+        if self._places.is_under_new_condition(place.parent) and not self._places.is_strict:
+            return False  # `a ? b : c` may have become `if (!a) c`, which is not mine's plain `c`
         if there:
             return all(map(self._from_mine().is_same, rewrite.new, there))
         # A build drops what it can do without, and upstream may have moved it.

@@ -122,7 +122,11 @@ class Places:
             return False
         if is_same_list or self.is_strict or self._takes_code_away(rewrite):
             return True
-        return not rewrite.new and any(t.kind in _DECIDING for t in self._new_around(found.parent))
+        return not rewrite.new and self.is_under_new_condition(found.parent)
+
+    def is_under_new_condition(self, theirs: Term) -> bool:
+        around = self.across.theirs.lineage(theirs)
+        return any(term.kind in _DECIDING and term not in self.across.backs for term in around)
 
     def _new_around(self, theirs: Term) -> list[Term]:
         lineage = self.across.theirs.lineage(theirs)
