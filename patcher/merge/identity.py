@@ -5,6 +5,7 @@ Likeness is the share of their strings, numbers, property names and globals that
 
 import re
 from enum import IntEnum
+from itertools import islice
 from typing import NamedTuple
 
 from patcher.bundle.copy import Copy
@@ -30,6 +31,10 @@ _MOST_CALLEES = 6  # to look up, for a definition that holds too little else
 _NEARBY = 1_500  # bytes
 _LONG_WORDS = re.compile(rb"\w{%d,}" % LONG_WORD)
 _PHRASE = re.compile(rb"[a-z]{2} [a-z]{4}|[a-z]{4} [a-z]{2}")
+# The share of the words nearby that another build of a module has. It drops what it does not use.
+_OF_ITS_MODULE = 0.85
+_LASTING_WORDS = re.compile(rb"""[\w)\]]\.([A-Za-z]\w{3,})|["'`]([A-Za-z][\w ]{3,})""")
+_COMMENTS = re.compile(rb"(?s)/\*.*?\*/|//[^\n]*")
 _FUNCTION_NAME = re.compile(rb"function[ *]+([A-Za-z_]\w{3,})")
 
 
@@ -156,6 +161,16 @@ def _other_callee(one: Copy, other: Copy) -> str | None:
 def shared_neighbours(one: Copy, other: Copy) -> int:
     """How many names of functions, and long words, stand near both. It only breaks a tie."""
     return len(_near(one) & _near(other))
+
+
+def holds_its_module(one: Copy, code: bytes) -> bool:
+    """Whether a file has nearly all the properties and strings of the code around this copy."""
+    own, node = one.module.code, one.node
+    around = own[max(node.start - _NEARBY, 0) : node.start] + own[node.end : node.end + _NEARBY]
+    words = {b"".join(found) for found in _LASTING_WORDS.findall(_COMMENTS.sub(b"", around))}
+    missing = (word for word in words if word not in code)
+    allowed = int((1 - _OF_ITS_MODULE) * len(words))
+    return len(words) >= _PLENTY and next(islice(missing, allowed, None), None) is None
 
 
 def _near(copy: Copy) -> set[bytes]:

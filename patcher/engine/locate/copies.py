@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import partial
+from functools import cache, partial
 from itertools import groupby, islice
 from typing import NamedTuple
 
@@ -16,6 +16,7 @@ from patcher.bundle.surroundings import copy_at, exported_by
 from patcher.bundle.units import unit_around
 from patcher.bundle.users import Use, uses_of
 from patcher.bundlers.chunk_names import chunk_stem
+from patcher.bundlers.commonjs import is_bookkeeping
 from patcher.bundlers.folded_constants import constant_code
 from patcher.bundlers.numbered_names import stem
 from patcher.engine.locate.misses import Drift
@@ -24,12 +25,13 @@ from patcher.merge.identity import (
     LONG_WORD,
     Finding,
     Verdict,
+    holds_its_module,
     holds_little,
     judge,
     shared_neighbours,
 )
 from patcher.merge.laying import laid
-from patcher.syntax.normal.terms import Reach
+from patcher.syntax.normal.terms import BLOCK, Reach
 from patcher.syntax.scope.named import function_of, value_of
 
 # Any of a function's users shows where its copy is. A constant can be folded into each.
@@ -83,6 +85,7 @@ class CopyFinder:
             if copy.module.path not in traced | copies.paths():
                 self._settle(one, copy, verdict, unsure, copies)
         if is_traced:
+            self._follow_callees(one, copies)
             self._check_hosts(one, search, copies, traced)
         return copies
 
@@ -217,16 +220,20 @@ class CopyFinder:
         is_likely = verdict.likeness == 1 or (is_named and len(one.name) >= TELLING_NAME)
         is_only = is_named and len(tied) == 1 and "as much like" not in verdict.reason
         is_same_module = chunk_stem(one.module.path) == chunk_stem(copy.module.path)
+        is_same = verdict.likeness == 1 and "as much like" not in verdict.reason
+        is_in_build = is_same and holds_its_module(one, copy.module.code)
         ties = {
             "the edit matches it": copy.key in self.known,
             "it is exported under that name": self._is_exported_as(copy, one.name),
             "it has the same neighbours": (is_likely or is_alike) and is_nearest,
             "nothing else in its file has that name": is_only and is_likely,
             "its file has the same name": is_only and is_same_module,
+            "its file is a build of the same module": is_same and len(tied) == 1 and is_in_build,
         }
         why = next((reason for reason, holds in ties.items() if holds), "nothing else ties it")
         is_taken = any(ties.values())
-        if not is_taken and verdict.finding is Finding.SAME and near[copy] == max(near.values()):
+        is_open = verdict.finding is Finding.SAME or is_in_build
+        if not is_taken and is_open and near[copy] == max(near.values()):
             other = next(c for c in tied if c is not copy)
             raise Drift(f"{copy.place} and {other.place} could each be a copy of {one.title}")
         self.explain(one, copy, is_taken, f"{verdict.reason}; {why}")
@@ -237,42 +244,42 @@ class CopyFinder:
         self, one: Copy, copies: Copies, unsure: list[tuple[Copy, Verdict]], known: Sequence[Use]
     ) -> set[str]:
         """Follows its users into the other builds. Gives the files in which they locate it."""
-        is_constant = one.written.kind == "definition" and function_of(one.node) is None
-        is_foldable = can_be_folded(one)
-        doubted = {copy.module.path for copy, _ in unsure}
-        settled = set() if is_foldable else copies.paths()
+        is_foldable = cache(partial(can_be_folded, one))  # slow, and most functions never ask
+        is_folded_anywhere = function_of(one.node) is None and is_foldable()
+        doubted, found = {copy.module.path for copy, _ in unsure}, copies.paths()
+
+        search = Search(self._bundle, one)
+
+        @cache
+        def may_have_it_inlined(path: str) -> bool:
+            # A readable build keeps a function's name, so only a minified one can hide it.
+            return self._bundle.is_packed(path) and search.may_be_inlined_in(path)
+
+        def may_hide_it(path: str) -> bool:
+            if path == one.module.path and not known:
+                return False
+            if not (known or path in doubted or is_folded_anywhere or may_have_it_inlined(path)):
+                return False
+            return path not in found or is_foldable()
 
         def paths(needles: list[bytes]) -> list[str]:
-            # A readable build keeps a function's name, so only a minified one can hide it.
-            held = (
-                p
-                for p in self._paths(needles)
-                if p not in settled and (known or p != one.module.path)
-            )
-            return [
-                p
-                for p in held
-                if known
-                or p in doubted
-                or (is_constant and is_foldable)
-                or self._bundle.is_packed(p)
-            ]
+            return list(filter(may_hide_it, self._paths(needles)))
 
-        told: set[str] = set()
-        if paths([b""]):
-            most = _USERS_OF_A_CONSTANT if is_foldable else _USERS_OF_A_FUNCTION
-            uses = [
-                *known,
-                *islice(
-                    uses_of(self._bundle, one) if one.module.path and not known else (), most + 1
-                ),
-            ]
-            if is_foldable and len(uses) > most and any(map(self._bundle.is_packed, paths([b""]))):
+        every = sorted(self._paths([b""]), key=found.__contains__)  # the cheap ones first
+        if not any(map(may_hide_it, every)):
+            return set()
+        more = uses_of(self._bundle, one) if one.module.path and not known else iter(())
+        uses = [*known, *islice(more, _USERS_OF_A_FUNCTION + 1)]
+        if len(uses) > _USERS_OF_A_FUNCTION and is_foldable():
+            uses += islice(more, _USERS_OF_A_CONSTANT - _USERS_OF_A_FUNCTION)
+            if len(uses) > _USERS_OF_A_CONSTANT and any(map(self._bundle.is_packed, paths([b""]))):
                 raise Drift(
-                    f"{one.title} has over {most} users, into each of which a build may fold it"
+                    f"{one.title} has over {_USERS_OF_A_CONSTANT} users, "
+                    "into each of which a build may fold it"
                 )
-            for use, twin, is_direct in self._twins_of_users(uses, paths, _DEPTH):
-                told |= self._follow(one, use, twin, is_direct, copies, is_foldable)
+        told: set[str] = set()
+        for use, twin, is_direct in self._twins_of_users(uses, paths, _DEPTH):
+            told |= self._follow(one, use, twin, is_direct, copies, is_foldable())
         return told
 
     def _twins_of_users(
@@ -292,6 +299,7 @@ class CopyFinder:
                 p
                 for p in (others if search.words else paths([b""]))
                 if p not in found and self._bundle.is_packed(p)
+                if len(search.words) < 3 or search.places(p)
             ]
             if left and depth > 1 and use.user.module.path:
                 outer = list(islice(uses_of(self._bundle, use.user), _USERS_OF_A_FUNCTION // 4))
@@ -335,6 +343,30 @@ class CopyFinder:
         copies.found[used.key] = used
         self.explain(one, used, True, f"the copy of {use.user.title} uses it")
 
+    def _follow_callees(self, one: Copy, copies: Copies) -> None:
+        """A statement has no users, so it is sought among those of what it calls. Raises Drift."""
+        if one.written.kind != BLOCK or not one.module.path or is_bookkeeping(one.node):
+            return
+        calls = (term.children[0] for term in one.written.own_code() if term.kind == "call")
+        names = (v.name for callee in calls for v in callee.variables if v.reach is Reach.OUTER)
+        used = next(filter(None, map(one.around.definition, names)), None)
+        for callee in CopyFinder(self._bundle, self._paths).reachable_copies(used) if used else ():
+            path = callee.module.path
+            if path in copies.paths() or not callee.is_minified:
+                continue
+            if path == one.module.path or not holds_its_module(one, callee.module.code):
+                continue
+            users = (
+                use.user for use in islice(uses_of(self._bundle, callee), _USERS_OF_A_CONSTANT)
+            )
+            steps = [user for user in users if user.written.kind == BLOCK]
+            same = [step for step in steps if judge(one, step).likeness == 1]
+            if len(same) == 1:
+                copies.found[same[0].key] = same[0]
+                self.explain(one, same[0], True, f"the same code, which uses {callee.title}")
+            elif steps:
+                raise unreachable(one, (same or steps)[0], "cannot be told from other statements")
+
     def _check_hosts(self, one: Copy, search: Search, copies: Copies, traced: set[str]) -> None:
         """Minified code that holds all that it does, though no copy was found there."""
         ours, accounted = one.rough_words, {*copies.paths(), *traced, one.module.path}
@@ -369,7 +401,7 @@ def _among(paths: Paths, allowed: Container[str], needles: list[bytes]) -> list[
 
 def can_be_folded(one: Copy) -> bool:
     """Whether a build can have it by name, and as its code or value too."""
-    if one.written.kind != "definition" or one.is_member:
+    if one.is_member or one.written.kind != "definition":
         return False
     if function_of(one.node) is None:
         value = value_of(one.node)
