@@ -182,6 +182,8 @@ class Linker:
             holder = spelled.rpartition(".")[0]
             if (holder and not here.is_namespace(holder)) or here.referent(spelled).is_global:
                 continue
+            if holder == "exports" and spelled.encode() not in module.code:
+                continue  # a bundle's own `exports` is not what it gives out
             there = here.definition(spelled)
             if definition and there and definition.key == there.key:
                 return spelled
