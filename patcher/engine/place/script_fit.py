@@ -8,23 +8,26 @@ from operator import attrgetter
 from typing import NamedTuple
 
 from patcher.bundle.copy import Copy
+from patcher.bundle.overlay import Borrowed
 from patcher.bundle.scripts import Bundle
 from patcher.bundle.surroundings import copy_at
 from patcher.bundle.views import View
 from patcher.engine.compiling import Edit
 from patcher.engine.link.imports import Importer
-from patcher.engine.link.linker import Linker
+from patcher.engine.link.linker import Linker, Speller
 from patcher.engine.link.names import check_patched_file
 from patcher.engine.locate.misses import Drift
 from patcher.engine.locate.sites import Found, LiveSite
 from patcher.engine.locate.units import UnitEdit, is_to_do, job_in, targets_of
 from patcher.engine.place.edited_units import EditedUnit, carried_splices, edited_unit
 from patcher.engine.place.replaced_names import check_replaced_names
+from patcher.engine.place.shaken_code import check_not_shaken
 from patcher.engine.place.splicing import spellings, splices_for
 from patcher.engine.place.spreading import explained
 from patcher.engine.place.strangers import check_names_are_meant, hidden_capture
 from patcher.engine.place.whole_units import removal_splices
 from patcher.host.workers import in_workers
+from patcher.merge.change import Change
 from patcher.merge.conflicts import Conflicts, conflict_of_texts
 from patcher.merge.identity import likeness_of
 from patcher.merge.laying import has_the_same, laid_normal
@@ -167,7 +170,11 @@ class ScriptFit:
             outputs = [node for site in sites for node in site.output]
             edited = edited_unit(original, written, removal_splices(outputs))
             _check_matched_code(sites, original, twin)
-            splices = carried_splices(edited, twin, partial(self._speller, sites, view, twin))
+            borrowed: dict[str, Borrowed] = {}
+            spell_for = partial(self._speller, sites, view, twin, borrowed)
+            splices = carried_splices(edited, twin, spell_for)
+            if splices and edited.mine:
+                check_not_shaken(Change(edited.base, edited.mine), twin, borrowed)
             return splices + self._replaced_already(sites, edited, twin, splices)
         except (Conflicts, Unreadable) as error:
             heading = (
@@ -207,7 +214,14 @@ class ScriptFit:
             raise Conflicts([conflict_of_texts(reason, b"", edited.mine.text(), twin.laid_out())])
         return more
 
-    def _speller(self, sites: list[LiveSite], view: View, twin: Copy, mine: Copy) -> Spell:
+    def _speller(
+        self,
+        sites: list[LiveSite],
+        view: View,
+        twin: Copy,
+        borrowed: dict[str, Borrowed],
+        mine: Copy,
+    ) -> Spell:
         importer = self._importer
         if importer is None:
             return attrgetter("name")
@@ -219,7 +233,7 @@ class ScriptFit:
 
         def spell(variable: Variable) -> str:
             if not (wanted := imports.get(variable.name)):
-                return linker.speller(mine, twin)(variable)
+                return Speller(linker, mine, twin.module, twin.node, borrowed)(variable)
             importer.learn([wanted], view.real.module.path, view.real.node)
             return importer.names([wanted], Code(wanted.name), twin.module, twin.node)[wanted.name]
 

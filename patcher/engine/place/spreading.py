@@ -9,6 +9,7 @@ from patcher.bundlers.folded_constants import constant_code
 from patcher.engine.link.linker import Linker
 from patcher.engine.locate.copies import Folded, skip_advice, unreachable
 from patcher.engine.locate.misses import Drift
+from patcher.engine.place.shaken_code import check_not_shaken
 from patcher.merge.change import Change
 from patcher.merge.conflicts import Conflict, Conflicts
 from patcher.merge.merging import Merged, merge
@@ -32,12 +33,15 @@ class Spreader:
         """`changes` are forms of one change, the most direct first. Raises Drift."""
         failures = []
         for change in changes:
+            speller, merged = self._linker.speller(change.mine, copy), None
             try:
-                merged = merge(
-                    change, copy, self._linker.speller(change.mine, copy), is_strict=True
-                )
+                merged = merge(change, copy, speller, is_strict=True)
+                if merged.splices:
+                    check_not_shaken(change, copy, speller.borrowed)
             except (Conflicts, Unreadable) as error:
                 failures.append(error)
+                if merged:  # another form of it would only hide what is lost
+                    break
             else:
                 self.done[copy.key] = Carriage(copy, merged)
                 return merged

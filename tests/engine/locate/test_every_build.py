@@ -50,6 +50,20 @@ RULES_MINIFIED = (
     "e.push(r)}const n=e=>e.lines.filter(Boolean).length*e.price+e.shipping;r(n);"
     "export{e as rules};"
 )
+SENDS = """\
+const styles = { plain: String, loud: (text) => text.toUpperCase() };
+function send(text, isUrgent) {
+  if (isUrgent) console.error("urgent");
+  console.log("message for the operator", text);
+}
+export function announceShutdown(reason) {
+  send(styles.plain(`shutting down for ${reason}`));
+}
+"""
+SENDS_SHAKEN = (
+    'const s={plain:String};function e(e){console.log("message for the operator",e)}'
+    "function n(n){e(s.plain(`shutting down for ${n}`))}export{n as announceShutdown};"
+)
 FOR_ES5 = (
     "".join(f"function helper{n}(a) {{\n  var b = a + {n};\n  return b;\n}}\n" for n in range(50))
     + "function isAdult(person) {\n  return person.age > 18;\n}\nexports.isAdult = isAdult;\n"
@@ -180,6 +194,16 @@ REFUSED = {
         },
         {"find": "timeout: 3000", "replace": "timeout: 60000"},
         "may be other code",
+    ),
+    "an argument whose branch a build has dropped": (
+        {"a.js": SENDS, "b.js": SENDS_SHAKEN},
+        {"inside": "announceShutdown", "find": "send($TEXT)", "replace": "send($TEXT, true)"},
+        "dropped code for parameter 2",
+    ),
+    "a property that a build has dropped": (
+        {"a.js": SENDS, "b.js": SENDS_SHAKEN},
+        {"inside": "announceShutdown", "find": "styles.plain", "replace": "styles.loud"},
+        "dropped `loud`",
     ),
     "new syntax for an ES5 build": (
         {"a.js": IS_ADULT, "b.cjs": FOR_ES5},

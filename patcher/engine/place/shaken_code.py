@@ -1,0 +1,68 @@
+"""A build drops what its own code never needs, and a change may be the first to need it.
+
+function send(text, isUrgent) { if (isUrgent) ring(); write(text); }
+function send(text) { write(text); }              // where no call passes `isUrgent`
+"""
+
+from collections.abc import Iterator, Mapping
+from itertools import zip_longest
+
+from patcher.bundle.copy import Copy
+from patcher.bundle.overlay import Borrowed
+from patcher.merge.change import Change
+from patcher.merge.conflicts import Conflicts, conflict_of_texts
+from patcher.merge.correspondence import Correspondence, Version
+from patcher.merge.laying import laid_normal
+from patcher.syntax.normal.terms import FUNCTION, KEY, Reach, Term, targets
+
+
+def check_not_shaken(change: Change, twin: Copy, borrowed: Mapping[str, Borrowed]) -> None:
+    """`borrowed` has the names that the change has brought to the twin. Raises Conflicts."""
+    edit = change.edit(None)
+    for term in edit.theirs.terms:
+        name = term.children[0].variable if term.kind in ("call", "new", ".", "[]") else None
+        if name is None or name.reach is not Reach.OUTER:
+            continue
+        if term in edit.backs and edit.is_same(edit.backs[term], term):
+            continue
+        ours = change.mine.around.definition(name.name)
+        theirs = ours and _in_twin(name.name, change.base, twin, borrowed)
+        if ours and theirs and (lost := next(_lost(term, edit, ours, theirs), None)):
+            reason = f"its build has dropped {lost} of `{ours.title}`, which the change needs"
+            raise Conflicts([conflict_of_texts(reason, ours.text(), b"", theirs.laid_out())])
+
+
+def _in_twin(name: str, base: Copy, twin: Copy, borrowed: Mapping[str, Borrowed]) -> Copy | None:
+    for ours, theirs in laid_normal(base, twin).across.variables.items():
+        if ours.name == name and ours.reach is Reach.OUTER:
+            return twin.around.definition(theirs.name)
+    return next((each.definition for each in borrowed.values() if each.name == name), None)
+
+
+def _lost(use: Term, edit: Correspondence, ours: Copy, theirs: Copy) -> Iterator[str]:
+    """What this call or property needs of a definition, and only our copy of that has."""
+    if ours.key == theirs.key or ours.written.kind != "definition":
+        return
+    kind, part = ours.written.children[0].kind, use.children[1]
+    if kind == "object" and use.kind in (".", "[]") and theirs.written.children[0].kind == kind:
+        lost = _keys(ours) - _keys(theirs)
+        yield from (f"`{key.decode()}`" for key in lost if part.kind != KEY or part.text == key)
+    elif kind == FUNCTION and part.kind == "arguments" and "arguments" not in theirs.outer:
+        old = edit.backs[part].children if part in edit.backs else ()
+        across = laid_normal(ours, theirs).across
+        for at, (was, now) in enumerate(zip_longest(old, part.children)):
+            is_same = was and now and edit.is_same(was, now)
+            if not is_same and _reads(across.theirs, at) < _reads(across.ours, at):
+                yield f"code for parameter {at + 1}"
+
+
+def _keys(copy: Copy) -> set[bytes]:
+    members = (member.children[0] for member in copy.written.children[0].children)
+    return {key.text for key in members if key.kind == KEY}
+
+
+def _reads(version: Version, position: int) -> int:
+    function = version.root.children[0]
+    parameters = function.children[0].children if function.kind == FUNCTION else ()
+    names = (name for each in parameters[position : position + 1] for name in targets(each))
+    return sum(len(version.mentions[name.variable]) - 1 for name in names if name.variable)
