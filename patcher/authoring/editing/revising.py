@@ -191,7 +191,9 @@ def _unless_idle(outcome: Outcome, patch: PatchTable) -> Outcome:
     idle = {patch.base[key].file for key in keys} - {site.file for site in outcome.sites}
     if not (idle := idle - outcome.to_write.keys()):
         return outcome
-    reason = f"it would change nothing in {min(idle)}" + f": {outcome.reason}" * bool(outcome.reason)
+    reason = f"it would change nothing in {min(idle)}" + f": {outcome.reason}" * bool(
+        outcome.reason
+    )
     return structs.replace(outcome, state=State.DRIFTED, reason=reason, problem=Exit.DRIFTED)
 
 
