@@ -183,6 +183,27 @@ def test_a_conflict_in_another_file(cli, editor, release):
     assert (root / "a.d.ts").read_text() == "export type A = 2 | 3;\n\n\n\nexport type B = 3;\n"
 
 
+def test_a_file_that_has_moved_is_offered(cli, editor, release):
+    text = "export type Order = { total: 1 };\nexport type Customer = { name: string };\n"
+    editor.will(("total: 1", "total: 2"))
+    cli("edit", "fix", "order.d.ts", *release("1.0.0", files={"order.d.ts": text})[1])
+    root, options = release("2.0.0", files={"types/shop.d.ts": text, "types/order.d.ts": "// No.\n"})
+    error = cli("rebase", *options, code=3).err
+    editor.will(takes="ours")
+    cli(*advice(error, "patcher rebase fix --onto"))
+    cli("--apply", *options)
+    assert (root / "types/shop.d.ts").read_text() == text.replace("1", "2")
+
+
+def test_a_script_with_types_takes_more_of_them(cli, editor, release):
+    code = "export function a(n: number) {\n  return n;\n}\nexport function b() {\n  return 1;\n}\n"
+    editor.will(("b()", "b(n: number)"))
+    root, options = release("1.0.0", files={"a.js": code})
+    cli("edit", "fix", "a.js", *options)
+    cli("--apply", *options)
+    assert (root / "a.js").read_text() == code.replace("b()", "b(n: number)")
+
+
 def test_a_fix_that_upstream_has_is_left(cli, made, release, patch):
     text = patch.read_text()
     same = [("(draft)", "(final)"), ("total = 0", "total = 5"), ("n=0", "n=5")]

@@ -12,7 +12,7 @@ from functools import cache, cached_property
 from msgspec.structs import replace
 
 from patcher.apply.workspace import Workspace
-from patcher.authoring.deriving.draft import Inexpressible
+from patcher.authoring.deriving.draft import Draft, Inexpressible
 from patcher.authoring.deriving.files import Files, draft_of
 from patcher.bundle.copy import Copy
 from patcher.bundle.scripts import Bundle
@@ -32,6 +32,8 @@ from patcher.patchfile.schema import EditionTable
 from patcher.splices import Splice
 from patcher.store.store import patched
 from patcher.syntax.parse.module import Unreadable
+from patcher.syntax.parse.tree import parse
+from patcher.syntax.parse.typed import gains_syntax_error
 
 Splices = dict[str, list[Splice]]  # by path
 
@@ -90,7 +92,7 @@ class PatchedCode:
         before = {path: linked.get(path) or self.original(path) for path in after}
         after = {path: content for path, content in after.items() if content != before[path]}
         old = self.pristine.with_files(linked) if linked else self.pristine
-        draft = draft_of(old, before, after)
+        draft = drafted(old, before, after)
         edition = draft.edition(self.workspace.install.version)
         if self.edition is None:
             return edition, draft.notes
@@ -122,6 +124,22 @@ class PatchedCode:
             edit=old.edit if self.keeps_patterns else (),
             define=old.define if self.keeps_patterns else (),
         )
+
+
+def drafted(old: Bundle, before: Files, after: Files) -> Draft:
+    """A script with Flow's types parses only in parts, and an edit of it may add more of them."""
+    try:
+        return draft_of(old, before, after)
+    except Inexpressible:
+        typed = {
+            path: "it is not plain JavaScript"
+            for path, now in after.items()
+            if (was := before[path]) and now and path in old.scripts and not old.is_packed(path)
+            if parse(was).has_error and not gains_syntax_error(path, was, now)
+        }
+        if not typed:
+            raise
+        return draft_of(old, before, after, as_text=typed)
 
 
 def _check_added_once(new: EditionTable, old: EditionTable) -> None:

@@ -3,10 +3,11 @@
 from collections.abc import Callable, Collection
 
 from patcher.apply.workspace import Workspace
-from patcher.authoring.deriving.files import Files, draft_of
+from patcher.authoring.deriving.files import Files
 from patcher.authoring.editing.other_editions import with_edit
 from patcher.authoring.editing.patched_code import (
     PatchedCode,
+    drafted,
     fitted,
     homes_of,
     is_one_rule,
@@ -125,7 +126,7 @@ def other_editions(
     if not others:
         return [], []
     before = {path: code.content(path) for path in edited}
-    edit = draft_of(code.bundle, before, edited).edition(version)
+    edit = drafted(code.bundle, before, edited).edition(version)
     kept, warnings = [], []
     for table in others:
         if not table.edit and (carried := with_edit(edition_of(table), edit)):

@@ -70,14 +70,13 @@ class HomeChooser:
     ask: Callable[[str], str | None]
     again: Callable[..., str]  # the command, with more words
 
-    def __call__(self, trouble: Trouble, likeliest: Sequence[Copy]) -> Copy | str | None:
+    def __call__(self, trouble: Trouble, likeliest: Sequence[Copy | str]) -> Copy | str | None:
         if trouble.name in self.onto:
             return self._found(self.onto[trouble.name])
-        places = [place_of(copy) for copy in likeliest]
-        rows = [f"  {n}. {c.title} at {places[n - 1]}" for n, c in enumerate(likeliest, 1)]
-        problem = "\n".join(
-            [f"{trouble.name}: {trouble.reason}.", *["The likeliest are:"] * bool(rows), *rows]
-        )
+        places = [each if isinstance(each, str) else place_of(each) for each in likeliest]
+        titles = ["" if isinstance(each, str) else f"{each.title} at " for each in likeliest]
+        rows = [f"  {n}. {title}{place}" for n, (title, place) in enumerate(zip(titles, places, strict=True), 1)]
+        problem = "\n".join([f"{trouble.described}.", *["The likeliest are:"] * bool(rows), *rows])
         choices = f"{'A number, or a' if rows else 'A'} name, a place or a file to move it to"
         question = f"{problem}\n{choices}; `drop` to do without it; nothing to stop: "
         while answer := self.ask(question):

@@ -12,6 +12,7 @@ from patcher.authoring.deriving.draft import lasting_text
 from patcher.authoring.editing.opening import with_patch
 from patcher.authoring.editing.patched_code import PatchedCode
 from patcher.authoring.editing.sections import Definition, Section, lines_around, whole_file
+from patcher.authoring.rebasing.moved_files import likeliest_files
 from patcher.authoring.rebasing.partly import partly_merged
 from patcher.authoring.rebasing.sides import (
     GONE,
@@ -37,9 +38,9 @@ from patcher.patchfile.schema import ChangeTable, FileTable, LinkTable
 from patcher.syntax.edit.linking import place_for_import
 from patcher.syntax.parse.module import Unreadable
 
-# For a table whose code is not found, with the likeliest definitions. It gives the definition or
-# the file to move it onto, or None to drop it.
-Chooser = Callable[[Trouble, Sequence[Copy]], Copy | str | None]
+# For a table whose code is not found, with the likeliest definitions or files. It gives the one to
+# move it onto, or None to drop it.
+Chooser = Callable[[Trouble, Sequence[Copy | str]], Copy | str | None]
 
 
 @dataclass
@@ -114,8 +115,9 @@ class ConflictFinder:
                     self._add_code(trouble, chosen)
 
     def _add_text(self, trouble: Trouble, path: str, base: bytes, mine: bytes) -> None:
-        chosen = path if self.code.content(path) is not None else self.choose(trouble, ())
-        if chosen:
+        is_there = self.code.content(path) is not None
+        root = self.code.workspace.install.root
+        if chosen := path if is_there else self.choose(trouble, likeliest_files(root, path, base)):
             path = chosen if isinstance(chosen, str) else chosen.module.path
             self._found.append(_Conflict(trouble, path, base, mine))
 
@@ -214,6 +216,9 @@ class ConflictFinder:
                 for each in ours
             ):
                 return Section(path, content, statement.start, statement.end, f"a link of {path}")
+        names = (name for each in ours for name in each.imports)
+        if namesakes := [copy for name in names for copy in named_in(bundle, name, [path])]:
+            return Definition.of(namesakes[0], bundle)  # upstream no longer just imports it
         at, follows = place_for_import(links, bundle.is_esm(path))
         if follows and not bundle.is_packed(path):
             at = lines_around(path, content, at, at).end
@@ -225,7 +230,7 @@ class ConflictFinder:
         target = holder or section
         theirs = target.text.replace(b"\r\n", b"\n")
         theirs += b"\n" * (theirs[-1:] not in b"\n")
-        target.notes.append(f"{conflict.trouble.name}: {conflict.trouble.reason}")
+        target.notes.append(conflict.trouble.described)
         if GONE.encode() in conflict.mine:
             target.notes.append(f"This release has nothing for a name that ends in {GONE}.")
         is_whole = isinstance(conflict.trouble.table, LinkTable) or not conflict.base

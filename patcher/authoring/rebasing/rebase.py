@@ -158,7 +158,7 @@ class Rebaser:
             "\n".join(
                 [
                     f"{reviser.id} has conflicts, and is left as it was.",
-                    *(f"  {t.name}: {t.reason}" for t in troubles),
+                    *(f"  {t.described}" for t in troubles),
                 ]
             ),
             f"Resolve them in the editor that $VISUAL or $EDITOR names:\n  {self.again}",

@@ -25,6 +25,10 @@ class Trouble(NamedTuple):
     name: str  # a change's own, or one such as "link 2"
     reason: str
 
+    @property
+    def described(self) -> str:
+        return self.reason if self.reason.startswith(self.name) else f"{self.name}: {self.reason}"
+
 
 class Sorted(NamedTuple):
     rest: Patch  # without the tables that are in trouble
