@@ -187,7 +187,9 @@ def test_a_file_that_has_moved_is_offered(cli, editor, release):
     text = "export type Order = { total: 1 };\nexport type Customer = { name: string };\n"
     editor.will(("total: 1", "total: 2"))
     cli("edit", "fix", "order.d.ts", *release("1.0.0", files={"order.d.ts": text})[1])
-    root, options = release("2.0.0", files={"types/shop.d.ts": text, "types/order.d.ts": "// No.\n"})
+    root, options = release(
+        "2.0.0", files={"types/shop.d.ts": text, "types/order.d.ts": "// No.\n"}
+    )
     error = cli("rebase", *options, code=3).err
     editor.will(takes="ours")
     cli(*advice(error, "patcher rebase fix --onto"))

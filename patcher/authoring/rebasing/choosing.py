@@ -75,7 +75,10 @@ class HomeChooser:
             return self._found(self.onto[trouble.name])
         places = [each if isinstance(each, str) else place_of(each) for each in likeliest]
         titles = ["" if isinstance(each, str) else f"{each.title} at " for each in likeliest]
-        rows = [f"  {n}. {title}{place}" for n, (title, place) in enumerate(zip(titles, places, strict=True), 1)]
+        rows = [
+            f"  {n}. {title}{place}"
+            for n, (title, place) in enumerate(zip(titles, places, strict=True), 1)
+        ]
         problem = "\n".join([f"{trouble.described}.", *["The likeliest are:"] * bool(rows), *rows])
         choices = f"{'A number, or a' if rows else 'A'} name, a place or a file to move it to"
         question = f"{problem}\n{choices}; `drop` to do without it; nothing to stop: "

@@ -17,7 +17,9 @@ _LEAST_SHARED = 0.3  # of the old file's lines. Licences and imports alone give 
 def likeliest_files(root: Path, old_path: str, base: bytes) -> list[str]:
     """By the lines that they share with it. They are only offered, and a person chooses."""
     ours = _telling_lines(base)
-    near = nlargest(_MOST_READ, _files_in(root), key=lambda p: SequenceMatcher(None, p, old_path).quick_ratio())
+    near = nlargest(
+        _MOST_READ, _files_in(root), key=lambda p: SequenceMatcher(None, p, old_path).quick_ratio()
+    )
     shares = {
         path: len(ours & _telling_lines((root / path).read_bytes())) / len(ours)
         for path in near
