@@ -1,7 +1,7 @@
 """The tables of a patch that are in trouble, as sections with git's markers in them."""
 
 import shlex
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cache, partial
@@ -9,6 +9,7 @@ from functools import cache, partial
 from msgspec import structs
 
 from patcher.authoring.deriving.draft import lasting_text
+from patcher.authoring.deriving.parts import is_link_statement
 from patcher.authoring.editing.opening import with_patch
 from patcher.authoring.editing.patched_code import PatchedCode
 from patcher.authoring.editing.sections import Definition, Section, lines_around, whole_file
@@ -26,6 +27,7 @@ from patcher.authoring.rebasing.troubles import Trouble
 from patcher.authoring.showing.positions import without_splices
 from patcher.authoring.showing.targets import named_in
 from patcher.bundle.copy import Copy
+from patcher.bundle.units import is_unit
 from patcher.engine.link.imports import Importer
 from patcher.engine.link.linker import Linker
 from patcher.engine.locate.homes import NotFound, is_same_file
@@ -66,6 +68,7 @@ class ConflictFinder:
         """`code` is then the code that they are part of."""
         self._importer = Importer(self.code.bundle, {})
         self._added = {t.name for t in troubles if self._is_added(t)}
+        troubles = [*troubles, *self._overtaken_links(troubles)]
         for trouble in sorted(troubles, key=self._is_added):  # which go beside the others
             try:
                 self._add(trouble)
@@ -79,6 +82,22 @@ class ConflictFinder:
         ):
             self._mark(section, conflict, sections)
         return sorted(sections, key=lambda section: (section.path, section.start))
+
+    def _overtaken_links(self, troubles: Sequence[Trouble]) -> Iterator[Trouble]:
+        """The fault of such a link shows in the code that uses its name, and is mended at that."""
+        for number, table in enumerate(self.bases.edition.link, 1):
+            path = self._file_now(self.bases.table(table.name).file)
+            is_known = any(trouble.table == table for trouble in troubles)
+            if troubles and not is_known and (own := self._no_longer_imported(path, table)):
+                yield Trouble(table, f"link {number}", f"upstream now defines {own.title} itself")
+
+    def _no_longer_imported(self, path: str, table: LinkTable) -> Copy | None:
+        bundle = self.code.bundle
+        names = {*linkage_in(table.old).imports, *linkage_in(table.new).imports}
+        found = (
+            c for name in sorted(names) for c in named_in(bundle, name, {path} & {*bundle.scripts})
+        )
+        return next((c for c in found if is_unit(c.node) and not is_link_statement(c.extent)), None)
 
     def _is_added(self, trouble: Trouble) -> bool:
         is_change = isinstance(trouble.table, ChangeTable)
@@ -196,7 +215,7 @@ class ConflictFinder:
                 raise PatcherError(f"The patch deletes {where.title}.", hint, Exit.DRIFTED)
             return Definition.of(copy, self.code.bundle)
         content = self.code.content(where) or b""
-        if isinstance(table, LinkTable):
+        if isinstance(table, LinkTable) and where in self.code.bundle.scripts:
             return self._link_section(where, content, table)
         bundle = self.code.bundle
         if isinstance(table, FileTable) and where in bundle.scripts and bundle.is_packed(where):
@@ -206,6 +225,8 @@ class ConflictFinder:
     def _link_section(self, path: str, content: bytes, table: LinkTable) -> Section:
         """The statement that it is about, or the place for a new one."""
         bundle, ours = self.code.bundle, [linkage_in(text) for text in (table.old, table.new)]
+        if own := self._no_longer_imported(path, table):
+            return Definition.of(own, bundle)
         links = bundle.links(path)
         for statement in (*links.statements, *(top for top, _ in links.requires)):
             theirs = linkage_in(statement.name)
@@ -216,9 +237,6 @@ class ConflictFinder:
                 for each in ours
             ):
                 return Section(path, content, statement.start, statement.end, f"a link of {path}")
-        names = (name for each in ours for name in each.imports)
-        if namesakes := [copy for name in names for copy in named_in(bundle, name, [path])]:
-            return Definition.of(namesakes[0], bundle)  # upstream no longer just imports it
         at, follows = place_for_import(links, bundle.is_esm(path))
         if follows and not bundle.is_packed(path):
             at = lines_around(path, content, at, at).end
