@@ -68,9 +68,7 @@ gateways: .venv/installed-dev
 		tests/products/openclaw/sweep_recent_gateways.py
 
 bench: .venv/installed-dev
-	$(BIN)/python -m benchmarks.runs
-	$(BIN)/python -m benchmarks.project
-	$(BIN)/python -m benchmarks.patching $(REPO)
+	$(BIN)/python -m benchmarks $(ROWS) $(if $(REPO),--repo $(REPO)) $(ARGS)
 
 .venv/installed: pyproject.toml
 	$(PYTHON) -m venv .venv

@@ -181,7 +181,9 @@ class Rebaser:
         if revised is None:
             raise unresolved
         names = ", ".join(trouble.name for trouble in troubles)
-        return Rebased(reviser.id, Move.RESOLVED, f"the conflicts were in {names}", revised, revised.outcome)
+        return Rebased(
+            reviser.id, Move.RESOLVED, f"the conflicts were in {names}", revised, revised.outcome
+        )
 
     def _saved(self, code: PatchedCode, edited: Files) -> Revised:
         reviser, install = self.reviser, self.workspace.install
