@@ -55,6 +55,12 @@ class Presence:
     def has_minified(self) -> bool:
         return any(map(self._is_minified, self._paths([b""])))
 
+    def may_be_minified(self, unit: Copy) -> bool:
+        search = Search(self._bundle, unit)
+        if len(search.words) < 2:
+            return self.has_minified
+        return any(map(search.places, filter(self._is_minified, self._paths(search.needles()))))
+
     def uses(self, unit: Copy) -> list[Use]:
         if unit.key not in self._uses:
             self._uses[unit.key] = list(uses_of(self._old, unit))
@@ -115,7 +121,9 @@ class Presence:
     def _by_users(self, unit: Copy) -> list[Copy]:
         """For one that a minifier has renamed, and that its own code cannot tell."""
         found: dict[object, Copy] = {}
-        uses = list(islice(uses_of(self._old, unit), _WITNESSES)) if self.has_minified else []
+        uses = (
+            list(islice(uses_of(self._old, unit), _WITNESSES)) if self.may_be_minified(unit) else []
+        )
         self.prepare(use.user for use in uses)
         for use in uses:
             for twin in self._by_contents(use.user):

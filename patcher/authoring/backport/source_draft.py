@@ -75,7 +75,7 @@ class SourceDraft(Draft):
     def _users_of(self, old: Copy, is_changed: bool) -> dict[str, str]:
         """A build can fold a small definition into any of its users, or drop its call."""
         needs_all = is_changed and can_be_folded(old)
-        if not (needs_all or holds_little(old) or self.presence.has_minified):
+        if not (needs_all or holds_little(old) or self.presence.may_be_minified(old)):
             return {}
         uses = self.presence.uses(old)
         self.presence.prepare(use.user for use in uses)
