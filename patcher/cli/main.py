@@ -120,8 +120,13 @@ def _explained(error: BaseException) -> PatcherError:
             is_flag = error.format_message().startswith("No such command 'apply'")
             hint = "Did you mean `patcher --apply`?" if is_flag else "See `patcher --help`."
             return PatcherError(error.format_message(), hint)
+    from patcher.syntax.parse.module import Unreadable
+
+    notes = "".join(f"\n{note}" for note in getattr(error, "__notes__", ()))
+    if isinstance(error, Unreadable):
+        return PatcherError(f"It stopped: {error}.{notes}", "Name the file, to work on it as text.")
     return PatcherError(
-        f"patcher has a bug: {error!r}",
+        f"patcher has a bug: {error!r}{notes}",
         "Run it again with PATCHER_TRACEBACK=1, and report what that prints.",
         Exit.FAILED,
     )

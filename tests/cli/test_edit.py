@@ -179,6 +179,27 @@ def test_a_copy_with_a_change_of_its_own_opens_too(cli, editor, root, options, t
     assert "order.min.js:1 by itself" in error
 
 
+def test_code_files_and_other_tables_of_a_written_patch_stay(cli, editor, root, options, patch):
+    tables = '[[file]]\npath = "NOTES"\ncreate = { file = "notes.txt" }\n'
+    write_patch(patch.parent, "fix", f"imported = {{ files = ['order.js'], digest = 'a' }}\n{tables}")
+    (patch.parent / "notes.txt").write_text("Patched.\n")
+    editor.will(("(draft)", "(final)"))
+    cli("edit", "fix", "labelOfOrder", *options)
+    assert tables in patch.read_text() and "imported" not in patch.read_text()
+    cli("--apply", *options)
+    assert (root / "NOTES").read_text() == "Patched.\n"
+
+
+def test_a_method_and_a_variable_in_a_list(cli, editor, tmp_path):
+    code = "var a=1,rate=2,b=3;class Cart{size(){return 1}cost(e){return e.amount*rate}}export{Cart};\n"
+    root = shop(tmp_path / "app", {"a.js": code})
+    options = ["--root", root, "--patches", tmp_path / "p"]
+    editor.will(("rate = 2", "rate = 4"), ("e.amount * rate", "e.amount * rate + 1"))
+    cli("edit", "fix", "rate", "cost", *options)
+    cli("--apply", *options)
+    assert (root / "a.js").read_text() == code.replace("=2", "=4").replace("*rate", "*rate+1")
+
+
 def test_namesakes_are_listed(cli, editor, tmp_path):
     bodies = {"a.js": "x.split(';').map(Number)", "b.js": "JSON.parse(x).rows.length"}
     root = shop(

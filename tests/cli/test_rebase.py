@@ -183,6 +183,50 @@ def test_a_conflict_in_another_file(cli, editor, release):
     assert (root / "a.d.ts").read_text() == "export type A = 2 | 3;\n\n\n\nexport type B = 3;\n"
 
 
+HELPER = 'function draftMark() {\n\treturn " (" + formatMoney(0) + ")";\n}\n'
+
+
+@pytest.mark.parametrize(
+    "upstream",
+    [
+        ("(draft)", "[draft]"),
+        ("function lab", 'function draftMark() {\n\treturn "?";\n}\nfunction lab'),
+    ],
+    ids=["its caller conflicts", "upstream has a namesake"],
+)
+def test_a_conflict_around_an_added_function(cli, editor, release, upstream):
+    files = {"order.js": READABLE, "money.js": MONEY}
+    editor.will(('" (draft)"', "draftMark()"), ("function lab", HELPER + "function lab"))
+    cli("edit", "fix", "labelOfOrder", *release("1.0.0", files=files)[1])
+    root, options = release("2.0.0", upstream, files=files)
+    editor.will(takes="ours")
+    cli("rebase", *options)
+    cli("--apply", *options)
+    assert answers(root, LABEL, ["order.js"]) == ["ANN (0.00 EUR)"]
+    assert (root / "order.js").read_text().count("function draftMark") == 1
+
+
+def test_a_conflict_in_what_the_patch_deletes(cli, editor, release):
+    unused = 'function oldLabel(order) {\n\treturn order.legacyName + " (old)";\n}\n'
+    files = {"order.js": READABLE + unused, "money.js": MONEY}
+    editor.will((unused, ""))
+    cli("edit", "fix", "oldLabel", *release("1.0.0", files=files)[1])
+    root, options = release("2.0.0", ("(old)", "(older)"), files=files)
+    editor.will(takes="ours")
+    cli("rebase", *options)
+    cli("--apply", *options)
+    assert (root / "order.js").read_text().strip() == READABLE.strip()
+
+
+def test_naming_a_patch_widens_its_versions(cli, made, release, patch):
+    patch.write_text(patch.read_text().replace('"app"', '"app@1.x"'))
+    _, options = release("2.0.0")
+    assert "for versions 1.x" in cli("rebase", *options).out
+    cli("rebase", "fix", *options)
+    assert tomllib.loads(patch.read_text())["versions"] == "1.x || 2.0.0"
+    assert states(cli(*options, "--json")) == states(cli(*made[1], "--json")) == {"fix": "pending"}
+
+
 def test_a_file_that_has_moved_is_offered(cli, editor, release):
     text = "export type Order = { total: 1 };\nexport type Customer = { name: string };\n"
     editor.will(("total: 1", "total: 2"))
@@ -209,7 +253,7 @@ def test_a_script_with_types_takes_more_of_them(cli, editor, release):
 def test_a_fix_that_upstream_has_is_left(cli, made, release, patch):
     text = patch.read_text()
     same = [("(draft)", "(final)"), ("total = 0", "total = 5"), ("n=0", "n=5")]
-    assert "so it can go" in cli("rebase", *release("2.0.0", *same)[1]).out
+    assert "can be deleted" in cli("rebase", *release("2.0.0", *same)[1]).out
     assert patch.read_text() == text
 
 

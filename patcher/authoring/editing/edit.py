@@ -72,11 +72,7 @@ def _is_opened(wanted: Sequence[Wanted], unit: Copy) -> bool:
 
 
 def _revised(reviser: Reviser, code: PatchedCode, edited: Files) -> Revised | None:
-    try:
-        edition, notes = code.derived(edited)
-        earlier, dropped = other_editions(reviser, code, edited)
-    except Unreadable as error:
-        raise PatcherError(f"The edit cannot be read: {error}.", "Change it.") from None
+    edition, notes = code.derived(edited)
     if code.edition and is_empty(edition):
         raise PatcherError(
             f"Without its changes, nothing is left of {reviser.id}.",
@@ -89,6 +85,7 @@ def _revised(reviser: Reviser, code: PatchedCode, edited: Files) -> Revised | No
     names = [*(table.name for table in edition.change), *(table.path for table in edition.file)]
     more = f" and {len(names) - _MOST_NAMED} more" * (len(names) > _MOST_NAMED)
     summary = f"Changes {', '.join(names[:_MOST_NAMED]) or 'imports'}{more}"
+    earlier, dropped = other_editions(reviser, code, edited)
     revised = reviser.revised(edition, earlier, summary)
     revised.warnings.extend([*notes, *dropped])
     return revised

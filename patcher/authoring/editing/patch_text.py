@@ -48,9 +48,11 @@ def with_editions(
     top = tomlkit.parse(head.rstrip() + "\n")
     for key in _EDITION_KEYS:
         top.pop(key, None)
-    top.update({"made_on": edition.made_on, **keys})
+    for key, value in {"made_on": edition.made_on, **keys}.items():
+        _set(top, key, value)
     old = [block for block in blocks if block.kind in _EDITION_KEYS]
-    stays = [b for b in blocks if b not in old and not (drops_tests and b.kind == "test")]
+    gone = {*_EDITION_KEYS, *keys, *["test"] * drops_tests}
+    stays = [block for block in blocks if block.kind not in gone]
     written = "\n".join([edition_text(edition), *map(earlier_text, earlier)])
     new = _with_comments(_blocks(_without_heading(written))[1], old, as_written)
     tables = [block for block in new if block.kind not in ("base", "earlier")]
@@ -70,9 +72,15 @@ def with_key(text: str, key: str, value: object | None) -> str:
     head = _blocks(text)[0].rstrip()
     newline = "\r\n" if "\r\n" in text else "\n"
     top = tomlkit.parse(head.replace("\r\n", "\n") + "\n")
-    top.pop(key, None)
-    top.update({} if value is None else {key: value})
+    _set(top, key, value)
     return top.as_string().rstrip().replace("\n", newline) + text[len(head) :]
+
+
+def _set(top: tomlkit.TOMLDocument, key: str, value: object | None) -> None:
+    if value is None:
+        top.pop(key, None)
+    else:
+        top[key] = value
 
 
 def _with_comments(

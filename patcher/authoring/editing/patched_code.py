@@ -130,6 +130,8 @@ def drafted(old: Bundle, before: Files, after: Files) -> Draft:
     """A script with Flow's types parses only in parts, and an edit of it may add more of them."""
     try:
         return draft_of(old, before, after)
+    except Unreadable as error:
+        raise Inexpressible(f"The edit cannot be read: {error}") from None
     except Inexpressible:
         typed = {
             path: "it is not plain JavaScript"

@@ -27,6 +27,7 @@ _OUR_LINE = re.compile(rb"\s*// patcher: (?:\[(\d+)\])?")
 _MARKER = re.compile(rb"(?:<{7}|\|{7}|>{7})(?: .*)?\s*|={7}\s*")
 _QUOTED_NAME = re.compile(r"`([\w$]+)`")
 _USUAL_EDITORS = ("editor", "nano", "vi")
+_RETURN_AT_ONCE = ("code", "codium", "cursor", "subl", "zed")  # and leave their window open
 _TAKE_A_LINE = (*_USUAL_EDITORS, "vim", "nvim", "emacs", "micro")  # as `+12`
 _PLACE_NOTE = "The place that you gave is in line {} of this file."
 _T = TypeVar("_T")
@@ -44,6 +45,8 @@ class Editor:
 
 def editor_command(is_terminal: bool) -> str | None:
     chosen = os.environ.get("VISUAL", "").strip() or os.environ.get("EDITOR", "").strip()
+    if os.path.basename(chosen) in _RETURN_AT_ONCE:
+        return f"{chosen} --wait"
     return chosen or next(filter(shutil.which, _USUAL_EDITORS if is_terminal else ()), None)
 
 

@@ -117,6 +117,8 @@ def other_editions(
     One that lacked the edit would be reported as applied, and would not be the fix.
     """
     version, used = reviser.install.version, code.edition
+    if used and used.table.imported:  # the old tool's result would count as this patch's
+        reviser.keys["imported"] = None
     others = [
         each.table
         for each in reviser.editions

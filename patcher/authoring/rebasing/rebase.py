@@ -1,9 +1,11 @@
 """`patcher rebase`: one patch, moved to the release that is installed."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping, Sequence, Set
 from contextlib import suppress
 from dataclasses import dataclass
 from enum import StrEnum
+from functools import partial
+from patcher.authoring.rebasing.marking import marked_sections
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -39,6 +41,12 @@ from patcher.patchfile.states import State
 from patcher.patchfile.versions import in_range
 from patcher.syntax.parse.module import Unreadable
 
+_SETTLED = (State.FIXED_UPSTREAM, State.NOT_APPLICABLE)
+
+
+class _ShorterReach(Exception):
+    pass
+
 
 class Move(StrEnum):
     MERGED = "merged"
@@ -73,10 +81,10 @@ class Rebaser:
         reviser, install = self.reviser, self.workspace.install
         table = reviser.editions[0].table
         if self.is_named and not in_range(install.version, table.versions, install.name):
-            reviser.keys["versions"] = f"{table.versions} || {install.version}"
+            versions = f"{table.versions} || {install.version}"
+            reviser.keys |= {"package": table.package, "versions": versions}
         elif outcome := self._needless():
-            reason = outcome.reason if outcome.state in _SETTLED else "it fits as it is"
-            return Rebased(reviser.id, Move.LEFT, reason, outcome=outcome)
+            return self._left_alone(outcome)
         reviser.check_writable()
         edition, keeps_patterns = self._edition()
         homes = homes_of(edition, self.workspace, self.bundle)
@@ -93,54 +101,71 @@ class Rebaser:
         if troubles:
             return self._resolved(code, edition, homes, troubles)
         if not (code.own or keeps_patterns):
-            return Rebased(reviser.id, Move.LEFT, "this release has the same change, so it can go")
-        revised = self._saved(code, {})
+            return self._left_alone()
+        # What is not derived from every place where it acts may come out with a shorter reach.
+        reach = self._planned().sites if edition.edits or fit.in_place else ()
+        try:
+            revised = self._saved(code, {}, {site.file for site in reach} - set(fit.in_place))
+        except _ShorterReach as reason:
+            return Rebased(reviser.id, Move.LEFT, str(reason))
         changed = ", ".join(fit.upstream_changed)
-        reason = f"upstream has changed {changed} in other places" if changed else None
-        return Rebased(reviser.id, Move.MERGED, reason, revised, revised.outcome)
+        note = f"upstream has changed {changed} in other places" if changed else None
+        return Rebased(reviser.id, Move.MERGED, note, revised, revised.outcome)
+
+    def _planned(self) -> Outcome:
+        """Of the patch as it is, in the whole package."""
+        assert self.reviser.file
+        return self.workspace.plan([self.reviser.file], [self.reviser.id]).outcomes[0]
+
+    def _left_alone(self, outcome: Outcome | None = None) -> Rebased:
+        outcome = outcome or self._planned()
+        if outcome.problem:
+            hint = "Leave that copy out with --skip FILE, or delete the patch."
+            raise PatcherError(f"{outcome.id}: {outcome.reason}", hint, outcome.problem)
+        reason = outcome.reason if outcome.state in _SETTLED else "it fits as it is"
+        return Rebased(outcome.id, Move.LEFT, reason, outcome=outcome)
 
     def _needless(self) -> Outcome | None:
         """Most patches are moved, and for those this would be a second search of the package."""
         reviser, install = self.reviser, self.workspace.install
         table = reviser.editions[0].table
-        is_at_home = table.made_on == install.version or not (table.base or self.is_named)
-        has_end = (
-            table.fixed_in or table.fixed_upstream or table.excludes(install.name, install.version)
-        )
-        if reviser.file is None or reviser.keys or not (is_at_home or has_end or not table.base):
+        if reviser.keys:
             return None
-        [outcome] = self.workspace.plan([reviser.file], [reviser.id]).outcomes
-        is_fine = not outcome.problem and (is_at_home or not (table.base or table.edit))
-        return outcome if is_fine or outcome.state in _SETTLED else None
+        # Written tables need no moving. A pattern is made into changes if the user names it.
+        may_stay = not (table.base or (table.edit and self.is_named))
+        may_stay |= table.made_on == install.version
+        is_excluded = table.excludes(install.name, install.version)
+        if not (may_stay or is_excluded or table.fixed_in or table.fixed_upstream):
+            return None
+        outcome = self._planned()
+        return outcome if outcome.state in _SETTLED or (may_stay and not outcome.problem) else None
 
     def _edition(self) -> tuple[Patch, bool]:
         """The one to move, and whether its patterns stay patterns."""
         editions = self.reviser.editions
-        faults = {}
-        for number, edition in enumerate(editions):
-            if len(editions) == 1 and not edition.edits:
-                return edition, False
-            try:
-                fitted(
-                    edition,
-                    self.workspace,
-                    self.bundle,
-                    homes_of(edition, self.workspace, self.bundle),
-                )
-            except (Drift, Unreadable) as error:
-                faults[number] = str(error)
-            else:
+        if len(editions) == 1 and not editions[0].edits:
+            return editions[0], False
+        faults = []
+        for edition in editions:
+            if not (fault := self._fault_of(edition)):
                 return edition, bool(edition.edits and edition.table.base)
+            faults.append(fault)
         edition = next((each for each in editions if each.table.base), editions[0])
         if not edition.edits:
             return edition, False
-        only_patterns = edition._replace(table=replace(edition.table, change=(), link=(), file=()))
-        with suppress(Drift, Unreadable):
-            fitted(only_patterns, self.workspace, self.bundle, {})
+        only_patterns = replace(edition.table, change=(), link=(), file=())
+        if not self._fault_of(edition._replace(table=only_patterns)):
             return edition, True
-        return as_changes(
-            edition, self.reviser, self.fitted_on, faults[editions.index(edition)]
-        ), False
+        fault = faults[editions.index(edition)]
+        return as_changes(edition, self.reviser, self.fitted_on, fault), False
+
+    def _fault_of(self, edition: Patch) -> str | None:
+        workspace, bundle = self.workspace, self.bundle
+        try:
+            fitted(edition, workspace, bundle, homes_of(edition, workspace, bundle))
+        except (Drift, Unreadable) as error:
+            return str(error)
+        return None
 
     def _resolved(
         self,
@@ -153,48 +178,37 @@ class Rebaser:
         made_on = edition.table.made_on or "the release that it was made on"
         labels = (f"ours: {reviser.id}", f"base: {made_on}", f"theirs: {install.version}")
         finder = ConflictFinder(code, Bases(edition.table), homes, self.choose, labels)
-        sections = finder.sections([each for each in troubles if each.name not in self.drop])
-        unresolved = PatcherError(
-            "\n".join(
-                [
-                    f"{reviser.id} has conflicts, and is left as it was.",
-                    *(f"  {t.described}" for t in troubles),
-                ]
-            ),
-            f"Resolve them in the editor that $VISUAL or $EDITOR names:\n  {self.again}",
-            Exit.DRIFTED,
-        )
-        if not sections:  # all that was in trouble is dropped
-            revised: Revised | None = self._saved(finder.code, {})
-        elif not self.editor.command:
-            raise unresolved
-        else:
-            intro = [
-                f"{reviser.id} was made on {made_on}, and conflicts with {install.version}.",
-                "Make each marked part what it should be, and delete the markers.",
-                "Leave the lines that start like this one.",
-            ]
-            scratch = Scratch(reviser.id, sections, intro)
-            revised = scratch.edit(
-                self.editor, lambda files: self._saved(finder.code, files), self.again
-            )
+        conflicts, code = finder.conflicts([t for t in troubles if t.name not in self.drop])
+        intro = [
+            f"{reviser.id} was made on {made_on}, and conflicts with {install.version}.",
+            "Make each marked part what it should be, and delete the markers.",
+            "Leave the lines that start like this one.",
+        ]
+        revised = None
+        if not conflicts:  # all that was in trouble is dropped
+            revised = self._saved(code, {})
+        elif self.editor.command:
+            scratch = Scratch(reviser.id, marked_sections(conflicts, code, labels), intro)
+            revised = scratch.edit(self.editor, partial(self._saved, code), self.again)
         if revised is None:
-            raise unresolved
-        names = ", ".join(trouble.name for trouble in troubles)
-        return Rebased(
-            reviser.id, Move.RESOLVED, f"the conflicts were in {names}", revised, revised.outcome
-        )
+            reasons = "".join(f"\n  {each.trouble.described}" for each in conflicts)
+            raise PatcherError(
+                f"{reviser.id} has conflicts, and is left as it was.{reasons}",
+                f"Resolve them in the editor that $VISUAL or $EDITOR names:\n  {self.again}",
+                Exit.DRIFTED,
+            )
+        reason = f"the conflicts were in {', '.join(trouble.name for trouble in troubles)}"
+        return Rebased(reviser.id, Move.RESOLVED, reason, revised, revised.outcome)
 
-    def _saved(self, code: PatchedCode, edited: Files) -> Revised:
+    def _saved(self, code: PatchedCode, edited: Files, must_reach: Set[str] = frozenset()) -> Revised:
         reviser, install = self.reviser, self.workspace.install
         self.workspace.progress(f"Trying {reviser.id}")
         try:
             edition, notes = code.derived(edited)
         except Inexpressible as error:
-            hint = f"{install.version} has no such name. Write what it has in its place."
-            raise PatcherError(
-                error.message, hint if GONE in error.message else error.hint
-            ) from None
+            if GONE in error.message:
+                error.hint = f"{install.version} has no such name. Write what it has in its place."
+            raise
         if is_empty(edition):
             raise PatcherError(
                 f"Nothing is left of {reviser.id} on {install.version}, so it is left as it was.",
@@ -205,17 +219,15 @@ class Rebaser:
         earlier = [edition_of(each.table) for each in reviser.editions]
         earlier = [e for e in earlier if e.made_on != install.version and not _is_like(e, edition)]
         revised = check_fits(reviser.revised(edition, earlier), install)
+        if lost := must_reach - {site.file for site in revised.outcome.sites}:
+            raise _ShorterReach(f"it fits, and once moved it would not reach {min(lost)}")
         revised.warnings.extend(notes)
         reviser.save(revised)
         return revised
 
 
-_SETTLED = (State.FIXED_UPSTREAM, State.NOT_APPLICABLE)
-
-
 def _is_like(old: EditionTable, new: EditionTable) -> bool:
     """Whether the new edition does all that the old one did, so that the file need not grow."""
-    is_minified = any(
-        table.minified for table in old.base.values()
-    )  # its names hold for one release
+    # A minifier's names are trusted only on the release that an edition was made on.
+    is_minified = any(table.minified for table in old.base.values())
     return not is_minified and replace(old, made_on=new.made_on) == new

@@ -80,28 +80,6 @@ def _marked(name: str, mark: str) -> str:
     return name.removesuffix(":") + mark + ":" * name.endswith(":")
 
 
-class _Doubted(Region):
-    """A change of the patch whose lines merge, though its code does not."""
-
-    @property
-    def is_conflict(self) -> bool:
-        return True
-
-
-def marked_up(base: bytes, mine: bytes, theirs: bytes, labels: Sequence[str]) -> bytes:
-    """The merge, with at least one part between markers, so that a person has to look."""
-    regions = line_regions(base, mine, theirs)
-    if not any(region.is_conflict for region in regions):
-        regions = [_Doubted(*each) if each.mine != each.base else each for each in regions]
-    if not any(region.is_conflict for region in regions):
-        regions = [_Doubted(base, mine, theirs, 0)]
-    return with_markers(regions, theirs, labels)
-
-
-def as_conflict(base: bytes, mine: bytes, theirs: bytes, labels: Sequence[str]) -> bytes:
-    return with_markers([_Doubted(base, mine, theirs, 0)], theirs, labels)
-
-
 def with_stand_ins(text: bytes, sides: Sides, spell: Callable[[str], str]) -> bytes:
     for stand_in in sides.unknown:
         word = re.compile(rb"(?<![\w$])%s(?![\w$])" % re.escape(stand_in.encode()))
