@@ -126,19 +126,20 @@ class LinkCarrier:
         # TypeScript cannot tell from one file that what it passes on is only a type.
         added = [name for name in now if name not in was and _is_value(draft.new, path, name)]
         removed = [name for name in was if name not in now and _is_value(draft.old, path, name)]
-        for name in [name for name in removed if self._was_taken(path, name)]:
-            removed.remove(name)
-            self._parts.pass_over(part, f"`{name}` stays, as the built files still import it")
         if not (repointed or added or removed):
             return
         exporters = self._exporters(path, was)
         self._check_users(path, repointed, [*added, *removed])
+        for name in [name for name in removed if exporters and self._was_taken(path, name)]:
+            removed.remove(name)
+            self._parts.pass_over(part, f"`{name}` stays, as the built files still import it")
         if not exporters:
             self._parts.pass_over(part, "no file of the package has this module's exports")
         for name in [*added, *repointed] if exporters else ():
             self._carrier.need_name(around[1], export_key(now[name]), path)
         gone, new = [*removed, *repointed], {name: now[name] for name in (*added, *repointed)}
-        self._exports += [_NewExports(path, part, file, gone, new) for file in exporters]
+        if gone or new:
+            self._exports += [_NewExports(path, part, file, gone, new) for file in exporters]
 
     def finish(self) -> None:
         """Once what they export has been added."""

@@ -120,10 +120,10 @@ class Presence:
 
     def _by_users(self, unit: Copy) -> list[Copy]:
         """For one that a minifier has renamed, and that its own code cannot tell."""
+        if not self.may_be_minified(unit):
+            return []
         found: dict[object, Copy] = {}
-        uses = (
-            list(islice(uses_of(self._old, unit), _WITNESSES)) if self.may_be_minified(unit) else []
-        )
+        uses = list(islice(uses_of(self._old, unit), _WITNESSES))
         self.prepare(use.user for use in uses)
         for use in uses:
             for twin in self._by_contents(use.user):

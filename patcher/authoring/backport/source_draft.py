@@ -53,10 +53,11 @@ class SourceDraft(Draft):
     def _new_base(self, copy: Copy, code: bytes | None) -> str:
         key = super()._new_base(copy, code)
         own = self.shipped.in_package(copy.module.path)
+        scripts = self.shipped.counterparts.get(copy.module.path, ())
         built = next(iter(self.presence.copies(copy)), None) if code else None
         self.bases[key] = replace(
             self.bases[key],
-            file=built.module.path if built else own,
+            file=built.module.path if built else next(iter(scripts), own),
             source=(built and built.source) or own,
             minified=False,
             unbuilt=True,

@@ -122,7 +122,11 @@ class CopyFinder:
         judged = [pair for path in paths for pair in self._in_file(one, search, path)]
         rivals = _rivals_among(judged)
         # One that has kept its name can only be confused with a namesake.
-        if one.name and any(v.finding is not Finding.OTHER and not c.name for c, v in judged):
+        nameless = ((c, v) for c, v in judged if v.finding is not Finding.OTHER and not c.name)
+        if one.name and any(
+            v.finding is Finding.SAME or (v.likeness == 1 and shared_neighbours(one, c))
+            for c, v in nameless
+        ):
             rivals += self._other_names(one, search, paths)
         sure, unsure = [], []
         for _, group in groupby(judged, key=lambda pair: pair[0].module.path):

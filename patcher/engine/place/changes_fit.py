@@ -14,6 +14,7 @@ from patcher.bundle.overlay import Overlay
 from patcher.bundle.scripts import Bundle
 from patcher.bundle.units import is_unit
 from patcher.bundle.users import Use
+from patcher.bundlers.numbered_names import stem
 from patcher.engine.compiling import listed
 from patcher.engine.link.imports import Importer, Link
 from patcher.engine.link.linker import Linker
@@ -238,6 +239,8 @@ class ChangesFitter:
         ):
             return False  # it is being moved
         file = self._bases.table(key).file
+        if mine.name and not self._bundle.holding([stem(mine.name).encode()]):
+            return False  # which saves a search by its words
         try:
             there = self.homes.home_of(Sought(mine, file))
         except NotFound:
