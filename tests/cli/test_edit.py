@@ -181,7 +181,9 @@ def test_a_copy_with_a_change_of_its_own_opens_too(cli, editor, root, options, t
 
 def test_code_files_and_other_tables_of_a_written_patch_stay(cli, editor, root, options, patch):
     tables = '[[file]]\npath = "NOTES"\ncreate = { file = "notes.txt" }\n'
-    write_patch(patch.parent, "fix", f"imported = {{ files = ['order.js'], digest = 'a' }}\n{tables}")
+    write_patch(
+        patch.parent, "fix", f"imported = {{ files = ['order.js'], digest = 'a' }}\n{tables}"
+    )
     (patch.parent / "notes.txt").write_text("Patched.\n")
     editor.will(("(draft)", "(final)"))
     cli("edit", "fix", "labelOfOrder", *options)

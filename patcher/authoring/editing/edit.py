@@ -22,7 +22,6 @@ from patcher.authoring.showing.targets import Target
 from patcher.bundle.copy import Copy
 from patcher.engine.locate.copies import are_nested
 from patcher.errors import PatcherError
-from patcher.syntax.parse.module import Unreadable
 
 _MOST_NAMED = 3  # changes, in the summary of a new patch
 

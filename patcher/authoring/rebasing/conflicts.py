@@ -1,37 +1,37 @@
 """For each table of a patch that is in trouble: where it belongs, and its three versions."""
 
-import shlex
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from functools import cache, partial
 
 from msgspec import structs
 
 from patcher.authoring.deriving.draft import lasting_text
-from patcher.authoring.deriving.parts import is_link_statement
 from patcher.authoring.editing.opening import with_patch
 from patcher.authoring.editing.patched_code import PatchedCode
-from patcher.authoring.editing.sections import Definition, Section, lines_around, whole_file
+from patcher.authoring.rebasing.marking import (
+    Conflict,
+    Labels,
+    beyond_repair,
+    marked_up,
+    no_longer_imported,
+)
 from patcher.authoring.rebasing.moved_files import likeliest_files
 from patcher.authoring.rebasing.partly import partly_merged
 from patcher.authoring.rebasing.sides import sides_for, with_stand_ins
-from patcher.authoring.rebasing.marking import Conflict, Labels, beyond_repair, marked_up, no_longer_imported
 from patcher.authoring.rebasing.troubles import Trouble
 from patcher.authoring.showing.positions import without_splices
 from patcher.authoring.showing.targets import named_in
 from patcher.bundle.copy import Copy
-from patcher.bundle.units import is_unit
 from patcher.engine.link.imports import Importer
 from patcher.engine.link.linker import Linker
 from patcher.engine.locate.homes import NotFound, is_same_file
 from patcher.engine.locate.misses import Drift
-from patcher.engine.place.link_changes import linkage_in
-from patcher.errors import Exit, PatcherError
+from patcher.errors import PatcherError
 from patcher.merge.change import Change
 from patcher.patchfile.bases import Bases
 from patcher.patchfile.schema import ChangeTable, FileTable, LinkTable
-from patcher.syntax.edit.linking import place_for_import
 from patcher.syntax.parse.module import Unreadable
 
 # For a table whose code is not found, with the likeliest definitions or files. It gives the one to

@@ -1,11 +1,9 @@
 """`patcher rebase`: one patch, moved to the release that is installed."""
 
 from collections.abc import Mapping, Sequence, Set
-from contextlib import suppress
 from dataclasses import dataclass
 from enum import StrEnum
 from functools import partial
-from patcher.authoring.rebasing.marking import marked_sections
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -25,6 +23,7 @@ from patcher.authoring.editing.revising import Revised, Reviser, check_fits, edi
 from patcher.authoring.editing.scratch import Editor, Scratch
 from patcher.authoring.editing.updating import check_not_in_place
 from patcher.authoring.rebasing.conflicts import Chooser, ConflictFinder
+from patcher.authoring.rebasing.marking import marked_sections
 from patcher.authoring.rebasing.patterns import as_changes
 from patcher.authoring.rebasing.sides import GONE
 from patcher.authoring.rebasing.troubles import Trouble, sorted_out
@@ -200,7 +199,9 @@ class Rebaser:
         reason = f"the conflicts were in {', '.join(trouble.name for trouble in troubles)}"
         return Rebased(reviser.id, Move.RESOLVED, reason, revised, revised.outcome)
 
-    def _saved(self, code: PatchedCode, edited: Files, must_reach: Set[str] = frozenset()) -> Revised:
+    def _saved(
+        self, code: PatchedCode, edited: Files, must_reach: Set[str] = frozenset()
+    ) -> Revised:
         reviser, install = self.reviser, self.workspace.install
         self.workspace.progress(f"Trying {reviser.id}")
         try:

@@ -1,7 +1,7 @@
 """The base and the patch's version of a definition, with the names of another release."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -9,7 +9,6 @@ from patcher.authoring.showing.names import counterparts, with_names
 from patcher.bundle.copy import Copy, lay_out
 from patcher.merge.change import Change
 from patcher.merge.laying import mean_the_same
-from patcher.merge.text import Region, line_regions, with_markers
 from patcher.syntax.normal.distinct_names import OutOfScope
 from patcher.syntax.normal.terms import Reach, Variable
 from patcher.syntax.parse.module import Unreadable
