@@ -203,7 +203,7 @@ def test_a_conflict_around_an_added_function(cli, editor, release, upstream):
     cli("rebase", *options)
     cli("--apply", *options)
     assert answers(root, LABEL, ["order.js"]) == ["ANN (0.00 EUR)"]
-    assert (root / "order.js").read_text().count("function draftMark") == 1
+    assert (root / "order.js").read_text().count("formatMoney(0)") == 1
 
 
 def test_a_conflict_in_what_the_patch_deletes(cli, editor, release):
