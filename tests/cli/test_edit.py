@@ -193,7 +193,7 @@ def test_code_files_and_other_tables_of_a_written_patch_stay(cli, editor, root, 
 
 
 def test_a_method_and_a_variable_in_a_list(cli, editor, tmp_path):
-    code = "var a=1,rate=2,b=3;class Cart{size(){return 1}cost(e){return e.amount*rate}}export{Cart};\n"
+    code = "var a=1,rate=2,b=3;class C{size(){return 1}cost(e){return e.amount*rate}}export{C};\n"
     root = shop(tmp_path / "app", {"a.js": code})
     options = ["--root", root, "--patches", tmp_path / "p"]
     editor.will(("rate = 2", "rate = 4"), ("e.amount * rate", "e.amount * rate + 1"))
