@@ -16,7 +16,7 @@ from patcher.merge.text import merged_text, regions, words_of_text
 from patcher.syntax.normal.comment_places import PRAGMA
 from patcher.syntax.normal.terms import BLOCK, JUMPS, LISTS, Comment, Reach, Term, Variable
 
-_SHORTEST_STEP = 4  # terms, from which a statement that both have added is no coincidence
+_SHORTEST_STEP = 3  # terms, as in `count++;`, from which the same added statement is no coincidence
 
 
 class Carried(NamedTuple):

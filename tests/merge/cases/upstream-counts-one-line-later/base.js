@@ -1,0 +1,6 @@
+export function admit(queue, job) {
+  let waiting = queue.length;
+  queue.check(job);
+  queue.push(job);
+  return waiting;
+}
