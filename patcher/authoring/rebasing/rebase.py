@@ -158,7 +158,7 @@ class Rebaser:
             "\n".join(
                 [
                     f"{reviser.id} has conflicts, and is left as it was.",
-                    *(f"  {t.name}: {t.reason}" for t in troubles),
+                    *(f"  {t.described}" for t in troubles),
                 ]
             ),
             f"Resolve them in the editor that $VISUAL or $EDITOR names:\n  {self.again}",
@@ -181,7 +181,9 @@ class Rebaser:
         if revised is None:
             raise unresolved
         names = ", ".join(trouble.name for trouble in troubles)
-        return Rebased(reviser.id, Move.RESOLVED, f"the conflicts were in {names}", revised, revised.outcome)
+        return Rebased(
+            reviser.id, Move.RESOLVED, f"the conflicts were in {names}", revised, revised.outcome
+        )
 
     def _saved(self, code: PatchedCode, edited: Files) -> Revised:
         reviser, install = self.reviser, self.workspace.install
