@@ -13,6 +13,7 @@ from msgspec.structs import replace
 from patcher.apply.workspace import open_workspace
 from patcher.authoring.deriving.draft import Draft
 from patcher.authoring.importing.applying import Files, Sides
+from patcher.authoring.importing.renamed import is_only_renamed
 from patcher.bundle.listing import SCRIPTS, glob_for
 from patcher.bundle.scripts import Bundle
 from patcher.engine.locate.copies import SKIP_ADVICE, CopyFinder
@@ -134,5 +135,7 @@ def _same(path: str, ours: bytes | None, theirs: bytes | None) -> bool:
         modules = (Module(path, content) for content in (ours, theirs))
         code = [[top for tree in each.trees() for top in tree.parts] for each in modules]
         pragmas = [[each.strip() for each in _PRAGMA.findall(side)] for side in (ours, theirs)]
-        return pragmas[0] == pragmas[1] and same_code(*code)
+        return pragmas[0] == pragmas[1] and (
+            same_code(*code) or is_only_renamed(path, ours, theirs)
+        )
     return False
