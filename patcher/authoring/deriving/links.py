@@ -39,7 +39,7 @@ class LinkEdit:
         self.renamed = {
             local: by_import[found]
             for local, found in self._after.imports.items()
-            if by_import.get(found, local) != local
+            if found in by_import and self._before.imports.get(local) != found
             if stem(local) == stem(by_import[found])
             or (could_be_mangled(local) and draft.old.is_packed(path))
         }

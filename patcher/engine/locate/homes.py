@@ -1,30 +1,45 @@
 """Where the definition that a patch has kept as its base is in this release."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from itertools import islice
 from typing import NamedTuple
 
 from patcher.bundle.copy import Copy
 from patcher.bundle.lookalikes import Search
 from patcher.bundle.scripts import Bundle
+from patcher.bundle.surroundings import copy_at
+from patcher.bundle.units import is_unit, unit_around
 from patcher.bundle.users import Use
 from patcher.bundlers.chunk_names import unhashed
+from patcher.bundlers.numbered_names import ANY_SUFFIX
 from patcher.engine.locate.copies import CopyFinder, Paths, used_by
 from patcher.engine.locate.misses import Drift
-from patcher.merge.identity import Finding, Verdict, judge
-from patcher.syntax.normal.terms import BLOCK, STRING
+from patcher.merge.conflicts import conflict_of_texts
+from patcher.merge.identity import Finding, Verdict, holds_little, judge
+from patcher.syntax.normal.terms import BLOCK, STRING, Reach
+from patcher.syntax.parse.module import Unreadable
 
 # Of two candidates that no name tells apart, the better must lead by this much. A sibling that
 # was copied and changed in one line of ten is about so far behind.
 _LEAD = 0.08
 _MOST_OFFERED = 5
+_MOST_MENTIONS = 500  # of one name in a file; the code around each is parsed
 _MUCH_TEXT = 150  # bytes of strings and property names; siblings share a message, and not two
 
 
 class NotFound(Drift):
-    def __init__(self, message: str, likeliest: Sequence[Copy] = ()) -> None:
+    def __init__(
+        self,
+        message: str,
+        likeliest: Sequence[Copy] = (),
+        unsure: Sequence[Copy] = (),
+        is_ambiguous: bool = False,
+    ) -> None:
         super().__init__(message)
         self.likeliest = likeliest
+        self.unsure = unsure  # those that could be it, for all that their code says
+        self.is_ambiguous = is_ambiguous
 
 
 class Sought(NamedTuple):
@@ -77,11 +92,55 @@ class HomeFinder:
             if home := self._best(sought, tried, is_final):
                 self._explain(one, tried, home)
                 return home
+        if one.written.kind == BLOCK and holds_little(one):
+            seen = {each.copy.key for each in tried}
+            fresh = (copy for copy in self._with_its_names(one, own) if copy.key not in seen)
+            tried += [_Candidate(copy, _best_verdict([one, *rivals], copy)) for copy in fresh]
         home = self._by_users(sought) or self._only_same_code(sought, tried)
         self._explain(one, tried, home)
         if home is None:
             raise self._not_found(sought, tried)
         return home
+
+    def _with_its_names(self, one: Copy, paths: Sequence[str]) -> Iterator[Copy]:
+        """The code that uses all the outer names of a statement, which may have no words at all."""
+        names = sorted(self._outer_names(one), key=len, reverse=True)
+        for module in map(self._bundle.module, paths if names else ()):
+            offsets = islice(module.mentions(names[0].encode(), ANY_SUFFIX), _MOST_MENTIONS)
+            units = {
+                (u.start, u.end): u
+                for u in (unit_around(module.tree_at(at).at(at)) for at in offsets)
+            }
+            for unit in filter(is_unit, units.values()):
+                copy = copy_at(self._bundle, module, unit)
+                with suppress(Unreadable):
+                    if self._outer_names(copy) >= set(names):
+                        yield copy
+
+    def _outer_names(self, copy: Copy) -> set[str]:
+        """A minifier's names hold only within one release."""
+        outer = (v for v in copy.outer.values() if v.reach is Reach.OUTER)
+        return {copy.lasting_name(v) or v.name * self.is_own_release for v in outer} - {""}
+
+    def check_gone(self, sought: Sought, error: NotFound) -> None:
+        """Code that is not found may be there in another form, and still run. Raises Drift."""
+        one = sought.copy
+        if error.is_ambiguous:
+            raise error
+        if self.is_own_release:
+            return
+        left = list(error.unsure)
+        if one.written.kind == BLOCK:
+            names, words = self._outer_names(one), one.rough_words
+            if not names and holds_little(one):
+                raise error
+            paths = self._paths([max(names, key=len).encode()]) if names else []
+            users = self._with_its_names(one, paths)
+            left += islice((c for c in users if 2 * len(words & c.rough_words) >= len(words)), 1)
+        if left:
+            reason = "upstream has changed or moved what the patch deletes"
+            conflict = conflict_of_texts(reason, one.text(), b"", left[0].laid_out())
+            raise Drift(conflict.described(left[0].place))
 
     def _best(self, sought: Sought, tried: list[_Candidate], is_final: bool) -> Copy | None:
         one = sought.copy
@@ -112,7 +171,8 @@ class HomeFinder:
                 if rank(best)[2] > rank(other)[2]:
                     continue
                 places = f"{best.copy.place} and {other.copy.place}"
-                raise NotFound(f"{places} could each be {one.title}", [best.copy, other.copy])
+                message = f"{places} could each be {one.title}"
+                raise NotFound(message, [best.copy, other.copy], is_ambiguous=True)
         return best.copy
 
     def _are_copies(self, one: Copy, other: Copy) -> bool:
@@ -168,7 +228,14 @@ class HomeFinder:
         lines += [
             f"nearest: {c.title} at {c.place}, {verdict.reason}" for c, verdict in likeliest[:1]
         ]
-        return NotFound("\n".join(lines), [each.copy for each in likeliest])
+        unsure = [copy for copy, verdict in likeliest if verdict.finding is not Finding.OTHER]
+        is_repeated = any(
+            verdict.likeness == 1
+            and copy.written.kind == BLOCK
+            and is_same_file(copy.module.path, sought.file)
+            for copy, verdict in likeliest
+        )
+        return NotFound("\n".join(lines), [each.copy for each in likeliest], unsure, is_repeated)
 
 
 def _best_verdict(forms: Sequence[Copy], copy: Copy) -> Verdict:

@@ -27,7 +27,7 @@ from patcher.engine.place.file_edits import writable_content
 from patcher.engine.place.link_changes import LinkChanges
 from patcher.engine.place.spreading import Carriage, Spreader, explained, new_value_of
 from patcher.engine.place.text_changes import fit_text
-from patcher.engine.place.whole_units import removal_splices
+from patcher.engine.place.whole_units import is_timeless, removal_splices
 from patcher.engine.plan import Site
 from patcher.merge.change import Change
 from patcher.merge.conflicts import Conflicts, conflict_of_texts
@@ -124,6 +124,7 @@ class ChangesFitter:
         self._bases = bases
         self._bundle = bundle
         self._importer = importer
+        self._paths = paths
         self._finder = CopyFinder(bundle, paths)
         self.homes = HomeFinder(bundle, paths, self._finder, is_own_release)
         self._linker = Linker(bundle, importer, is_own_release)
@@ -202,11 +203,13 @@ class ChangesFitter:
         )
         try:
             home = self.homes.home_of(sought, [mine] if mine else [])
-        except NotFound:
+        except NotFound as error:
             # A build may have it only inside its users. What the patch deletes may just be gone.
             copies = self._finder.copies_of(sought.copy, uses) if uses else Copies()
             if mine and not (copies.found or copies.folded):
                 raise
+            if not mine and not is_timeless(sought.copy):
+                self.homes.check_gone(sought, error)
             self._found[key] = None, copies
         else:
             self._found[key] = (
@@ -242,7 +245,7 @@ class ChangesFitter:
         if mine.name and not self._bundle.holding([stem(mine.name).encode()]):
             return False  # which saves a search by its words
         try:
-            there = self.homes.home_of(Sought(mine, file))
+            there = self._homes_beside(file, mine.source).home_of(Sought(mine, file))
         except NotFound:
             return False
         is_ours = is_same_file(there.module.path, file) or (
@@ -259,10 +262,35 @@ class ChangesFitter:
             return False
         if mine.written.kind == BLOCK and self._bases.changes[key].repeats:
             return False
+        if neighbour := self._on_the_wrong_side(key, there):
+            reason = f"upstream has added it on the other side of {neighbour.title}"
+            conflict = conflict_of_texts(reason, b"", mine.text(), there.laid_out())
+            self._faults.append(f"change {key}: {conflict.described(there.place)}")
         del self._linker.new_definitions[mine]
         self._linker.sought[mine] = Sought(mine, file)
         self._note(there, there.node.start, is_present=True)
         return True
+
+    def _homes_beside(self, file: str, source: str | None) -> HomeFinder:
+        """For the files that may hold a module. To search all for code that is new takes long."""
+        labelled = set(self._paths([source.encode()])) if source else set()
+
+        def paths(needles: list[bytes]) -> list[str]:
+            return [p for p in self._paths(needles) if p in labelled or is_same_file(p, file)]
+
+        return HomeFinder(self._bundle, paths, self._finder, self.homes.is_own_release)
+
+    def _on_the_wrong_side(self, key: str, there: Copy) -> Copy | None:
+        """A neighbour that the added code must run before, or after, and does not."""
+        table = self._bases.changes[key]
+        for keys, is_earlier in (
+            () if is_timeless(there) else ((table.after, True), (table.before, False))
+        ):
+            for copy in (copy for each in keys for copy in self._all_copies(each)):
+                is_timed = copy.module is there.module and not is_timeless(copy)
+                if is_timed and (copy.node.start < there.node.start) != is_earlier:
+                    return copy
+        return None
 
     def _delete(self, key: str) -> None:
         base, (home, copies) = self.sought(key).copy, self._found[key]

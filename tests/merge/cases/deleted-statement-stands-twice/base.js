@@ -1,0 +1,4 @@
+import { startTelemetry, startServer } from "services";
+const options = { port: 8080 };
+startTelemetry();
+startServer(options);
