@@ -21,11 +21,16 @@ from patcher.syntax.scope.named import name_of, value_of
 
 _NAMED = FUNCTION_DECLARATIONS | {"class_declaration", "method_definition", "variable_declarator"}
 _AFTER_NAME = re.compile(rb"[#\w$\x80-\xff]++(.)")
+_ASSIGNED = re.compile(rb"[\w$\x80-\xff]++\s*=(?![=>])")
 _CALLABLE = FUNCTIONS | {"class"}
 
 
 def definitions(
-    module: Module, name: str, numbered: bool = False, scope: Node | None = None
+    module: Module,
+    name: str,
+    numbered: bool = False,
+    scope: Node | None = None,
+    only_variables: bool = False,
 ) -> Iterator[Node]:
     """With `numbered`, also esbuild's `name2` and rollup's `name$a`, which may be an author's."""
     seen = set()
@@ -34,7 +39,7 @@ def definitions(
         (scope.start, scope.end) if scope else (),
     )
     for offset in module.mentions(name.encode(), suffix, *span):
-        if not _may_define(module.code, offset):
+        if not (_may_set if only_variables else _may_define)(module.code, offset):
             continue
         node = (scope or module.tree_at(offset)).at(offset)
         if node.start != offset or node.children or "fragment" in node.kind:
@@ -45,6 +50,13 @@ def definitions(
         if (found := defined_by(node)) and (key := (value_of(found) or found).start) not in seen:
             seen.add(key)
             yield found if scope else module.whole(found)
+
+
+def _may_set(code: bytes, offset: int) -> bool:
+    """Saves parsing each statement that neither declares the variable nor gives it a value."""
+    before = code[max(offset - 16, 0) : offset].rstrip()
+    is_declared = before.endswith((b"function", b"*", b"class", b"let", b"var"))
+    return is_declared or (not before.endswith(b".") and bool(_ASSIGNED.match(code, offset)))
 
 
 def _may_define(code: bytes, offset: int) -> bool:

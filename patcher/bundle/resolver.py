@@ -39,7 +39,7 @@ def origin(bundle: Bundle, module: Module, binding: Binding) -> tuple[Module, Bi
 
 def module_definition(module: Module, name: str) -> Node | None:
     """Where the module-level binding of just this name gets its value."""
-    for found in definitions(module, name):
+    for found in definitions(module, name, only_variables=True):
         own = name_of(found)
         is_variable = own is not None and own.kind == "identifier" and own.name == name
         if is_variable and not local_binding(name, found.parent or found):
