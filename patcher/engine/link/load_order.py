@@ -13,6 +13,7 @@ from patcher.bundle.scripts import Bundle
 from patcher.bundle.surroundings import copy_at, exported_by
 from patcher.bundle.units import defined_name, unit_around
 from patcher.bundle.users import uses_of
+from patcher.bundlers.commonjs import only_returns_a_name
 from patcher.bundlers.wrappers import is_module_body, wraps_a_module
 from patcher.engine.locate.misses import Drift
 from patcher.syntax.edit.evaluation import is_statement
@@ -118,7 +119,7 @@ def _uses(module: Module, name: Node, end: int) -> Iterator[Node]:
     for offset in module.mentions(name.text, end=end):
         use = module.tree_at(offset).at(offset)
         is_name = use.kind in (*REFERENCES, "property_identifier") and use.start != name.start
-        is_linked = any(
+        is_linked = _is_export_getter(use) or any(
             outer.kind in ("export_clause", "import_statement") for outer in use.lineage()
         )
         if (
@@ -129,6 +130,14 @@ def _uses(module: Module, name: Node, end: int) -> Iterator[Node]:
             found = lookup(use.name, use) if name.kind == "identifier" else None
             if found is None or is_module_body(found.scope):
                 yield use
+
+
+def _is_export_getter(use: Node) -> bool:
+    """`wait: () => wait` and `get wait() { return wait; }` pass it on, and do not call it."""
+    function = next((outer for outer in use.lineage() if outer.kind in FUNCTIONS), None)
+    if function is None or not only_returns_a_name(function, use):
+        return False
+    return function.has("get") or (function.parent is not None and function.parent.kind == "pair")
 
 
 def _may_be_called(use: Node) -> bool:

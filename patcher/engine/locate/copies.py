@@ -155,6 +155,7 @@ class CopyFinder:
         if path == one.module.path or not any(v.finding is Finding.SAME for _, v in found):
             known = {one.key, *(copy.key for copy, _ in found)}
             others = (c for c in search.renamed(path) if c.key not in known)
+            others = (c for c in others if not (one.name and c.name))  # a build keeps or drops it
             found += [(c, judge(one, c)) for c in others if not are_nested(one, c)]
         if not found and not was_open:
             self._bundle.release(path)
