@@ -22,7 +22,6 @@ from patcher.authoring.showing.targets import Target
 from patcher.bundle.copy import Copy
 from patcher.engine.locate.copies import are_nested
 from patcher.errors import PatcherError
-from patcher.syntax.parse.module import Unreadable
 
 _MOST_NAMED = 3  # changes, in the summary of a new patch
 
@@ -72,11 +71,7 @@ def _is_opened(wanted: Sequence[Wanted], unit: Copy) -> bool:
 
 
 def _revised(reviser: Reviser, code: PatchedCode, edited: Files) -> Revised | None:
-    try:
-        edition, notes = code.derived(edited)
-        earlier, dropped = other_editions(reviser, code, edited)
-    except Unreadable as error:
-        raise PatcherError(f"The edit cannot be read: {error}.", "Change it.") from None
+    edition, notes = code.derived(edited)
     if code.edition and is_empty(edition):
         raise PatcherError(
             f"Without its changes, nothing is left of {reviser.id}.",
@@ -89,6 +84,7 @@ def _revised(reviser: Reviser, code: PatchedCode, edited: Files) -> Revised | No
     names = [*(table.name for table in edition.change), *(table.path for table in edition.file)]
     more = f" and {len(names) - _MOST_NAMED} more" * (len(names) > _MOST_NAMED)
     summary = f"Changes {', '.join(names[:_MOST_NAMED]) or 'imports'}{more}"
+    earlier, dropped = other_editions(reviser, code, edited)
     revised = reviser.revised(edition, earlier, summary)
     revised.warnings.extend([*notes, *dropped])
     return revised
