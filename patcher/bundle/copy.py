@@ -56,6 +56,7 @@ Word = tuple[str, bytes]
 # What a build leaves as it is, unlike the names of variables and the shape of statements.
 _LASTING_KINDS = (KEY, STRING, NUMBER, "text", "raw", "regex")
 
+_SLOW_TO_SEARCH = 2**18  # bytes of a file, from which finding a declaration takes a while
 _MOST_ROUGH_NODES = 3_000  # its first few hundred lines say what a definition is
 
 
@@ -228,7 +229,10 @@ class Copy:
 
     @cached_property
     def words(self) -> Counter[Word]:
-        return words_in(self.normal())
+        if len(self.module.code) < _SLOW_TO_SEARCH or frozenset() in self._normal:
+            return words_in(self.normal())
+        # Knowing which outer variables stay fixed only moves words, so none is looked up.
+        return words_in(normal_form(rewritten(self.written, as_load), lambda _: False))
 
     @cached_property
     def rough_words(self) -> frozenset[bytes]:

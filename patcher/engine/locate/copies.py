@@ -159,7 +159,8 @@ class CopyFinder:
         if path == one.module.path or not any(v.finding is Finding.SAME for _, v in found):
             known = {one.key, *(copy.key for copy, _ in found)}
             others = (c for c in search.renamed(path) if c.key not in known)
-            others = (c for c in others if not (one.name and c.name))  # a build keeps or drops it
+            # A build keeps a name or loses it, and never gives another.
+            others = (c for c in others if not one.name or stem(c.name) in ("", stem(one.name)))
             found += [(c, judge(one, c)) for c in others if not are_nested(one, c)]
         if not found and not was_open:
             self._bundle.release(path)

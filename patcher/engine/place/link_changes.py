@@ -199,6 +199,14 @@ class LinkChanges:
             if was != wanted_now and there and _lasting(there) != wanted_now:
                 raise Drift(f"{path} no longer has `{table.old}`, which the patch changes")
             self.present += was != wanted_now and there is not None
+        used = {
+            name.partition(".")[0] for t in self._bases.edition.base.values() for name in t.names
+        }
+        for local in sorted(new.imports.keys() - old.imports.keys() - used) if is_own else ():
+            there = linkage_of(links).imports.get(local)
+            is_same = there is not None and _lasting(there) == _lasting(new.imports[local])
+            if not is_same and module_binding(module, local) and not self._bundle.is_packed(path):
+                raise Drift(f"{path} has another `{local}` than the one that the patch imports")
         for specifier in sorted(new.loaded - old.loaded) if table.acts else ():
             wanted = (
                 self._linker.path_for(specifier, path) if specifier.startswith(".") else specifier
