@@ -1,7 +1,7 @@
 """The base and the patch's version of a definition, with the names of another release."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -9,7 +9,6 @@ from patcher.authoring.showing.names import counterparts, with_names
 from patcher.bundle.copy import Copy, lay_out
 from patcher.merge.change import Change
 from patcher.merge.laying import mean_the_same
-from patcher.merge.text import Region, line_regions, with_markers
 from patcher.syntax.normal.distinct_names import OutOfScope
 from patcher.syntax.normal.terms import Reach, Variable
 from patcher.syntax.parse.module import Unreadable
@@ -78,28 +77,6 @@ def _is_outer(variable: Variable) -> bool:
 def _marked(name: str, mark: str) -> str:
     """A label's name ends in a colon."""
     return name.removesuffix(":") + mark + ":" * name.endswith(":")
-
-
-class _Doubted(Region):
-    """A change of the patch whose lines merge, though its code does not."""
-
-    @property
-    def is_conflict(self) -> bool:
-        return True
-
-
-def marked_up(base: bytes, mine: bytes, theirs: bytes, labels: Sequence[str]) -> bytes:
-    """The merge, with at least one part between markers, so that a person has to look."""
-    regions = line_regions(base, mine, theirs)
-    if not any(region.is_conflict for region in regions):
-        regions = [_Doubted(*each) if each.mine != each.base else each for each in regions]
-    if not any(region.is_conflict for region in regions):
-        regions = [_Doubted(base, mine, theirs, 0)]
-    return with_markers(regions, theirs, labels)
-
-
-def as_conflict(base: bytes, mine: bytes, theirs: bytes, labels: Sequence[str]) -> bytes:
-    return with_markers([_Doubted(base, mine, theirs, 0)], theirs, labels)
 
 
 def with_stand_ins(text: bytes, sides: Sides, spell: Callable[[str], str]) -> bytes:
