@@ -43,6 +43,7 @@ class LinkEdit:
             if stem(local) == stem(by_import[found])
             or (could_be_mangled(local) and draft.old.is_packed(path))
         }
+        self.added = self._after.imports.keys() - self._before.imports.keys()
         self.repointed = {
             local
             for local, found in self._after.imports.items()

@@ -145,11 +145,8 @@ class ScriptEdit:
         taken = set(self._renamed.values())
         names = dict(self._renamed)
         # A name that is new may be what the original calls something else.
-        names |= {
-            c.spelled_name: f"{c.spelled_name}$new"
-            for c in self._pairing.added
-            if c.spelled_name in taken and c.spelled_name not in names
-        }
+        fresh = {*(c.spelled_name for c in self._pairing.added), *self._links.added}
+        names |= {name: f"{name}$new" for name in fresh & taken - names.keys()}
         names |= {name: f"{name}$1" for name in self._links.repointed if not self._keeps_layout}
         variables, aliases = {}, {}
         for variable in set(new.written.variables):
