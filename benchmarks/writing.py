@@ -18,6 +18,7 @@ FUNCTION = "startHeartbeatRunner"  # it has a twin in each worker
 START = f"function {FUNCTION}(opts) {{"
 LINE = 'log.info("heartbeat: starting");'
 ADDING = f"start = '{LINE}'"
+ADDING_LATER = ADDING.replace("log.", "heartbeatLog.")  # its name in 2026.9.6
 EDITOR = f"""
 import pathlib, sys
 file = pathlib.Path(sys.argv[1])
@@ -83,7 +84,7 @@ def rebase(bench: Bench) -> Iterator[Row]:
         lambda: patch.write_text(made),
         lambda _: 'made_on = "2026.9.6"' in patch.read_text(),
     )
-    works = {"dry": dry_run(bench, release, FUNCTION, ADDING, "openclaw"), "rebase": moving}
+    works = {"dry": dry_run(bench, release, FUNCTION, ADDING_LATER, "openclaw"), "rebase": moving}
     dry, moved = bench.compare(works).values()
     yield Row(f"A dry run of a line in `{FUNCTION}` on 2026.9.6", dry)
     yield Row("`rebase` of that line from 2026.9.1", moved, dry, 1.5, MOST_MB)
@@ -102,7 +103,9 @@ def show(bench: Bench) -> Iterator[Row]:
         )
         for name, target in targets.items()
     }
-    found = bench.compare({"dry": dry_run(bench, release, FUNCTION, ADDING, "openclaw"), **works})
+    found = bench.compare(
+        {"dry": dry_run(bench, release, FUNCTION, ADDING_LATER, "openclaw"), **works}
+    )
     yield Row(f"A dry run of a line in `{FUNCTION}` on 2026.9.6", dry := found.pop("dry"))
     for name, figures in found.items():
         yield Row(f"`show` {name}", figures, dry, 0.5)
