@@ -115,6 +115,14 @@ def test_an_error_has_its_line_and_the_text_is_kept(cli, editor, root, options, 
     assert '"over the limit"' in patch.read_text()
 
 
+def test_a_patch_that_would_change_nothing_is_not_written(cli, editor, tmp_path, patch):
+    code = 'const rows = (() => {\n\treturn require("a");\n})();\nexports.rows = rows;\n'
+    root = shop(tmp_path / "app", {"a.js": code}, type="commonjs")
+    editor.will(("const rows", 'const rows = require("b");\nconst rows'))
+    cli("edit", "fix", "a.js", "--root", root, "--patches", patch.parent, code=3)
+    assert not patch.exists()
+
+
 def test_a_heading_that_is_deleted_loses_no_code(cli, editor, options, patch):
     editor.will(("// patcher: [2] labelOfOrder in order.js\n", ""))
     assert "Put it back" in cli("edit", "fix", "totalOfOrder", "labelOfOrder", *options, code=2).err
@@ -169,6 +177,29 @@ def test_a_copy_with_a_change_of_its_own_opens_too(cli, editor, root, options, t
     (root / "order.js").write_text((root / "order.js").read_text().replace("Upper", "Lower"))
     error = cli("new", "fix", "--from", root / "order.js", *options, code=3).err
     assert "order.min.js:1 by itself" in error
+
+
+def test_code_files_and_other_tables_of_a_written_patch_stay(cli, editor, root, options, patch):
+    tables = '[[file]]\npath = "NOTES"\ncreate = { file = "notes.txt" }\n'
+    write_patch(
+        patch.parent, "fix", f"imported = {{ files = ['order.js'], digest = 'a' }}\n{tables}"
+    )
+    (patch.parent / "notes.txt").write_text("Patched.\n")
+    editor.will(("(draft)", "(final)"))
+    cli("edit", "fix", "labelOfOrder", *options)
+    assert tables in patch.read_text() and "imported" not in patch.read_text()
+    cli("--apply", *options)
+    assert (root / "NOTES").read_text() == "Patched.\n"
+
+
+def test_a_method_and_a_variable_in_a_list(cli, editor, tmp_path):
+    code = "var a=1,rate=2,b=3;class Cart{size(){return 1}cost(e){return e.amount*rate}}export{Cart};\n"
+    root = shop(tmp_path / "app", {"a.js": code})
+    options = ["--root", root, "--patches", tmp_path / "p"]
+    editor.will(("rate = 2", "rate = 4"), ("e.amount * rate", "e.amount * rate + 1"))
+    cli("edit", "fix", "rate", "cost", *options)
+    cli("--apply", *options)
+    assert (root / "a.js").read_text() == code.replace("=2", "=4").replace("*rate", "*rate+1")
 
 
 def test_namesakes_are_listed(cli, editor, tmp_path):

@@ -53,10 +53,11 @@ class SourceDraft(Draft):
     def _new_base(self, copy: Copy, code: bytes | None) -> str:
         key = super()._new_base(copy, code)
         own = self.shipped.in_package(copy.module.path)
+        scripts = self.shipped.counterparts.get(copy.module.path, ())
         built = next(iter(self.presence.copies(copy)), None) if code else None
         self.bases[key] = replace(
             self.bases[key],
-            file=built.module.path if built else own,
+            file=built.module.path if built else next(iter(scripts), own),
             source=(built and built.source) or own,
             minified=False,
             unbuilt=True,
@@ -75,7 +76,7 @@ class SourceDraft(Draft):
     def _users_of(self, old: Copy, is_changed: bool) -> dict[str, str]:
         """A build can fold a small definition into any of its users, or drop its call."""
         needs_all = is_changed and can_be_folded(old)
-        if not (needs_all or holds_little(old) or self.presence.has_minified):
+        if not (needs_all or holds_little(old) or self.presence.may_be_minified(old)):
             return {}
         uses = self.presence.uses(old)
         self.presence.prepare(use.user for use in uses)
