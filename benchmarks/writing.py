@@ -18,7 +18,9 @@ FUNCTION = "startHeartbeatRunner"  # it has a twin in each worker
 START = f"function {FUNCTION}(opts) {{"
 LINE = 'log.info("heartbeat: starting");'
 ADDING = f"start = '{LINE}'"
-ADDING_LATER = ADDING.replace("log.", "heartbeatLog.")  # its name in 2026.9.6
+# 2026.9.6 has no `log` there, which `rebase` would leave to a person.
+LATER_LINE = 'console.error("heartbeat: starting");'
+ADDING_LATER = f"start = '{LATER_LINE}'"
 EDITOR = f"""
 import pathlib, sys
 file = pathlib.Path(sys.argv[1])
@@ -52,10 +54,10 @@ def writing(bench: Bench, command: list[str | Path]) -> Work:
     )
 
 
-def new_from_a_hand_edit(bench: Bench, release: Release) -> Work:
+def new_from_a_hand_edit(bench: Bench, release: Release, line: str) -> Work:
     chunk = next(p for p in release.root.glob("dist/heartbeat-runner-*") if START in p.read_text())
     edited = bench.scratch / chunk.name
-    edited.write_text(chunk.read_text().replace(START, f"{START}\n\t{LINE}"))
+    edited.write_text(chunk.read_text().replace(START, f"{START}\n\t{line}"))
     return writing(bench, on(release, "new", "fix", "--from", edited, "--original", chunk))
 
 
@@ -64,7 +66,7 @@ def new_and_edit(bench: Bench) -> Iterator[Row]:
     editor = f"VISUAL={shlex.join([sys.executable, '-S', '-c', EDITOR])}"
     works = {
         "dry": dry_run(bench, release, FUNCTION, ADDING, "openclaw"),
-        "`new`": new_from_a_hand_edit(bench, release),
+        "`new`": new_from_a_hand_edit(bench, release, LINE),
         "`edit`": writing(bench, ["env", editor, *on(release, "edit", "fix", FUNCTION)]),
     }
     found = bench.compare(works)
@@ -74,7 +76,7 @@ def new_and_edit(bench: Bench) -> Iterator[Row]:
 
 
 def rebase(bench: Bench) -> Iterator[Row]:
-    making = new_from_a_hand_edit(bench, bench.release("2026.9.1"))
+    making = new_from_a_hand_edit(bench, bench.release("2026.9.1"), LATER_LINE)
     making.prepare()
     subprocess.check_output(making.command)
     patch, release = bench.scratch / "written/fix.toml", bench.release("2026.9.6")
