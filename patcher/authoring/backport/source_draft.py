@@ -1,6 +1,6 @@
 """A draft whose bases are upstream's source, each with the place where the package has it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from itertools import islice
 
@@ -17,9 +17,11 @@ from patcher.bundle.scripts import Bundle
 from patcher.bundle.users import Use
 from patcher.engine.link.imports import is_importable
 from patcher.engine.locate.copies import can_be_folded
+from patcher.merge.change import Change
 from patcher.merge.identity import holds_little
 from patcher.merge.laying import is_external
 from patcher.patchfile.schema import BaseTable, NameTable
+from patcher.syntax.normal.terms import Reach
 from patcher.syntax.scope.globals import COMMONJS_GLOBALS, GLOBALS
 
 _WITNESSES = 2  # users that find a definition in a build which has renamed it
@@ -36,6 +38,7 @@ class SourceDraft(Draft):
     shipped: Shipped
     # How far to keep what a needed definition uses, for a build that has left that one out.
     depth: int = 0
+    released: dict[str, Copy] = field(default_factory=dict)  # the source of each base
     _depths: dict[str, int] = field(default_factory=dict)
     _built_keys: dict[tuple[str, int, int], str] = field(default_factory=dict)
     _asking_depth: int = 0
@@ -52,6 +55,7 @@ class SourceDraft(Draft):
 
     def _new_base(self, copy: Copy, code: bytes | None) -> str:
         key = super()._new_base(copy, code)
+        self.released |= {key: copy} if code else {}
         own = self.shipped.in_package(copy.module.path)
         scripts = self.shipped.counterparts.get(copy.module.path, ())
         built = next(iter(self.presence.copies(copy)), None) if code else None
@@ -72,6 +76,13 @@ class SourceDraft(Draft):
         self._asking_depth = 0
         if key not in self._witnesses and (is_changed or holds_little(old)):
             self.bases[key] = replace(self.bases[key], users=self._users_of(old, is_changed))
+
+    def _describe_mine(self, key: str, new: Copy, aliases: Mapping[str, str]) -> None:
+        """A build may have folded a name's old uses, or dropped what only a new use needs."""
+        super()._describe_mine(key, new, aliases)
+        old = self.released.get(key)
+        for name in sorted(_used_anew(old, new) - {*aliases.values()}) if old else ():
+            self._describe(key, name, self._entry(new.around, name, True, new.place))
 
     def _users_of(self, old: Copy, is_changed: bool) -> dict[str, str]:
         """A build can fold a small definition into any of its users, or drop its call."""
@@ -150,3 +161,15 @@ class SourceDraft(Draft):
             super()._check_global(name, new)
         except Inexpressible:
             raise Missing(name, [new.module.path]) from None
+
+
+def _used_anew(old: Copy, new: Copy) -> set[str]:
+    """The outer names that are read at a new place, with a new key or with other arguments."""
+    edit, found = Change(old, new).edit(None), set()
+    for term in edit.theirs.terms:
+        is_use = term.kind in ("call", "new", ".", "[]")
+        variable = term.children[0].variable if is_use else term.variable
+        is_same = term in edit.backs and edit.is_same(edit.backs[term], term)
+        if variable and variable.reach is Reach.OUTER and not is_same:
+            found.add(variable.name)
+    return found

@@ -1,7 +1,6 @@
 """The tables of a patch, as they are put together."""
 
 import re
-from collections import Counter
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -195,13 +194,10 @@ class Draft:
     def _describe_mine(self, key: str, new: Copy, aliases: Mapping[str, str]) -> None:
         known = self.bases[key].names
         spelled = {own: name for name, own in aliases.items()}
-        before = Counter(re.findall(r"[\w$]+", self.bases[key].code or ""))
-        after = Counter(variable.name for variable in new.written.variables)
+        before = set(re.findall(r"[\w$]+", self.bases[key].code or ""))
         for own, variable in new.outer.items():
             name = spelled.get(own, own)
-            # Another use of a name may be needed where the build has folded or inlined the others.
-            is_used_more = self.bases[key].unbuilt and after[own] > before[name.rpartition(".")[2]]
-            if variable.reach is Reach.OUTER and (name not in known or is_used_more):
+            if variable.reach is Reach.OUTER and name not in known:
                 if new.around.referent(own).is_global and own not in before:
                     self._check_global(own, new)
                 self._describe(key, name, self._entry(new.around, own, True, new.place))

@@ -23,6 +23,7 @@ from patcher.bundlers.wrappers import is_module_body
 from patcher.engine.link.additions import Addition
 from patcher.engine.link.imports import Importer, same_module
 from patcher.engine.link.origins import Origin, is_command
+from patcher.engine.link.shaken_code import check_added_code
 from patcher.engine.locate.copies import CopyFinder
 from patcher.engine.locate.homes import HomeFinder, NotFound, Sought, is_same_file
 from patcher.engine.locate.misses import Drift
@@ -356,12 +357,9 @@ class Linker:
             return local
         local = name or self._importer.free_name(definition.spelled_name or "value", module, place)
         addition = added.placed[local] = Addition(b"", floor, (definition, wrapper_start(place)))
-        addition.text = rendered(
-            definition,
-            local,
-            Speller(self, definition, module, place),
-            self._bundle.is_packed(module.path),
-        )
+        speller = Speller(self, definition, module, place)
+        addition.text = rendered(definition, local, speller, self._bundle.is_packed(module.path))
+        check_added_code(definition, speller.borrowed, module.path)
         return local
 
     def path_for(self, specifier: str, importer: str) -> str:

@@ -12,6 +12,7 @@ from patcher.engine.link.additions import Addition
 from patcher.engine.link.imports import Importer
 from patcher.engine.link.linker import Linker, wrapper_start
 from patcher.engine.link.origins import Origin
+from patcher.engine.link.shaken_code import check_added_code
 from patcher.engine.locate.copies import skip_advice
 from patcher.engine.locate.homes import is_same_file
 from patcher.engine.locate.misses import Drift
@@ -139,13 +140,9 @@ class AddedCode:
             else ""
         )
         self._homes[key][module.path] = local
-        text = rendered(
-            mine,
-            local,
-            self._linker.speller(mine, anchor),
-            anchor.is_minified,
-            is_statement=not is_variable,
-        )
+        speller = self._linker.speller(mine, anchor)
+        text = rendered(mine, local, speller, anchor.is_minified, is_statement=not is_variable)
+        check_added_code(mine, speller.borrowed, module.path)
         if is_lazy and is_variable:
             declared = parse(text).parts[-1]
             is_class = declared.kind == "class_declaration"

@@ -19,6 +19,7 @@ from patcher.engine.compiling import listed
 from patcher.engine.link.imports import Importer, Link
 from patcher.engine.link.linker import Linker
 from patcher.engine.link.names import check_patched_file
+from patcher.engine.link.shaken_code import check_not_shaken
 from patcher.engine.locate.copies import Copies, CopyFinder, Paths
 from patcher.engine.locate.homes import HomeFinder, NotFound, Sought, SoughtUse, is_same_file
 from patcher.engine.locate.misses import Drift
@@ -289,6 +290,8 @@ class ChangesFitter:
             is_strict = is_unbuilt or change.base.is_minified != home.is_minified
             try:
                 merged = merge(change, home, speller, is_strict)
+                if merged.splices and is_unbuilt:
+                    check_not_shaken(change, home, speller.borrowed)
             except Conflicts as conflicts:
                 raise Drift(explained(conflicts, home)) from None
             self._spreader.done[home.key] = Carriage(home, merged)

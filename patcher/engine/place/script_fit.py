@@ -16,12 +16,12 @@ from patcher.engine.compiling import Edit
 from patcher.engine.link.imports import Importer
 from patcher.engine.link.linker import Linker, Speller
 from patcher.engine.link.names import check_patched_file
+from patcher.engine.link.shaken_code import check_not_shaken
 from patcher.engine.locate.misses import Drift
 from patcher.engine.locate.sites import Found, LiveSite
 from patcher.engine.locate.units import UnitEdit, is_to_do, job_in, targets_of
 from patcher.engine.place.edited_units import EditedUnit, carried_splices, edited_unit
 from patcher.engine.place.replaced_names import check_replaced_names
-from patcher.engine.place.shaken_code import check_not_shaken
 from patcher.engine.place.splicing import spellings, splices_for
 from patcher.engine.place.spreading import explained
 from patcher.engine.place.strangers import check_names_are_meant, hidden_capture

@@ -7,9 +7,9 @@ from patcher.bundle.copy import Copy
 from patcher.bundle.overlay import Overlay
 from patcher.bundlers.folded_constants import constant_code
 from patcher.engine.link.linker import Linker
+from patcher.engine.link.shaken_code import check_not_shaken
 from patcher.engine.locate.copies import Folded, skip_advice, unreachable
 from patcher.engine.locate.misses import Drift
-from patcher.engine.place.shaken_code import check_not_shaken
 from patcher.merge.change import Change
 from patcher.merge.conflicts import Conflict, Conflicts
 from patcher.merge.merging import Merged, merge

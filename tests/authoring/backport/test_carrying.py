@@ -224,6 +224,24 @@ def test_a_dependency_that_is_bundled_in_gets_its_own_fix(tmp_path):
     assert own in (release.root / "dist/index.js").read_text()
 
 
+@pytest.mark.parametrize(
+    "fix",
+    [
+        [(INDEX, "legacyMode(),", "legacyMode(true),")],
+        [
+            (INDEX, "legacyMode(),", "loudMode(),"),
+            (INDEX, "class B", "const loudMode = () => legacyMode(true);\nclass B"),
+        ],
+    ],
+    ids=["changed code", "added code"],
+)
+def test_a_branch_that_the_build_has_dropped_stops_it(tmp_path, fix):
+    branch = 'Mode(isLoud) {\n  if (isLoud) return "LOUD";'
+    source = {**SOURCE, "src/shim.js": SOURCE["src/shim.js"].replace("Mode() {", branch)}
+    release = Release(tmp_path, bundled(SOURCE), source)
+    assert "has dropped" in release.backport(fix, code=Exit.DRIFTED)["error"]["message"]
+
+
 def test_a_name_that_the_build_replaces_stops_it(tmp_path):
     source = {**SOURCE, "src/stamp.js": "export const stamp = () => __BUILD_STAMP__;\n"}
     release = Release(tmp_path, bundled(SOURCE), source)

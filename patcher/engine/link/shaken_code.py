@@ -7,8 +7,10 @@ function send(text) { write(text); }              // where no call passes `isUrg
 from collections.abc import Iterator, Mapping
 from itertools import zip_longest
 
-from patcher.bundle.copy import Copy
+from patcher.bundle.copy import Copy, copy_of_text
 from patcher.bundle.overlay import Borrowed
+from patcher.engine.locate.copies import skip_advice
+from patcher.engine.locate.misses import Drift
 from patcher.merge.change import Change
 from patcher.merge.conflicts import Conflicts, conflict_of_texts
 from patcher.merge.correspondence import Correspondence, Version
@@ -30,6 +32,17 @@ def check_not_shaken(change: Change, twin: Copy, borrowed: Mapping[str, Borrowed
         if ours and theirs and (lost := next(_lost(term, edit, ours, theirs), None)):
             reason = f"its build has dropped {lost} of `{ours.title}`, which the change needs"
             raise Conflicts([conflict_of_texts(reason, ours.text(), b"", theirs.laid_out())])
+
+
+def check_added_code(added: Copy, borrowed: Mapping[str, Borrowed], path: str) -> None:
+    """The same for a whole definition or statement, all of whose uses are new. Raises Drift."""
+    empty = b"var $ = 0;" if added.written.kind == "definition" else b"0;"
+    nothing = copy_of_text(empty, added.around)
+    try:
+        check_not_shaken(Change(nothing, added), nothing, borrowed)
+    except Conflicts as conflicts:
+        reason = conflicts.found[0].reason
+        raise Drift(f"{path} cannot take {added.title}: {reason}\n{skip_advice(path)}") from None
 
 
 def _in_twin(name: str, base: Copy, twin: Copy, borrowed: Mapping[str, Borrowed]) -> Copy | None:
