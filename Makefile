@@ -4,7 +4,7 @@ PARALLEL := -n auto --maxprocesses 4 --dist loadfile
 PYTEST := $(BIN)/python -m pytest $(PARALLEL)
 
 .PHONY: demo test quick oldest lint bench
-.PHONY: newest backports-any history upgrades
+.PHONY: loop newest backports-any history upgrades
 .PHONY: sweep differential behaviour lasting hand-edits backports imports sweep-projects gateways
 
 demo: .venv/installed
@@ -47,6 +47,9 @@ history: .venv/installed-dev
 
 upgrades: .venv/installed-dev
 	$(BIN)/python -m tests.authoring.importing.upgrades $(ARGS)
+
+loop: .venv/installed-dev
+	$(BIN)/python -m pytest tests/cli/sweep_real_loop.py
 
 backports: .venv/installed-dev
 	$(BIN)/python -m tests.authoring.backport.sweep $(REPO) $(ARGS)

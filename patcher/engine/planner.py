@@ -234,7 +234,8 @@ class Planner:
         fixed_in, install = patch.table.fixed_in, self.install
         if fixed_in and in_range(install.version, fixed_in, install.name):
             with suppress(Drift):
-                if self._fit(patch).splices:  # the code is as it was before the fix
+                fit = self._fit(patch)
+                if fit.splices and not fit.upstream_changed:  # the code is as before the fix
                     return None
             return State.FIXED_UPSTREAM, f"upstream has the fix in {fixed_in}, so the patch can go"
         return None

@@ -344,9 +344,8 @@ class ChangesFitter:
                 self._spreader.to_copy(forms, copy, home or change.base)
 
     def _carry_to_folded(self, key: str) -> None:
-        home, copies = self._found[key]
-        for folded in copies.folded:
-            self._spreader.to_folded(home or self.sought(key).copy, folded, self._new_values)
+        for folded in self._found[key][1].folded:
+            self._spreader.to_folded(self._bases.change(key), folded, self._new_values)
 
     def _new_values(self, user: Copy) -> dict[str, str | None]:
         """What the patch makes of the constants that this code uses."""

@@ -138,6 +138,8 @@ def fit_edition(
     texts = files._replace(
         splices={path: splices[path] for path in {*files.splices, *merged.as_text}}
     )
+    # No hand edit lies behind a backport, so code that has its change has it from upstream.
+    may_be_by_hand = is_own_release and not any(b.unbuilt for b in patch.table.base.values())
     return PatchFit(
         splices,
         code.links | merged.links | set(links_of(texts, splices, bundle)),
@@ -149,7 +151,7 @@ def fit_edition(
         code.notes,
         patch.table.made_on,
         tuple(merged.upstream_changed),
-        merged.is_all_present and not (splices or is_own_release or code.targets or guesses),
+        merged.is_all_present and not (splices or may_be_by_hand or code.targets or guesses),
         (*code.explanations, *merged.explanations),
     )
 

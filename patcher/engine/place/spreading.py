@@ -4,8 +4,9 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from patcher.bundle.copy import Copy
-from patcher.bundle.overlay import Overlay
+from patcher.bundle.overlay import Borrowed, Overlay
 from patcher.bundlers.folded_constants import constant_code
+from patcher.bundlers.inlined_calls import OWN_SUFFIX, inlining_splices
 from patcher.engine.link.linker import Linker
 from patcher.engine.link.shaken_code import check_not_shaken
 from patcher.engine.locate.copies import Folded, skip_advice, unreachable
@@ -14,7 +15,7 @@ from patcher.merge.change import Change
 from patcher.merge.conflicts import Conflict, Conflicts
 from patcher.merge.merging import Merged, merge
 from patcher.syntax.parse.module import Unreadable
-from patcher.syntax.scope.named import value_of
+from patcher.syntax.scope.named import function_of, value_of
 
 
 class Carriage(NamedTuple):
@@ -53,15 +54,15 @@ class Spreader:
         )
 
     def to_folded(
-        self, original: Copy, folded: Folded, new_values: Callable[[Copy], dict[str, str | None]]
+        self, change: Change, folded: Folded, new_values: Callable[[Copy], dict[str, str | None]]
     ) -> None:
         """A user's copy has the old value in place of the name. `new_values` takes the user."""
-        user, twin = folded.use.user, folded.copy
-        if twin.key in self.done:
-            return
+        original, user, twin = change.base, folded.use.user, folded.copy
         values = new_values(user)
         if not user.around.referent(folded.use.name).value or folded.use.name not in values:
-            raise unreachable(original, twin, "has it inlined, or has lost its call")
+            return self._to_inlined(change, folded)
+        if twin.key in self.done:
+            return None
         mine = Copy(user.module, user.node, Overlay(user.around, values=values), user.is_minified)
         try:
             self.to_copy([Change(user, mine, frozenset(values))], twin, user)
@@ -69,6 +70,28 @@ class Spreader:
             raise unreachable(
                 original, twin, f"has the value of {original.title} folded into it"
             ) from None
+        return None
+
+    def _to_inlined(self, change: Change, folded: Folded) -> None:
+        """The user's copy calls the function again, which the linker then adds as it is changed."""
+        base, (user, name), twin = change.base, folded.use, folded.copy
+        refusal = unreachable(base, twin, "has it inlined, or has lost its call")
+        function = function_of(base.node)
+        splices = function and inlining_splices(function, user.node, name)
+        if not splices or twin.key in self.done:
+            raise refusal
+        borrowed = {name: Borrowed(user.around, name, base)}
+        for own in base.outer:
+            root, dot, rest = own.partition(".")
+            borrowed[root + OWN_SUFFIX + dot + rest] = Borrowed(base.around, own)
+        around = Overlay(user.around, borrowed)
+        try:
+            outlining = Change(user.changed(splices, around), user.changed([], around))
+            merged = self.to_copy([outlining], twin, user)
+        except (Drift, Unreadable):
+            raise refusal from None
+        if not merged.splices:
+            raise refusal
 
 
 def explained(error: Conflicts | Unreadable, copy: Copy) -> str:

@@ -79,16 +79,17 @@ def test_a_release_that_has_the_fix_retires_it(tmp_path, how):
     assert operator.state_in(operator.rebuilt()) == "fixed-upstream"
 
 
-def test_a_release_with_other_code_or_half_of_the_fix_has_drifted(operator):
+def test_a_release_with_half_of_the_fix_gets_the_rest_and_one_with_another_has_drifted(operator):
     upstream = operator.upstream
-    longest = "  return Math.max(quantity, Number.EPSILON, Number.MIN_VALUE);"
-    upstream.commit("First", [("src/format.ts", "  return quantity;", longest)])
+    upstream.commit("First", FLOOR)
     half = operator.rebuilt("half")
     upstream.commit("Second", [("src/format.ts", "(), 10)", "(), 8)")])
+    whole = operator.rebuilt("whole")
     operator.backport("shop@1.0.0..main")
-    assert operator.state_in(half, code=Exit.DRIFTED) == "drifted"
+    assert operator.state_in(half, "--apply") == "applied"
+    assert node(half / "dist/main.js") == node(whole / "dist/main.js")
     upstream.git("checkout", "-q", "shop@1.0.0")
-    upstream.commit("Other", [("src/format.ts", "not a quantity", "no quantity")])
+    upstream.commit("Other", [("src/format.ts", "(), 10)", "(), 16)")])
     assert operator.state_in(operator.rebuilt("other"), code=Exit.DRIFTED) == "drifted"
 
 
@@ -126,10 +127,9 @@ def test_a_part_that_cannot_be_carried_stops_it_until_it_is_left_out(operator):
     others = [
         ("schema.json", None, "{}"),
         ("package.json", '"type"', '"dependencies": { "left-pad": "1" }, "type"'),
-        ("src/main.ts", "report().then", "process.title = 'shop';\nreport().then"),
     ]
     operator.upstream.commit("Fix", [*FLOOR, *others])
-    names = [f"packages/shop/{n}" for n in ("package.json", "schema.json", "src/main.ts:top-level")]
+    names = [f"packages/shop/{n}" for n in ("package.json", "schema.json")]
     options = [word for name in names for word in ("--leave-out", name)]
     assert " ".join(options) in operator.refusal("main", code=Exit.DRIFTED)
     assert [part["name"] for part in operator.backport("main", *options)["left_out"]] == names
