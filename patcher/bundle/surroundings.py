@@ -19,7 +19,7 @@ from patcher.bundlers.source_labels import source_at
 from patcher.syntax.parse.literals import string_value
 from patcher.syntax.parse.module import Module
 from patcher.syntax.parse.tree import Node
-from patcher.syntax.scope.bindings import Binding, lookup, module_binding, resolve
+from patcher.syntax.scope.bindings import Binding, local_binding, lookup, module_binding, resolve
 from patcher.syntax.scope.links import Imported, import_behind
 from patcher.syntax.scope.named import value_of
 
@@ -159,11 +159,10 @@ def copy_at(bundle: Bundle, module: Module, node: Node) -> Copy:
 def definition_at(home: Home) -> Node | None:
     if home.name.kind == "default" and home.name.parent:
         return home.name.parent.get("value")
-    return (
-        defined_by(home.name)
-        or _alias_at(home.name)
-        or module_definition(home.module, home.name.name)
-    )
+    if found := defined_by(home.name) or _alias_at(home.name):
+        return found
+    is_local = local_binding(home.name.name, home.name) is not None
+    return None if is_local else module_definition(home.module, home.name.name)
 
 
 def _alias_at(name: Node) -> Node | None:
