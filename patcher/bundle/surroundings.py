@@ -191,7 +191,7 @@ def exported_by(bundle: Bundle, module: Module, name: str, hops: int = 0) -> Hom
     if hops > _MOST_HOPS or name == "*":
         return None
     links = bundle.links(module.path)
-    behind = links.exports.get(name) if links.exports else commonjs_export(module, name)
+    behind = links.exports.get(name) if links.statements else commonjs_export(module, name)
     if name == "default" and not behind:  # a value with no name is known by the keyword
         behind = next((top.children[1] for top in links.statements if top.get("value")), None)
     if isinstance(behind, Node):

@@ -59,6 +59,8 @@ def is_alias(value: Node, name: Node) -> bool:
 
 def commonjs_export(module: Module, name: str) -> Node | str | None:
     """The name in `exports.name = value`, or the variable that the export only passes on."""
+    if name != "default" and name.encode() not in module.code:
+        return None
     word = re.escape(name.encode())
     own = rb"exports" if name == "default" else rb"(?!)"
     forms = rb"(?:exports\.(%s)|module\.(%s))\s*=(?!=)\s*([\w$]+(?=\s*(?:[;,\n]|\Z)))?" % (

@@ -14,7 +14,7 @@ from patcher.bundlers.numbered_names import stem
 from patcher.bundlers.source_labels import source_key
 from patcher.merge.laying import laid_normal, mean_the_same
 from patcher.merge.matching import likeness
-from patcher.syntax.normal.terms import NAME, Reach
+from patcher.syntax.normal.terms import KEY, NAME, Reach
 from patcher.syntax.parse.module import Unreadable
 
 # For two with the same name. A function that a release has half rewritten has about 0.5, and two
@@ -75,9 +75,9 @@ def likeness_of(one: Copy, other: Copy) -> float:
         return 1.0
     score = likeness(one.words, other.words)
     # A folded constant is a word that just one of them has, so a little code can differ in all.
-    may_be_same = (
-        score > ALIKE_WITHOUT_NAME or min(one.words.total(), other.words.total()) < 2 * _PLENTY
-    )
+    is_little = min(one.words.total(), other.words.total()) < 2 * _PLENTY
+    ours, theirs = ({text for kind, text in c.words if kind == KEY} for c in (one, other))
+    may_be_same = score > ALIKE_WITHOUT_NAME or (is_little and (ours <= theirs or theirs <= ours))
     if (
         may_be_same
         and one.written.kind == other.written.kind
