@@ -110,7 +110,7 @@ def print_reach(revised: "Revised") -> None:
 
 def apply_command(place: Workplace, ids: Sequence[str]) -> str:
     only = [word for name in ids for word in ("--only", name)]
-    if os.access(place.install.root, os.W_OK):
+    if os.access(place.project or place.install.root, os.W_OK):
         return place.command("--apply", *only)
     from patcher.host.own_program import sudo_command
 

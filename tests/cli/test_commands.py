@@ -190,3 +190,9 @@ def test_a_minified_line_is_shown_by_its_neighbourhood(tmp_path):
     printed = patcher("--root", root, "--patches", patch, "--only", "p").stdout
     assert "a();f(2);b();" in printed
     assert len(printed) < 800
+
+
+def test_a_run_on_another_package_says_nothing_of_the_bundled_patches(cli, tmp_path):
+    root = make_package(tmp_path, {"a.js": "let a;\n"}, devDependencies={"openclaw": "*"})
+    document = cli("--root", root, "--json")
+    assert (document["patches"], document["warnings"]) == ([], [])

@@ -14,7 +14,7 @@ from tests.support.hooks import INSTALL, open_problems, serves
 
 
 @pytest.fixture
-def ask(tmp_path, monkeypatch, capsys):
+def ask(tmp_path, monkeypatch, capfd):
     """In this process, so that root's records can lie in the test's folder."""
     monkeypatch.setattr(lasting, "SYSTEM_RECORDS", tmp_path / "records")
     monkeypatch.setenv("HOME", str(tmp_path))
@@ -23,7 +23,7 @@ def ask(tmp_path, monkeypatch, capsys):
 
     def ask(*arguments, root="app", code=0):
         assert run([*arguments, "--root", root, "--json"]) == code
-        return json.loads(capsys.readouterr().out)
+        return json.loads(capfd.readouterr().out)
 
     return ask
 
@@ -45,6 +45,14 @@ def test_a_disabled_patch_comes_out_and_stays_out_until_it_is_enabled(ask, tmp_p
     assert ask("--apply", "--patches", "greet.toml", root="other")["changed"] is True
     assert ask("enable", "greet")["disabled"] == []
     assert states(ask("--apply", "--patches", "greet.toml"))["greet"] == "applied"
+
+
+def test_enable_says_that_a_patch_from_elsewhere_needs_its_file(ask, cli, tmp_path):
+    served.unpacked(tmp_path / "app", name="app")
+    cli("--apply", "--patches", "greet.toml", "--root", "app")
+    cli("disable", "greet", "--root", "app")
+    cli("--apply", "--root", "app")
+    assert "--patches DIR" in cli("enable", "greet", "--root", "app").out
 
 
 def test_it_follows_pnpm_to_a_new_folder(ask, tmp_path):

@@ -295,6 +295,29 @@ def test_a_pattern_that_has_drifted_is_merged_from_a_release_that_it_fitted(
         assert answers(each, LABEL) == ["ANN (final)"] * 2
 
 
+def test_in_a_project_each_version_of_each_dependency(cli, editor, made, release, patch, tmp_path):
+    project = shop(tmp_path / "site", {}, name="site", dependencies={"app": "2", "other": "1"})
+    holder = shop(project / "node_modules/other", {}, name="other")
+    nested = shutil.copytree(made[0], holder / "node_modules/app")
+    root = shutil.copytree(
+        release("2.0.0", ("(draft)", "[draft]"))[0], project / "node_modules/app"
+    )
+    shutil.copytree(patch.parent, project / "patches")
+    assert '+\treturn order.customerName.toUpperCase() + " [draft]";'.expandtabs() in (
+        cli("diff", "--upstream", "--project", project).out
+    )
+    editor.will(takes="ours")
+    moved = cli(*advice(cli("--project", project, code=3).err, "patcher rebase")).out
+    cli(*advice(moved, "patcher --apply"))
+    assert answers(root, LABEL) + answers(nested, LABEL) == ["ANN (final)"] * 4
+    later = release("3.0.0", ("credit limit", "limit"), ("(draft)", "[draft]"))[0]
+    tarball = shutil.make_archive(tmp_path / "next", "gztar", later.parent, later.name)
+    [install] = cli("rebase", "fix", "--project", project, "--against", tarball, "--json")[
+        "installs"
+    ]
+    assert (install["package"]["version"], install["rebased"][0]["result"]) == ("3.0.0", "merged")
+
+
 def test_diff_upstream_leaves_spelling_out(cli, made, release):
     spelled = [("\t", "    "), ('" (draft)"', "' (draft)'"), ("formatMoney", "formatMoney$1")]
     _, options = release("2.0.0", *spelled, ("credit limit", "limit"))
