@@ -12,6 +12,8 @@ class Change:
         self.base = base
         self.mine = mine
         self.new_values = new_values
+        self.is_of_source = False  # its base is the very source that the copies were built from
+        self.is_in_place = False  # it only puts one expression for another, wherever they stand
         self._edits: dict[frozenset[str] | None, Correspondence] = {}
 
     def edit(self, constants: frozenset[str] | None) -> Correspondence:

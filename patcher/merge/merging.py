@@ -15,7 +15,7 @@ from patcher.merge.carrying import Carried, Carrier
 from patcher.merge.change import Change
 from patcher.merge.conflicts import Conflict, Conflicts, conflict_of_texts
 from patcher.merge.correspondence import Correspondence
-from patcher.merge.laying import Laid, laid, laid_normal, mean_the_same
+from patcher.merge.laying import Laid, is_only_rearranged, laid, laid_normal, mean_the_same
 from patcher.merge.meaning import faults_in
 from patcher.merge.text import line_regions, merged_text, word_splices
 from patcher.merge.writing import Grain, Writer
@@ -25,6 +25,7 @@ from patcher.syntax.normal.distinct_names import (
     OutOfScope,
     declared_twice,
     is_same_program,
+    renamed,
     with_distinct_names,
 )
 from patcher.syntax.normal.indentation import indentation_at, reindented
@@ -88,8 +89,29 @@ class _Merge:
                 return merged
         if self._is_undone_cleanly():
             return Merged((), True, True)
+        if self._change.is_of_source and is_only_rearranged(self._change.base, self._theirs):
+            with suppress(Conflicts):
+                return self._built_anew()
         assert failure
         raise failure
+
+    def _built_anew(self) -> Merged:
+        """Mine as a whole, with theirs' own names. Theirs has nothing that the base lacks."""
+        base, mine, theirs = self._change.base, self._change.mine, self._theirs
+        normal, way = laid_normal(base, theirs), laid(base, theirs, None, None)
+        self._check_referents(set(base.outer.values()), normal.across)
+        names = {ours.name: other.name for ours, other in normal.across.variables.items()}
+        for name in base.outer.keys() & mine.outer.keys() - names.keys():
+            if not base.around.referent(name).value:
+                raise Conflicts([self._whole_conflict(f"it does not use `{name}`")])
+        known = {
+            variable: theirs.outer[names[name]]
+            for name, variable in mine.outer.items()
+            if name in base.outer and names.get(name) in theirs.outer
+        }
+        root = self._linked(renamed(mine.written, known), way.across)
+        splices, _ = self._written(self._checked_names(root, way), way)
+        return Merged((*splices, *keyword_splices(self._change, theirs)), False, False)
 
     def _ways(self, change: Change) -> Iterator[tuple[Laid, bool]]:
         """As written first, to keep the author's layout. The normal form is for other builds."""
@@ -104,6 +126,8 @@ class _Merge:
             yield laid(base, theirs, frozenset(), frozenset()), False
         else:
             yield laid_normal(base, theirs), True
+        if change.is_in_place and theirs.is_minified:
+            yield laid(base, theirs, None, None), True
 
     def _whole_conflict(self, reason: str) -> Conflict:
         change, theirs = self._change, self._theirs

@@ -71,6 +71,8 @@ class SourceDraft(Draft):
     def _describe_base(self, key: str, old: Copy, is_changed: bool) -> None:
         depth = self._depths.get(key)
         is_repeated = depth is not None and (depth < self.depth or not self.presence.copies(old))
+        if is_changed and (self.depth or (self.presence.has_minified and can_be_folded(old))):
+            is_repeated = True  # a build that has inlined it gets it as a function again
         self._asking_depth = (depth or 0) + 1
         self._describe_names(key, old, is_new=is_repeated)
         self._asking_depth = 0

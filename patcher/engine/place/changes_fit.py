@@ -312,6 +312,7 @@ class ChangesFitter:
     def _carry(self, key: str) -> None:
         change, (home, copies) = self._bases.change(key), self._found[key]
         is_unbuilt = self._bases.table(key).unbuilt
+        change.is_of_source = is_unbuilt and self.homes.is_own_release and not change.new_values
         forms = [change]
         if home:
             speller = self._linker.speller(change.mine, home)

@@ -87,6 +87,7 @@ class Spreader:
         around = Overlay(user.around, borrowed)
         try:
             outlining = Change(user.changed(splices, around), user.changed([], around))
+            outlining.is_in_place = True
             merged = self.to_copy([outlining], twin, user)
         except (Drift, Unreadable):
             raise refusal from None

@@ -12,6 +12,7 @@ from tests.support.packages import node
 pytestmark = pytest.mark.real
 
 FLOOR = [("src/format.ts", "  return quantity;", "  return Math.max(quantity, 0);")]
+EVALUATED = FIXES["Tell one fs from the other"][0]
 
 
 class Operator:
@@ -61,12 +62,21 @@ def operator(tmp_path):
 @pytest.mark.parametrize("how", BUILDS)
 def test_a_backport_behaves_as_a_rebuild(tmp_path, how):
     operator = Operator(tmp_path, how)
-    operator.upstream.commit("Fix it all", [edit for edits in FIXES.values() for edit in edits])
+    edits = [edit for edits in FIXES.values() for edit in edits]
+    if how == "rolldown minified":
+        edits.remove(EVALUATED)
+    operator.upstream.commit("Fix it all", edits)
     untouched = snapshot(operator.upstream.repo)
     passed_over = {part["reason"] for part in operator.backport("main")["passed_over"]}
     assert passed_over == {"docs", "tests"}
     assert snapshot(operator.upstream.repo) == untouched
     operator.check_behaves_as_a_rebuild()
+
+
+def test_a_function_that_a_minifier_has_run_in_part_is_refused(tmp_path):
+    operator = Operator(tmp_path, "rolldown minified")
+    operator.upstream.commit("Fix", [EVALUATED])
+    assert "hasReceipt has a copy in" in operator.refusal("main", code=Exit.DRIFTED)
 
 
 @pytest.mark.parametrize("how", ["rolldown", "esbuild"])

@@ -242,6 +242,40 @@ def test_a_branch_that_the_build_has_dropped_stops_it(tmp_path, fix):
     assert "has dropped" in release.backport(fix, code=Exit.DRIFTED)["error"]["message"]
 
 
+def test_a_function_that_a_minifier_has_inlined_is_called_again(tmp_path):
+    code = """\
+function isStale(entry) {
+  return entry.ageInSeconds > 25;
+}
+export function describe() {
+  const entries = JSON.parse('[{"ageInSeconds":30},{"ageInSeconds":25}]');
+  return entries.map((entry) => (isStale(entry) ? "a stale entry" : "a fresh entry"));
+}
+"""
+    built = """function e(){return JSON.parse('[{"ageInSeconds":30},{"ageInSeconds":25}]')"""
+    built += '.map(e=>e.ageInSeconds>25?"a stale entry":"a fresh entry")}export{e as describe};'
+    release = Release(tmp_path, {"dist/index.js": built}, {INDEX: code})
+    release.backport([(INDEX, "> 25", ">= 25")])
+    release.check_behaves_as_the_source()
+
+
+def test_a_function_whose_variables_a_bundler_has_moved_is_written_anew(tmp_path):
+    code = """\
+export function describe(settings = { limit: 2 }) {
+  const isStrict = settings.limit > 1;
+  const label = isStrict ? "the strict mode" : undefined;
+  const isQuiet = settings.level === "quiet";
+  return { limit: settings.limit, isStrict, label, isQuiet: isStrict && isQuiet };
+}
+"""
+    value = 'isStrict ? "the strict mode" : void 0'
+    built = re.sub(r"  const label.*\n", "", code).replace(" label,", f" label: {value},")
+    release = Release(tmp_path, {"dist/index.js": built}, {INDEX: code})
+    step = "  settings = { limit: settings.limit + 1 };\n"
+    release.backport([(INDEX, "  const isQuiet", f"{step}  const isQuiet")])
+    release.check_behaves_as_the_source()
+
+
 def test_a_name_that_the_build_replaces_stops_it(tmp_path):
     source = {**SOURCE, "src/stamp.js": "export const stamp = () => __BUILD_STAMP__;\n"}
     release = Release(tmp_path, bundled(SOURCE), source)
