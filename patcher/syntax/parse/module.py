@@ -10,7 +10,7 @@ from itertools import pairwise
 from typing import Any, NamedTuple
 
 from patcher.syntax.parse.inner_cuts import LARGE, Group, InnerCutter, Span, kept_spans
-from patcher.syntax.parse.outline import MAX_NESTING, TooDeep, cuts
+from patcher.syntax.parse.outline import MAX_NESTING, TooDeep, brackets_match, cuts
 from patcher.syntax.parse.tree import Node, Program, cut_blocks_of, parse, parse_spans
 
 MAX_PIECE_BYTES = 64 * 2**20
@@ -36,6 +36,7 @@ class Module:
         self._holds_modules = holds_modules
         self._trees: dict[int, Node] = {}
         self._inner_cuts: dict[Span, list[int]] = {}
+        self._parses_alone: dict[Span, bool] = {}
         self._kept = 0
         self._last_line = (0, 1)  # an offset, and its line
         self.answers: dict[int, dict[bytes, Any]] = defaultdict(dict)
@@ -99,9 +100,12 @@ class Module:
 
     def standalone_span(self, offset: int) -> Span:
         """The smallest piece around this offset that parses alone."""
-        start, end = self.piece_at(offset)
-        is_whole = not self.is_cut_inside(offset) or not parse(self.code, start, end).has_error
-        return (start, end) if is_whole else self.statement_span(offset)
+        piece = self.piece_at(offset)
+        if self.is_cut_inside(offset) and piece not in self._parses_alone:
+            # The parser is slow to give up on a piece that holds one end of its wrapper.
+            is_closed = brackets_match(self.code[piece[0] : piece[1]])
+            self._parses_alone[piece] = is_closed and not parse(self.code, *piece).has_error
+        return piece if self._parses_alone.get(piece, True) else self.statement_span(offset)
 
     def is_partial(self, node: Node) -> bool:
         """Whether its tree lacks some of what it holds."""

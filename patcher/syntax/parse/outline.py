@@ -84,6 +84,10 @@ def outermost_braces(code: bytes) -> list[tuple[int, int]]:
     return lexer.braces if lexer.run() else []
 
 
+def brackets_match(code: bytes) -> bool:
+    return _Lexer(code, finds_braces=True).run()
+
+
 class _Lexer:
     def __init__(self, code: bytes, finds_braces: bool) -> None:
         self.cuts = [0]
