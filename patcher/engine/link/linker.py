@@ -39,6 +39,8 @@ from patcher.syntax.scope.globals import COMMONJS_GLOBALS, GLOBALS, NODE_MODULES
 from patcher.syntax.scope.links import Imported, relative_specifier, resolved
 from patcher.syntax.scope.named import function_of
 
+_IMPORT_HEAD = 100  # bytes, as in `var import_fs = /* @__PURE__ */ __toESM(require("`
+
 
 @dataclass
 class Speller:
@@ -142,10 +144,8 @@ class Linker:
         self, name: str, wanted: Imported, here: Neighbourhood, module: Module, place: Node
     ) -> str:
         holder, _, key = name.rpartition(".")
-        for spelled in (
-            name,
-            *(f"{each}.{wanted.name}" for each in sorted(self._bundle.namespaces(module))),
-        ):
+        namespaces = self._bundle.namespaces(module) & _names_before(module, wanted.specifier)
+        for spelled in (name, *(f"{each}.{wanted.name}" for each in sorted(namespaces))):
             root = spelled.rpartition(".")[0]
             there = here.referent(spelled) if not root or here.is_namespace(root) else Referent()
             if there.export == wanted.name and same_module(there.specifier or "", wanted.specifier):
@@ -389,6 +389,14 @@ def wrapper_start(place: Node) -> int:
         if not (owner and is_starter(owner)):
             return next((part.start for part in body.parts if not is_directive(part)), body.end - 1)
     return 0
+
+
+def _names_before(module: Module, specifier: str) -> set[str]:
+    """Those that may import it. To resolve each namespace of a large bundle takes minutes."""
+    code, bare = module.code, specifier.removeprefix("node:").encode()
+    ends = (at for quote in (b'"', b"'", b"`") for at in module.occurrences(bare + quote))
+    heads = (code[max(at - _IMPORT_HEAD, 0) : at] for at in ends)
+    return {word.decode() for head in heads for word in re.findall(rb"[\w$]+", head)}
 
 
 def _is_built_in(specifier: str) -> bool:
