@@ -75,7 +75,9 @@ def defined_by(name: Node) -> Node | None:
         return None
     if owner.kind == "member_expression" and name.field == "property" and owner.field == "left":
         holder, owner = owner.parts[0], owner.parent  # exports.f = function () {}
-        is_defined = owner and (_holds_callable(owner, name) or exports_a_value(holder, owner))
+        if owner is None or owner.kind != "assignment_expression":  # `exports.a + 1` has a left too
+            return None
+        is_defined = _holds_callable(owner, name) or exports_a_value(holder, owner)
         return owner if is_defined else None
     if owner.kind in ("pair", "field_definition") and name.field in ("key", "property"):
         return owner if _holds_callable(owner, name) else None

@@ -172,11 +172,10 @@ class Linker:
         """The name by which the file has that very definition already."""
         referent = around.referent(name)
         spellings = [name, *spellings_in(module, referent.name)] if referent.name else [name]
-        spellings += [
-            f"{each}.{referent.export}"
-            for each in sorted(self._bundle.namespaces(module))
-            if referent.export
-        ]
+        # A minified ES module has its own modules by name, and a bundle has many namespaces to ask.
+        path, bundle = module.path, self._bundle
+        if referent.export and not (bundle.is_packed(path) and bundle.is_esm(path)):
+            spellings += [f"{each}.{referent.export}" for each in sorted(bundle.namespaces(module))]
         definition = around.definition(name)
         found: dict[object, str] = {}
         for spelled in dict.fromkeys(spellings):
