@@ -12,7 +12,7 @@ import re
 import shutil
 import tempfile
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -152,7 +152,9 @@ class Repository:
         if missing := self._missing(wanted.values()):
             # Who reads one `.ts` file goes on to those that it imports, so all come at once.
             kinds = {_kind(path) for path, blob in wanted.items() if blob in missing}
-            self.need_blobs(blob for path, blob in blobs.items() if _kind(path) in kinds)
+            with suppress(PatcherError):  # a mirror may lack a large one that nobody reads
+                self.need_blobs(blob for path, blob in blobs.items() if _kind(path) in kinds)
+            self.need_blobs(missing)
         request = "".join(f"{blob}\n" for blob in wanted.values()).encode()
         answer = io.BytesIO(self.read("cat-file", "--batch=%(objectsize)", stdin=request))
         contents = {}
@@ -174,7 +176,7 @@ class Repository:
         found = (os.fsdecode(entry) for entry in done.stdout.split(b"\0") if entry)
         return [entry.removeprefix(f"{tree}:") for entry in found]
 
-    # Fetching. Each `need_` method makes at most two requests, and none in a whole clone.
+    # Fetching. Each `need_` method makes two requests at most, and none in a whole clone.
 
     def need_trees(self, commits: Iterable[str]) -> None:
         if self.is_partial:

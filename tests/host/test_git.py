@@ -129,6 +129,15 @@ def test_the_users_settings_only_say_how_a_server_is_reached(
         assert repository.mentioning(release, "n7", "*.ts") == ["src/7.ts"]
 
 
+def test_a_server_that_lacks_a_file_which_is_not_read(project):
+    blob = project.git("rev-parse", "HEAD:src/1.ts")
+    (project.folder / ".git/objects" / blob[:2] / blob[2:]).unlink()
+    with open_repository(project.url) as repository:
+        assert (
+            repository.file(repository.commit("main"), "src/2.ts").decode() == SOURCES["src/2.ts"]
+        )
+
+
 def test_a_clone_with_sha256_ids(tmp_path):
     project = Project(tmp_path / "up", {"a.ts": "a"}, "--object-format=sha256")
     with open_repository(str(project.folder)) as repository:
