@@ -227,7 +227,8 @@ class _Backport:
             raise PatcherError(message, "Write the patch by hand.", Exit.DRIFTED) from None
         names = {f"change {key}": part for key, part in carrier.part_names.items()}
         names |= {f"link {n}": part for n, part in enumerate(links.part_names, 1)}
-        return replace(self._top, **asdict(edition)), names
+        skip = (*listed(self._top.skip), *draft.scripts_of_other_sources())
+        return replace(self._top, skip=skip or None, **asdict(edition)), names
 
     def _about(self, changes: list[SourceChange]) -> dict[str, str | None]:
         summary = " ".join(changes[-1].subject.split()) or f"Backport of {changes[-1].name}"

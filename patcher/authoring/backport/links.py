@@ -18,6 +18,8 @@ from patcher.engine.locate.copies import Paths, skip_advice
 from patcher.engine.place.exports import exports_all
 from patcher.engine.place.link_changes import export_key, linkage_of
 from patcher.patchfile.schema import BaseTable, LinkTable
+from patcher.syntax.parse.tree import Node
+from patcher.syntax.scope.bindings import references
 from patcher.syntax.scope.links import Imported
 
 _AMONG = 8  # of a module's other exports, by which its built forms are known
@@ -216,8 +218,9 @@ class LinkCarrier:
         code = new.read(importer)
         for local, found in linkage_of(new.links(importer)).imports.items():
             if found.name == "*" and new.target(importer, found.specifier) == path:
-                whole = rb"(?<![\w$./-])%s(?![\w$./-])" % re.escape(local.encode())
-                if len(re.findall(whole, code)) > 1:
+                trees = new.module(importer).trees()
+                uses = (use for tree in trees for use in references(tree) if use.name == local)
+                if sum(not _is_named_member(use) for use in uses) > 1:  # beside its import
                     return True
         late = re.findall(rb"""import\(\s*["']([^"']+)""", code)
         is_late = any(new.target(importer, each.decode()) == path for each in late)
@@ -233,6 +236,10 @@ def _takes(bundle: SourceBundle, importer: str, path: str, name: str) -> bool:
         for found in (*linkage_of(links).imports.values(), *links.exports.values())
         if isinstance(found, Imported)
     )
+
+
+def _is_named_member(use: Node) -> bool:
+    return use.parent is not None and use.parent.kind == "member_expression"
 
 
 def _loaded(bundle: SourceBundle, path: str) -> dict[str, tuple[str, bool]]:

@@ -1,6 +1,7 @@
 """Whether the package has a piece of the source. That it has none must be shown, not assumed."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterable
 from contextlib import suppress
 from functools import cache, cached_property
@@ -32,6 +33,8 @@ _EXPORTED = re.compile(rb"(?m)^export (?:async )?(?:function|class|const|let|var
 
 class Presence:
     def __init__(self, bundle: Bundle, paths: Paths, old: SourceBundle, shipped: Shipped) -> None:
+        # For each unit, the scripts in which another source file has the same code.
+        self.lookalikes: dict[tuple[str, int, int], set[str]] = defaultdict(set)
         self._bundle = bundle
         self._paths = paths
         self._old = old
@@ -102,7 +105,9 @@ class Presence:
             return [p for p in held if not unit.name or self._is_minified(p) or search.named(p)]
 
         found = CopyFinder(self._bundle, paths).reachable_copies(sought)
-        return [copy for copy in found if not self._is_anothers(unit, copy)]
+        others = [copy for copy in found if self._is_anothers(unit, copy)]
+        self.lookalikes[unit.key] |= {copy.module.path for copy in others}
+        return [copy for copy in found if copy not in others]
 
     def _same_in_own_scripts(self, unit: Copy, found: list[Copy]) -> list[Copy]:
         """Code that holds little is itself where a script that has its file has it just once."""

@@ -9,7 +9,8 @@ from patcher.authoring.backport.parts import CannotCarry, is_code
 from patcher.authoring.backport.sources import SPECIFIER, SourceTree
 from patcher.authoring.backport.typescript import TypeStripper
 from patcher.bundle.scripts import Bundle
-from patcher.syntax.parse.module import Unreadable
+from patcher.engine.place.link_changes import linkage_of
+from patcher.syntax.parse.module import Module, Unreadable
 from patcher.syntax.scope.links import relative_specifier
 
 _TYPED = (".ts", ".tsx", ".mts", ".cts")
@@ -22,6 +23,7 @@ class SourceBundle(Bundle):
         """`searched` are the files that may ship. One that the tree lacks reads as empty."""
         super().__init__(dict.fromkeys(filter(is_code, tree.paths), 0), cache(self._code))
         self.tree = tree
+        self._bundled_defaults = cache(self._bundled_defaults_in)
         self.rewritten: dict[str, bytes] = {}
         self._types = types
         self.searched = set(searched)
@@ -60,6 +62,17 @@ class SourceBundle(Bundle):
     def target(self, importer: str, specifier: str) -> str | None:
         found = self.tree.target(importer, specifier)
         return found if found and is_code(found) else None
+
+    def namespaces(self, module: Module) -> set[str]:
+        return super().namespaces(module) - self._bundled_defaults(module.path)
+
+    def _bundled_defaults_in(self, path: str) -> set[str]:
+        """The default export of a package that is bundled in is a value, such as `chalk`."""
+        return {
+            local
+            for local, (specifier, name) in linkage_of(self.links(path)).imports.items()
+            if name == "default" and not self.tree.is_loaded_at_run_time(specifier)
+        }
 
     def imported_by(self, path: str) -> set[str]:
         return set(filter(is_code, self.tree.imports(path)))

@@ -53,6 +53,13 @@ class SourceDraft(Draft):
     def keep(self, copy: Copy, text: bytes | None = None) -> str:
         return super().keep(self._as_released(copy), text)
 
+    def scripts_of_other_sources(self) -> list[str]:
+        """Those that have a changed unit's code too, from a file that the change leaves alone."""
+        changed = (self.released[t.name] for t in self.changes if t.name in self.released)
+        scripts = {script for old in changed for script in self.presence.lookalikes[old.key]}
+        compiled = filter(self.shipped.is_compiled, sorted(scripts))
+        return [p for p in compiled if self.shipped.built_from[p] not in self.differences.paths]
+
     def _new_base(self, copy: Copy, code: bytes | None) -> str:
         key = super()._new_base(copy, code)
         self.released |= {key: copy} if code else {}
@@ -76,7 +83,8 @@ class SourceDraft(Draft):
         self._asking_depth = (depth or 0) + 1
         self._describe_names(key, old, is_new=is_repeated)
         self._asking_depth = 0
-        if key not in self._witnesses and (is_changed or holds_little(old)):
+        is_sought = is_changed or depth is not None or holds_little(old)
+        if is_sought and key not in self._witnesses:
             self.bases[key] = replace(self.bases[key], users=self._users_of(old, is_changed))
 
     def _describe_mine(self, key: str, new: Copy, aliases: Mapping[str, str]) -> None:
@@ -89,7 +97,9 @@ class SourceDraft(Draft):
     def _users_of(self, old: Copy, is_changed: bool) -> dict[str, str]:
         """A build can fold a small definition into any of its users, or drop its call."""
         needs_all = is_changed and can_be_folded(old)
-        if not (needs_all or holds_little(old) or self.presence.may_be_minified(old)):
+        has_minified = any(copy.is_minified for copy in self.presence.copies(old))
+        may_be_missed = is_changed and self.presence.may_be_minified(old)
+        if not (needs_all or has_minified or may_be_missed or holds_little(old)):
             return {}
         uses = self.presence.uses(old)
         self.presence.prepare(use.user for use in uses)

@@ -11,6 +11,7 @@ from patcher.authoring.backport.parts import CannotCarry, is_code, likely_kind
 from patcher.authoring.backport.settings import SettingsReader, package_of
 from patcher.authoring.backport.upstream import as_object
 from patcher.host.git import Repository
+from patcher.syntax.scope.globals import NODE_MODULES
 
 SPECIFIER = re.compile(rb"""(from|import|require)(\s*\(?\s*["'])([^"'\s]+)(?=["'])""")
 
@@ -64,6 +65,10 @@ class SourceTree:
         keys = ("dependencies", "peerDependencies", "optionalDependencies")
         return {name for key in keys for name in manifest.get(key) or ()}
 
+    def is_loaded_at_run_time(self, specifier: str) -> bool:
+        package = package_of(specifier)
+        return specifier.startswith("node:") or package in NODE_MODULES or package in self.installed
+
     def target(self, importer: str, specifier: str) -> str | None:
         """The file that a specifier names, if it is in the repository."""
         return self._target(posixpath.dirname(importer), specifier)
@@ -77,7 +82,7 @@ class SourceTree:
             yield posixpath.normpath(posixpath.join(folder, specifier))
             return
         package = package_of(specifier)
-        if package in self.installed or specifier.startswith("node:"):
+        if self.is_loaded_at_run_time(specifier):
             return
         with suppress(CannotCarry):  # which is said if the file's own code is needed
             settings = self.settings.of_folder(folder)

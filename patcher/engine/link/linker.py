@@ -79,6 +79,7 @@ class Linker:
         self.provided: dict[tuple[str, Imported], str] = {}  # by a file's changed imports
         self.new_definitions: dict[Copy, Callable[[Module, Node], str]] = {}
         self.as_changed: dict[Copy, Copy] = {}  # what the patch makes of each of its bases
+        self.declared: set[str] = set()  # by its statements, as `const { a, b } = c` does
         self.sought: dict[Copy, Sought] = {}
         self.file = ""  # in which the change that is being carried was made
         self._bundle = bundle
@@ -94,6 +95,10 @@ class Linker:
         """With the definition that it reaches, if the release has that. Raises Drift."""
         referent, here = around.referent(name), Neighbourhood(self._bundle, module, place)
         if name.startswith("#") or name == "arguments":
+            return name, None
+        if name in self.declared and not (referent.specifier or around.definition(name)):
+            if here.binding(name):
+                raise Drift(f"{module.path} has another `{name}` already")
             return name, None
         if referent.is_global or (name in COMMONJS_GLOBALS and not referent.specifier):
             return self._global(name, here), None

@@ -41,6 +41,7 @@ import { cipherSuite, strictSuite } from "./cipher-suite.js";
 const RETRY_LIMIT = 3;
 log("first step of loading");
 log("second step of loading");
+const { floor } = Math;
 class Batch {}
 Batch.prototype.flushAll = function (rows) {
   return "flushed rows: " + rows.join(",");
@@ -50,7 +51,7 @@ function suites() {
 }
 export function describe() {
   const flushed = new Batch().flushAll([1, 0]);
-  return { mode: legacyMode(), suites: suites(), retries: RETRY_LIMIT, flushed, lines };
+  return { mode: legacyMode(), suites: suites(), retries: floor(RETRY_LIMIT), flushed, lines };
 }
 export function helper() {
   return "a public helper";
@@ -88,6 +89,10 @@ CARRIED = {
         ("src/mode.js", None, 'export function cipherSuite() {\n  return "no-cipher-list";\n}\n'),
         ("src/cipher-suite.js", SOURCE["src/cipher-suite.js"].partition("}")[0] + "}", ""),
         (INDEX, "import { cipherSuite, s", 'import { cipherSuite } from "./mode.js";\nimport { s'),
+    ],
+    "one more name in a pattern": [
+        (INDEX, "{ floor }", "{ floor, max }"),
+        (INDEX, "floor(RETRY_LIMIT)", "max(floor(RETRY_LIMIT), 7)"),
     ],
     "a new export": [(INDEX, "function suites", "export function suites")],
     "a removed export": [(INDEX, "export function helper", "function helper")],
@@ -274,6 +279,20 @@ export function describe(settings = { limit: 2 }) {
     step = "  settings = { limit: settings.limit + 1 };\n"
     release.backport([(INDEX, "  const isQuiet", f"{step}  const isQuiet")])
     release.check_behaves_as_the_source()
+
+
+@pytest.mark.parametrize("build", [bundled, compiled])
+def test_the_same_code_in_another_source_file_is_left_alone(tmp_path, build):
+    source = {"src/other.js": SOURCE["src/cipher-suite.js"].replace("strict", "other"), **SOURCE}
+    built = build(source)
+    if build is bundled:
+        built = {
+            path: code.replace("cipherSuite", "cipherSuite$1", 1) for path, code in built.items()
+        }
+    release = Release(tmp_path, built, source)
+    release.backport(CARRIED["source that is named like a test"])
+    release.check_behaves_as_the_source()
+    assert sum(p.read_text().count("weak-cipher") for p in release.root.glob("dist/*.js")) == 1
 
 
 def test_a_name_that_the_build_replaces_stops_it(tmp_path):
