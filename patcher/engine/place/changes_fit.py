@@ -41,6 +41,7 @@ from patcher.store.ledger import Edits
 from patcher.store.store import Store
 from patcher.syntax.normal.terms import BLOCK
 from patcher.syntax.parse.module import Unreadable
+from patcher.syntax.scope.bindings import declared_by
 from patcher.syntax.scope.globals import GLOBALS
 
 
@@ -395,3 +396,7 @@ class ChangesFitter:
                 if more:
                     splices[path] += more
             self._fit.sites |= {Site(module.path, module.line(at)) for module, at in part.sites}
+
+
+def _declared(statement: Copy) -> set[str]:
+    return {each.node.name for each in declared_by(statement.node)}
