@@ -102,6 +102,8 @@ class Carrier:
         for script in presence.exporting(old):
             if script not in found:
                 raise unlike_source(script, f"what {script} exports as `{old.spelled_name}`")
+        for script in presence.exporting_the_value(old):
+            raise CannotCarry(f"{script} exports its value, folded\n{skip_advice(script)}")
         is_folded = can_be_folded(old) and any(presence.copies(u.user) for u in presence.uses(old))
         if not found and not is_folded:
             raise CannotCarry("the package seems to have it, and no copy of it is found")

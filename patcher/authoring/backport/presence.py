@@ -13,7 +13,7 @@ from patcher.authoring.deriving.parts import parts_in
 from patcher.bundle.copy import Copy
 from patcher.bundle.lookalikes import Search
 from patcher.bundle.scripts import Bundle
-from patcher.bundle.surroundings import copy_at, exported_by
+from patcher.bundle.surroundings import Neighbourhood, copy_at, exported_by
 from patcher.bundle.users import Use, uses_of
 from patcher.bundlers.commonjs import is_bookkeeping
 from patcher.bundlers.numbered_names import stem
@@ -190,6 +190,24 @@ class Presence:
             for script in filter(self._is_minified, self._paths([name.encode()]))
             if has_export(self._bundle, script, name) and not self._passes_on(script, name)
         ]
+
+    def exporting_the_value(self, unit: Copy) -> list[str]:
+        """The scripts with a copy of a constant, which export its folded value in place of it."""
+        value, name = unit.around.referent(unit.spelled_name).value, unit.spelled_name
+        if not value or self._old.links(unit.module.path).exports.get(name) != name:
+            return []
+        found = []
+        for script in self._paths([name.encode()]):
+            if not has_export(self._bundle, script, name):
+                continue
+            module, copies = self._bundle.module(script), self.copies(unit)
+            home = exported_by(self._bundle, module, name)
+            if home is None:
+                found += [script] * any(copy.module is module for copy in copies)
+            elif (home.module, home.name.name) not in [(c.module, c.spelled_name) for c in copies]:
+                around = Neighbourhood(self._bundle, home.module, home.name)
+                found += [script] * (around.referent(home.name.name).value == value)
+        return found
 
     def _passes_on(self, script: str, name: str) -> bool:
         home = exported_by(self._bundle, self._bundle.module(script), name)

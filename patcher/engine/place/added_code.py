@@ -39,6 +39,7 @@ class AddedCode:
         self.freed: dict[
             tuple[str, str], str
         ] = {}  # by path and old name: what a deleted one was called
+        self._wrappers: dict[tuple[str, str], int] = {}  # by key and path, if not its anchor's
         self._bases = bases
         self._bundle = bundle
         self._linker = linker
@@ -174,13 +175,7 @@ class AddedCode:
         if not ours and is_state:
             ours = [home for home in candidates if bundle.builds.load_together(path, home)]
         is_wrapped = wrapper_start(place)
-        if ours and (
-            not is_wrapped
-            or (
-                ours[0] == path
-                and (path not in anchors or wrapper_start(anchors[path][0].node) == is_wrapped)
-            )
-        ):
+        if ours and self._can_see(key, ours[0], path, is_wrapped):
             home = ours[0]
             if (
                 home != path
@@ -206,10 +201,18 @@ class AddedCode:
         )
         floor = 0 if is_timeless(mine) else next(starts, len(module.code))  # or for an export
         self.sites.append((module, floor))
+        self._wrappers[key, path] = is_wrapped
         homes[path] = self._linker.define(
             mine, module, place, floor, self.freed.get((path, mine.spelled_name), "")
         )
         return homes[path]
+
+    def _can_see(self, key: str, home: str, path: str, wrapper: int) -> bool:
+        """Nothing outside a wrapper can see into it, and code inside one imports nothing."""
+        own = self._wrappers.get((key, home))
+        if own is None:
+            own = wrapper_start(self._anchors(key)[home][0].node)
+        return own in (0, wrapper) if home == path else not (own or wrapper)
 
     def _is_assigned(self, key: str) -> bool:
         tables = self._bases.edition.base.values()
