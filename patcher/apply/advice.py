@@ -1,5 +1,6 @@
 """The command that repairs a patch which has drifted."""
 
+import os
 import shlex
 from collections.abc import Sequence
 from pathlib import Path
@@ -48,9 +49,10 @@ def _rebase_command(
         words += ["--against", location.against]
     else:
         words += ["--root", install.route or install.root]
-    # The hook may read copies of its patches. `rebase` asks it where their files are.
-    if request.caller is Caller.OPERATOR:
-        folders = dict.fromkeys(Path(file.origin).parent for file in files)
-        words += [w for each in folders if each not in standing for w in ("--patches", each)]
+    for path in (Path(file.origin) for file in files):
+        # Root's hook has copies of its patches, and `rebase` asks it where their files are.
+        if path.parent not in standing and os.path.isfile(path):
+            is_read_elsewhere = request.caller is not Caller.OPERATOR
+            words += ["--patches", path.absolute() if is_read_elsewhere else path]
     words += ["--node", location.given_node] if location.given_node else []
     return shlex.join(map(str, words))

@@ -83,6 +83,18 @@ def test_the_part_of_a_change_that_merges_is_no_conflict(cli, editor, release):
     assert answers(root, call) == ["63.00 EURtrue"] * 2
 
 
+def test_the_hook_names_a_command_that_works(cli, editor, made, release, patch, tmp_path):
+    project = shop(tmp_path / "site", {}, name="site")
+    root = shutil.copytree(
+        release("2.0.0", ("(draft)", "[draft]"))[0], project / "node_modules/app"
+    )
+    options = ["--root", root, "--patches", patch]
+    commands = ["--restart-command", "true", "--health-command", "true", "--stay-up", "0"]
+    hint = cli("hook", "run", *options, *commands, "--json", code=3)["error"]["hint"]
+    editor.will(takes="ours")
+    assert "resolved" in cli(*advice(hint, "patcher rebase")).out
+
+
 def test_a_conflict_with_no_editor(cli, made, release, patch, monkeypatch):
     monkeypatch.delenv("EDITOR")
     text = patch.read_text()
