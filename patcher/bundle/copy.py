@@ -253,7 +253,9 @@ class Copy:
         if variable.reach is Reach.PATH:
             return chunk_stem(variable.name)
         name = variable.name.rpartition(".")[2]
-        is_lost = name == "default" or self.has_mangled(name.removesuffix(":"))
+        # A bundler calls a default export after its file, and its users call it what they like.
+        is_default = name == "default" or stem(name).endswith("_default")
+        is_lost = is_default or self.has_mangled(name.removesuffix(":"))
         return "" if is_lost else name if name in GLOBALS else stem(name)
 
 

@@ -295,6 +295,22 @@ def test_the_same_code_in_another_source_file_is_left_alone(tmp_path, build):
     assert sum(p.read_text().count("weak-cipher") for p in release.root.glob("dist/*.js")) == 1
 
 
+def test_a_new_use_of_a_package_that_is_bundled_in_takes_the_bundles_own(tmp_path):
+    paint = 'const paint = { bold: (text) => "in bold: " + text };\n'
+    source = {
+        **SOURCE,
+        INDEX: 'import paint from "paint";\n'
+        + SOURCE[INDEX].replace('"a public helper"', 'paint.bold("a public helper")'),
+        "node_modules/paint/index.js": paint + "export default paint;\n",
+        "node_modules/paint/package.json": '{"name": "paint", "type": "module"}',
+    }
+    [code] = bundled(source).values()
+    built = (paint + code).replace("paint", "source_default")
+    release = Release(tmp_path, {"dist/index.js": built}, source)
+    release.backport([(INDEX, "legacyMode(),", "paint.bold(legacyMode()),")])
+    release.check_behaves_as_the_source()
+
+
 def test_a_name_that_the_build_replaces_stops_it(tmp_path):
     source = {**SOURCE, "src/stamp.js": "export const stamp = () => __BUILD_STAMP__;\n"}
     release = Release(tmp_path, bundled(SOURCE), source)
