@@ -41,6 +41,7 @@ from patcher.store.ledger import Edits
 from patcher.store.store import Store
 from patcher.syntax.normal.terms import BLOCK
 from patcher.syntax.parse.module import Unreadable
+from patcher.syntax.scope.bindings import declared_by
 from patcher.syntax.scope.globals import GLOBALS
 
 
@@ -141,6 +142,8 @@ class ChangesFitter:
                 self._linker.sought[base] = self.sought(key)
                 if key in bases.changes and (mine := bases.mine(key)):
                     self._linker.as_changed[base] = mine
+                    if bases.table(key).unbuilt and mine.written.kind == BLOCK:
+                        self._linker.declared |= _declared(mine) - _declared(base)
 
     def sought(self, key: str, depth: int = 2) -> Sought:
         table, base = self._bases.table(key), self._bases.base(key)
@@ -393,3 +396,7 @@ class ChangesFitter:
                 if more:
                     splices[path] += more
             self._fit.sites |= {Site(module.path, module.line(at)) for module, at in part.sites}
+
+
+def _declared(statement: Copy) -> set[str]:
+    return {each.node.name for each in declared_by(statement.node)}
