@@ -39,6 +39,7 @@ from patcher.syntax.scope.globals import COMMONJS_GLOBALS, GLOBALS, NODE_MODULES
 from patcher.syntax.scope.links import Imported, relative_specifier, resolved
 from patcher.syntax.scope.named import function_of
 
+_LOADING = re.compile(rb"""(?:from|require[\w$]*\()\s*["'`](?:node:)?\Z""")
 _IMPORT_HEAD = 100  # bytes, as in `var import_fs = /* @__PURE__ */ __toESM(require("`
 
 
@@ -400,7 +401,8 @@ def _names_before(module: Module, specifier: str) -> set[str]:
     code, bare = module.code, specifier.removeprefix("node:").encode()
     ends = (at for quote in (b'"', b"'", b"`") for at in module.occurrences(bare + quote))
     heads = (code[max(at - _IMPORT_HEAD, 0) : at] for at in ends)
-    return {word.decode() for head in heads for word in re.findall(rb"[\w$]+", head)}
+    own = (head.rpartition(b";")[2] for head in heads if _LOADING.search(head))
+    return {word.decode() for head in own for word in re.findall(rb"[\w$]+", head)}
 
 
 def _is_built_in(specifier: str) -> bool:
