@@ -26,10 +26,6 @@ def locate(root: Path | None, package: str, unit: str | None = None) -> Install:
     return Location(root, package, unit).install
 
 
-def release(against: str, root: Path | None, package: str) -> Install:
-    return Location(root, package, against=against).install
-
-
 def run_pipeline(location: Location, patches: Sequence[PatchFile], request: Request) -> Result:
     with progress() as step, offering_sudo(location):
         step(f"Fetching {location.against}" if location.against else "Finding the install")
