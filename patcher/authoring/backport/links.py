@@ -67,8 +67,9 @@ class LinkCarrier:
         """New code gets the names that it needs. What is left is what loading a module does."""
         draft = self._draft
         was, now = (_loaded(bundle, path) for bundle in (draft.old, draft.new))
-        if was.keys() == now.keys() or not draft.presence.is_loaded(path):
+        if list(was) == list(now) or not draft.presence.is_loaded(path):
             return
+        self._check_order([each for each in was if each in now], now)
         for target, (specifier, is_bare) in now.items():
             if target in was:
                 continue
@@ -86,6 +87,14 @@ class LinkCarrier:
                 self._add_loading(path, part, old=f"import {json.dumps(specifier)};")
             elif is_bare and not is_ours and not draft.new.holding([specifier.encode()]):
                 self._add_loading(path, part, old=f"import {json.dumps(specifier)};")
+
+    def _check_order(self, before: list[str], now: dict[str, tuple[str, bool]]) -> None:
+        """Modules that act as they load must still do so in their old order."""
+        new, after = self._draft.new, [target for target in now if target in before]
+        if before != after:
+            acting = {t for t in after if (_acts(new, t) if t in new.sizes else now[t][1])}
+            if [t for t in before if t in acting] != [t for t in after if t in acting]:
+                raise CannotCarry("it loads modules that act as they load in another order")
 
     def _is_still_loaded(self, path: str) -> bool:
         """Every program that loaded it may not, but the bundle keeps it for those that do."""

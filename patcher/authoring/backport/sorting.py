@@ -24,6 +24,7 @@ _BUILD_SETTINGS = re.compile(
 )
 _PROSE = re.compile(r"\.mdx?$")
 _TEST_RUNNER = re.compile(rb"""["'](?:vitest|node:test|bun:test|@jest/globals)["']""")
+_COMMAND_LINE = re.compile(rb"#![^\r\n]*")
 
 
 def why_it_does_not_ship(
@@ -104,4 +105,19 @@ def _is_source(path: str, draft: SourceDraft, parts: Parts) -> bool:
         raise CannotCarry("it is not JavaScript or TypeScript")
     if _BUILD_SETTINGS.search(path) and not is_imported and not draft.presence.is_loaded(path):
         raise CannotCarry("it may change how the package is built")
+    if before is None and not is_imported and _may_be_a_script(path, draft):
+        raise CannotCarry("it is new, and a build may make a script of it")
+    first_lines = {_COMMAND_LINE.match(text or b"") for text in (before, after)}
+    if before and after and len({line and line[0] for line in first_lines}) > 1:
+        raise CannotCarry("its `#!` line changes")
     return True
+
+
+def _may_be_a_script(path: str, draft: SourceDraft) -> bool:
+    """For a file that nothing imports: its neighbours have one, or new code names it."""
+    folder, stem = posixpath.dirname(path), posixpath.basename(path).partition(".")[0]
+    shipped, words = draft.shipped, [f"{stem}.{end}".encode() for end in ("js", "mjs", "cjs", "ts")]
+    beside = (p for p in shipped.counterparts if posixpath.dirname(p) == folder)
+    has_scripts = any(shipped.is_compiled(shipped.counterparts[each][0]) for each in beside)
+    is_named = set(draft.new.holding(words)) - set(draft.old.holding(words)) - {path}
+    return shipped.looks_like_source(path) and (has_scripts or bool(is_named))

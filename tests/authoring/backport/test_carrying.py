@@ -1,14 +1,14 @@
 """Each kind of change, carried into a build. The judge is Node, running the fixed source."""
 
-import json
+import os
 import re
 
 import pytest
 
 from patcher.errors import Exit
-from tests.support.cli import report, states
+from tests.support.cli import patcher, report, states
 from tests.support.packages import node
-from tests.support.repositories import Project
+from tests.support.repositories import Project, manifest
 
 SOURCE = {
     "src/log.js": """\
@@ -120,11 +120,10 @@ def compiled(source):
 class Release:
     def __init__(self, folder, built, source=SOURCE, name="demo"):
         self.root, self.patches = folder / "installed", folder / "patches"
-        manifest = {"name": "demo", "version": "1.0.0", "type": "module"}
-        for path, text in {**built, "package.json": json.dumps(manifest)}.items():
+        for path, text in {**built, "package.json": manifest(type="module")}.items():
             (self.root / path).parent.mkdir(parents=True, exist_ok=True)
             (self.root / path).write_text(text)
-        self.source = {**source, "package.json": json.dumps(manifest | {"name": name})}
+        self.source = {**source, "package.json": manifest(name, type="module")}
         self.project = Project(folder / "repo", self.source)
         self.base = self.project.release
 
@@ -182,6 +181,25 @@ def test_a_dropped_import_that_is_bundled_in_stops_it(tmp_path):
     error = release.backport(DROPPED_IMPORT, code=Exit.DRIFTED)["error"]
     assert "src/index.js:imports" in error["message"]
     assert not release.patches.exists()
+
+
+LOG_IMPORT, SHIM_IMPORT = SOURCE[INDEX].splitlines(keepends=True)[:2]
+
+
+@pytest.mark.parametrize(
+    ("edits", "cause"),
+    [
+        ([(INDEX, LOG_IMPORT + SHIM_IMPORT, SHIM_IMPORT + LOG_IMPORT)], "in another order"),
+        ([(INDEX, LOG_IMPORT, "#!/usr/bin/env node\n" + LOG_IMPORT)], "`#!` line"),
+        ([("src/worker.js", None, "postMessage(1);\n")], "may make a script of it"),
+        ([("rollup.config.js", None, "export default {};\n")], "how the package is built"),
+    ],
+)
+def test_what_no_patch_can_stand_for_stops_it(tmp_path, edits, cause):
+    source = {**SOURCE, LOG: SOURCE[LOG] + 'log("the log is open");\n'}
+    release = Release(tmp_path, compiled(source), source)
+    found = release.backport([*edits, *CARRIED["a constant"]], code=Exit.DRIFTED)
+    assert cause in found["error"]["message"]
 
 
 def test_a_new_member_of_a_bundled_namespace_stops_it(tmp_path):
@@ -309,6 +327,24 @@ def test_a_new_use_of_a_package_that_is_bundled_in_takes_the_bundles_own(tmp_pat
     release = Release(tmp_path, {"dist/index.js": built}, source)
     release.backport([(INDEX, "legacyMode(),", "paint.bold(legacyMode()),")])
     release.check_behaves_as_the_source()
+
+
+def test_edit_and_rebase_take_a_backport_as_any_other_patch(tmp_path):
+    release = Release(tmp_path, bundled(SOURCE))
+    release.backport(CARRIED["a method on a prototype"])
+    places = ("--root", release.root, "--patches", release.patches)
+    editor = os.environ | {"VISUAL": "sed -i s/flushed/written/"}
+    patcher("edit", "fix", *places, env=editor)
+    later = {**SOURCE, INDEX: SOURCE[INDEX].replace('join(",")', 'join(";")')}
+    Release(tmp_path / "later", bundled(later))
+    (tmp_path / "later/installed/package.json").write_text(manifest(version="1.1.0", type="module"))
+    places = ("--root", tmp_path / "later/installed", "--patches", release.patches)
+    patcher("rebase", *places)
+    patcher("--apply", *places)
+    assert '"written rows: 1"' in observed(tmp_path / "later/installed/dist/index.js")
+    assert 'filter(Boolean).join(";")' in (tmp_path / "later/installed/dist/index.js").read_text()
+    release.apply()
+    assert '"written rows: 1"' in observed(release.root / "dist/index.js")
 
 
 def test_a_name_that_the_build_replaces_stops_it(tmp_path):
