@@ -13,7 +13,7 @@ from patcher.bundle.copy import Copy
 from patcher.bundle.lookalikes import TELLING_NAME, Search
 from patcher.bundle.scripts import Bundle
 from patcher.bundle.surroundings import copy_at, exported_by
-from patcher.bundle.units import unit_around
+from patcher.bundle.units import is_unit, unit_around
 from patcher.bundle.users import Use, uses_of
 from patcher.bundlers.chunk_names import chunk_stem
 from patcher.bundlers.commonjs import is_bookkeeping
@@ -171,6 +171,9 @@ class CopyFinder:
         ours, theirs = one.module.path, copy.module.path
         if verdict.finding is not Finding.OTHER and ours == theirs and _uses(copy, one):
             return Verdict(Finding.OTHER, verdict.likeness, "it uses the original")
+        is_local = copy.node.kind == "variable_declarator" and not is_unit(copy.node)
+        if ours == theirs and is_local and is_unit(one.node) and verdict.likeness < 1:
+            return Verdict(Finding.OTHER, verdict.likeness, "it is a local of other code")
         if verdict.finding is Finding.OTHER or (one.source and copy.source) or not ours:
             return verdict
         is_variant = (
