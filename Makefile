@@ -4,7 +4,7 @@ PARALLEL := -n auto --maxprocesses 4 --dist loadfile
 PYTEST := $(BIN)/python -m pytest $(PARALLEL)
 
 .PHONY: demo test quick oldest lint bench
-.PHONY: loop newest backports-any history upgrades
+.PHONY: twins loop newest backports-any history upgrades
 .PHONY: sweep differential behaviour lasting hand-edits backports imports sweep-projects gateways
 
 demo: .venv/installed
@@ -50,6 +50,9 @@ upgrades: .venv/installed-dev
 
 loop: .venv/installed-dev
 	$(BIN)/python -m pytest tests/cli/sweep_real_loop.py
+
+twins: .venv/installed-dev
+	$(BIN)/python -m tests.engine.locate.sweep_twins $(ARGS)
 
 backports: .venv/installed-dev
 	$(BIN)/python -m tests.authoring.backport.sweep $(REPO) $(ARGS)

@@ -20,7 +20,9 @@ def blame(outcome: Outcome, parts_of: Mapping[str, str], parts: Parts) -> NoRetu
     if tables and not first:
         for table, reason in zip(rest[::2], rest[1::2], strict=True):
             parts.block(parts_of[table], reason.rstrip())
-        check_whole(parts, True)
+    elif SKIP_ADVICE.search(first):
+        parts.block("the change", outcome.reason)
+    check_whole(parts, True)
     message = f"The backported patch does not fit: {outcome.reason}"
     hint = (
         outcome.hint if outcome.problem is Exit.FAILED else "Write the patch with `patcher edit`."

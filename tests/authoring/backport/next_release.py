@@ -18,6 +18,7 @@ import sys
 import tempfile
 from collections import Counter
 from functools import lru_cache
+from itertools import pairwise
 from pathlib import Path
 
 from tests.support.cli import PATCHER
@@ -43,13 +44,10 @@ def scripts(root):
 
 
 def written_runs(old, new):
-    """Each with a line on either side. What is the same at both ends is cut off first."""
-    ours, theirs = old.splitlines(), new.splitlines()
-    start = max(len(os.path.commonprefix([ours, theirs])) - 1, 0)
-    rest = max(len(os.path.commonprefix([ours[start:][::-1], theirs[start:][::-1]])) - 1, 0)
+    """Each with a line on either side."""
     with tempfile.TemporaryDirectory() as scratch:
-        for name, lines in (("a", ours), ("b", theirs)):
-            Path(scratch, name).write_text("\n".join(lines[start : len(lines) - rest]) + "\n")
+        Path(scratch, "a").write_text(old + "\n")
+        Path(scratch, "b").write_text(new + "\n")
         diff = subprocess.run(["diff", "-U1", "a", "b"], cwd=scratch, capture_output=True).stdout
     for hunk in re.split(r"(?m)^@@.*\n", diff.decode(errors="replace"))[1:]:
         lines = hunk.splitlines()
@@ -72,7 +70,7 @@ class Sweep:
         options, found = self.options, []
         tags = self.git("tag", "--list", options.tags, "--sort=version:refname").split()
         tags = [tag for tag in tags if re.search(r"\d+\.\d+\.\d+$", tag)]
-        for old, new in zip(tags, tags[1:], strict=False):
+        for old, new in pairwise(tags):
             span = (f"{old}..{new}", "--", *options.under)
             log = self.git("log", "--no-merges", "--format=%h %s", "--abbrev=12", *span)
             versions = [re.search(r"\d+\.\d+\.\d+$", tag)[0] for tag in (old, new)]
