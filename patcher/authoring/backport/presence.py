@@ -148,7 +148,7 @@ class Presence:
         owner = shipped.source_of(copy.source)
         if owner is None and copy.source and "node_modules/" in copy.source:
             return holds_little(unit) or copy.module.path not in shipped.holders.get(path, ())
-        if owner is None and shipped.is_compiled(copy.module.path):
+        if owner is None and shipped.is_of_a_sibling(copy.module.path, path):
             owner = shipped.built_from[copy.module.path]
         if owner is None or owner == path:
             return False

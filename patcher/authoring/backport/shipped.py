@@ -135,6 +135,16 @@ class Shipped:
         beside = (self.counterparts.get(path, ()) for path in imported)
         return all(any(other.startswith(top) for other in scripts) for scripts in beside)
 
+    def is_of_a_sibling(self, script: str, path: str) -> bool:
+        """Whether it was made from another file of the same source folder.
+
+        A repository may hold its own builds too, as axios has `dist/` beside `lib/`.
+        """
+        if not self.is_compiled(script) or script in self.holders.get(path, ()):
+            return False
+        tops = {self.in_package(each).partition("/")[0] for each in (path, self.built_from[script])}
+        return len(tops) == 1
+
     def candidates(self) -> set[str]:
         """Every file that may ship: those that look like source, and what they import."""
         likely = filter(self.looks_like_source, self._tree.paths)

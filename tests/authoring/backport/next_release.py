@@ -111,7 +111,11 @@ class Sweep:
         later_root, wanted = self.release(later)
         self._pretend_installed(later_root)
         [state] = self.patcher(later_root, "--dry-run", *only)["patches"]
-        doubts = [*self.strange(before, after, wanted), *self.lacking(commit, after, wanted)]
+        doubts = [
+            *self.untouched(before, after, wanted),
+            *self.strange(before, after, wanted),
+            *self.lacking(commit, after, wanted),
+        ]
         kind = "carried, to be read" if doubts else "carried, as the next release"
         return kind, "\n".join([f"later {state['state']}", *doubts])[: options.width]
 
@@ -127,6 +131,18 @@ class Sweep:
             for run in written_runs(before.get(path, ""), after[path]):
                 if len(run) < _MINIFIED * len(run.splitlines()) and signature(run) not in theirs:
                     yield f"{path} differs at: {_first_difference(signature(run), theirs)}"
+
+    def untouched(self, before, after, wanted):
+        """Scripts that have a run of code which the patch and the next release both replace."""
+        changed = [path for path in before if after.get(path) != before[path]]
+        runs = {
+            signature(run) for p in changed for run in written_runs(after.get(p, ""), before[p])
+        }
+        for path in (before.keys() & wanted.keys()) - set(changed):
+            if not any(Path(path).match(glob) for glob in self.options.leave_out):
+                old, new = signature(before[path]), signature(wanted[path])
+                if any(len(run) > 30 and run in old and run not in new for run in runs):
+                    yield f"{path} still has the old code"
 
     def lacking(self, commit, after, wanted):
         diff = self.git("show", "--format=", commit, "--", *self.options.under, ":!*test*")

@@ -157,8 +157,10 @@ def test_the_patched_build_does_what_the_fixed_source_does(tmp_path, kind, build
     release.check_behaves_as_the_source()
 
 
-def test_shipped_source_and_its_build_without_labels_are_both_fixed(tmp_path):
-    release = Release(tmp_path, {**SOURCE, **bundled(SOURCE, has_labels=False)})
+@pytest.mark.parametrize("is_build_committed", [False, True])
+def test_shipped_source_and_its_build_without_labels_are_both_fixed(tmp_path, is_build_committed):
+    shipped = {**SOURCE, **bundled(SOURCE, has_labels=False)}
+    release = Release(tmp_path, shipped, shipped if is_build_committed else SOURCE)
     release.backport(CARRIED["source that is named like a test"])
     release.check_behaves_as_the_source()
     assert observed(release.root / INDEX) == observed(release.root / "dist/index.js")
