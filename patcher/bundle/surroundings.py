@@ -157,7 +157,7 @@ def copy_at(bundle: Bundle, module: Module, node: Node) -> Copy:
 
 
 def definition_at(home: Home) -> Node | None:
-    if home.name.kind == "default" and home.name.parent:
+    if home.name.is_token and home.name.parent:  # the keyword of `export default {}`
         return home.name.parent.get("value")
     if found := defined_by(home.name) or _alias_at(home.name):
         return found

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import cache, cached_property
 from itertools import islice, pairwise
@@ -20,6 +20,7 @@ from patcher.bundlers.numbered_names import stem
 from patcher.engine.locate.copies import CopyFinder, Paths, used_by
 from patcher.engine.locate.misses import Drift
 from patcher.engine.place.exports import exports_all, has_export
+from patcher.engine.place.link_changes import linkage_of
 from patcher.merge.identity import holds_little, likeness_of
 from patcher.syntax.parse.module import Module, Unreadable
 
@@ -66,8 +67,18 @@ class Presence:
 
     def uses(self, unit: Copy) -> list[Use]:
         if unit.key not in self._uses:
-            self._uses[unit.key] = list(uses_of(self._old, unit))
+            self._uses[unit.key] = list(self._each_use(unit))
         return self._uses[unit.key]
+
+    def _each_use(self, unit: Copy) -> Iterator[Use]:
+        """Of a default export with no name too, which each importer calls what it likes."""
+        old, path = self._old, unit.module.path
+        yield from uses_of(old, unit)
+        for importer in old.importers(path) if unit.node.field == "value" else ():
+            for local, (specifier, name) in linkage_of(old.links(importer)).imports.items():
+                if name == "default" and old.target(importer, specifier) == path:
+                    users = (user for user in self.units_in(old, importer) if local in user.outer)
+                    yield from (Use(user, local) for user in users)
 
     def prepare(self, units: Iterable[Copy]) -> None:
         """One pass over the package then serves them all."""
@@ -125,10 +136,10 @@ class Presence:
 
     def _by_users(self, unit: Copy) -> list[Copy]:
         """For one that a minifier has renamed, and that its own code cannot tell."""
-        if not self.may_be_minified(unit):
+        if unit.name and not self.may_be_minified(unit):
             return []
         found: dict[object, Copy] = {}
-        uses = list(islice(uses_of(self._old, unit), _WITNESSES))
+        uses = list(islice(self._each_use(unit), _WITNESSES))
         self.prepare(use.user for use in uses)
         for use in uses:
             for twin in self._by_contents(use.user):

@@ -6,6 +6,7 @@ import re
 from collections import defaultdict
 from contextlib import suppress
 from functools import cached_property
+from stat import S_ISREG
 
 from patcher.authoring.backport.parts import is_code, likely_kind
 from patcher.authoring.backport.sources import SourceTree
@@ -49,7 +50,8 @@ class Shipped:
         found = self._store.folder.files(
             "", enter=lambda folder: not is_nested(folder), keep=name.__eq__
         )
-        return next((each for each in found if self._store.base_if_there(each) == content), None)
+        files = (each for each, entry in found.items() if S_ISREG(entry.st_mode))
+        return next((each for each in files if self._store.base_if_there(each) == content), None)
 
     def mentions(self, name: str) -> bool:
         return bool(self._bundle.holding([name.encode()]))

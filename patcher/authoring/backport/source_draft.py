@@ -99,7 +99,8 @@ class SourceDraft(Draft):
         needs_all = is_changed and can_be_folded(old)
         has_minified = any(copy.is_minified for copy in self.presence.copies(old))
         may_be_missed = is_changed and self.presence.may_be_minified(old)
-        if not (needs_all or has_minified or may_be_missed or holds_little(old)):
+        is_faint = holds_little(old) or not (old.name or is_changed)
+        if not (needs_all or has_minified or may_be_missed or is_faint):
             return {}
         uses = self.presence.uses(old)
         self.presence.prepare(use.user for use in uses)

@@ -350,7 +350,8 @@ class Linker:
             if path == module.path or self._bundle.builds.load_together(module.path, path)
         ]
         has_trace = any(search.places(path) or search.named(path) for path in files)
-        return not has_trace and (bool(search.words) or not self._bundle.is_packed(module.path))
+        keeps_its_name = definition.name and not self._bundle.is_packed(module.path)
+        return not has_trace and bool(search.words or keeps_its_name)
 
     def define(
         self, definition: Copy, module: Module, place: Node, floor: int = 0, name: str = ""

@@ -134,10 +134,8 @@ class Sweep:
 
     def untouched(self, before, after, wanted):
         """Scripts that have a run of code which the patch and the next release both replace."""
-        changed = [path for path in before if after.get(path) != before[path]]
-        runs = {
-            signature(run) for p in changed for run in written_runs(after.get(p, ""), before[p])
-        }
+        changed = [path for path in before if after.get(path, before[path]) != before[path]]
+        runs = {signature(run) for p in changed for run in written_runs(after[p], before[p])}
         for path in (before.keys() & wanted.keys()) - set(changed):
             if not any(Path(path).match(glob) for glob in self.options.leave_out):
                 old, new = signature(before[path]), signature(wanted[path])

@@ -349,6 +349,18 @@ def test_edit_and_rebase_take_a_backport_as_any_other_patch(tmp_path):
     assert '"written rows: 1"' in observed(release.root / "dist/index.js")
 
 
+def test_a_new_use_of_a_default_export_with_no_name_shares_its_state(tmp_path):
+    value, use = "[]", 'tools.push("a public helper")'
+    index = SOURCE[INDEX].replace('"a public helper"', use) + "helper();\n"
+    source = {**SOURCE, INDEX: 'import tools from "./tools.js";\n' + index}
+    [code] = bundled(source, has_labels=False).values()
+    built = f"const tools = {value};\n{code}".replace("tools", "tools$1")
+    source["src/tools.js"] = f"export default {value};\n"
+    release = Release(tmp_path, {"dist/index.js": built}, source)
+    release.backport([(INDEX, "legacyMode(),", "tools.concat(legacyMode()),")])
+    release.check_behaves_as_the_source()
+
+
 def test_a_name_that_the_build_replaces_stops_it(tmp_path):
     source = {**SOURCE, "src/stamp.js": "export const stamp = () => __BUILD_STAMP__;\n"}
     release = Release(tmp_path, bundled(SOURCE), source)
