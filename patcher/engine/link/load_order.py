@@ -24,9 +24,8 @@ from patcher.syntax.scope.links import import_behind
 from patcher.syntax.scope.named import function_of, value_of
 
 _MOST_STEPS = 150  # definitions to follow in one direction; real chains of calls at load are short
-_LARGE_FILE = (
-    2**20
-)  # bytes, from which only the code above a definition is searched for its callers
+# Bytes from which only the code above a definition is searched for its callers.
+_LARGE_FILE = 2**20
 
 
 def runs_on_load(node: Node) -> bool:
@@ -100,6 +99,8 @@ def first_run(module: Module, at: Node, before: int) -> int | None:
         return at.start if at.start < before and not _is_lazy(at) else None
     pending, seen = [unit_around(at)], set[int]()
     for unit in islice(pending, _MOST_STEPS):
+        if unit.start >= before and not _is_there_from_the_start(unit):
+            continue
         name = defined_name(unit)
         is_call = name is None or (function_of(unit) is None and _calls_on_load(unit))
         if is_call and unit.start < before and not _is_lazy(unit):
@@ -113,6 +114,11 @@ def first_run(module: Module, at: Node, before: int) -> int | None:
                 seen.add(user.start)
                 pending.append(user)
     return None
+
+
+def _is_there_from_the_start(unit: Node) -> bool:
+    """Any other code cannot run before the module has come to it."""
+    return _is_lazy(unit) or any(node.kind in FUNCTION_DECLARATIONS for node in unit.lineage())
 
 
 def _uses(module: Module, name: Node, end: int) -> Iterator[Node]:
