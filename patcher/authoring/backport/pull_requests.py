@@ -64,7 +64,8 @@ class PullRequest:
         if head is None:
             return marked
         if repository.is_ancestor(head, self._trunk):
-            return self._merge_of(head) or marked
+            # A mark on its own last commit does not say which of those before it are its too.
+            return self._merge_of(head) or ([] if marked == [head] else marked)
         return self._rebased(head, marked)
 
     def _marked(self, *tips: str) -> list[str]:

@@ -131,6 +131,9 @@ def test_a_fast_forward_does_not_say_where_it_began(up):
     up.git("merge", "-q", propose(up, FIX, MORE))
     with pytest.raises(PatcherError, match="fast-forward"):
         taken(up.folder, "7")
+    up.git("update-ref", "refs/pull/7/head", up.commit("The last of several (#7)", UNRELATED))
+    with pytest.raises(PatcherError, match="fast-forward"):
+        taken(up.folder, "7")
 
 
 @pytest.mark.parametrize("given", ["7", "!7", "https://gitlab.example/g/demo/-/merge_requests/7"])
