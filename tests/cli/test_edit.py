@@ -131,8 +131,8 @@ def test_a_heading_that_is_deleted_loses_no_code(cli, editor, options, patch):
 
 def test_other_files_open_as_they_are(cli, editor, root, options):
     (root / "limits.json").write_bytes(b'{\r\n  "most": 1\r\n}')
-    editor.will(("1", "1,"))
-    assert "line 3: it is not JSON" in cli("edit", "fix", "limits.json", *options, code=2).err
+    editor.will(("1", "one"))
+    assert "line 2: it is not JSON" in cli("edit", "fix", "limits.json", *options, code=2).err
     editor.will(("1", "2"), ("}", "}\n"))
     cli("edit", "fix", "limits.json", *options)
     assert json.loads(editor.opened) == {"most": 1}

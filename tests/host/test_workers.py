@@ -12,10 +12,11 @@ from patcher.host import capacity
 from patcher.host.workers import in_workers
 
 
-def collected(function, items, count=2):
+def collected(function, items, count=2, once_started=lambda: None):
     before = psutil.Process().children()
     try:
         with in_workers(function, items, count) as results:
+            once_started()
             return dict(results)
     finally:
         assert psutil.Process().children() == before
@@ -41,14 +42,9 @@ def test_a_worker_that_dies_ends_the_others():
 
 
 def test_ctrl_c_ends_them_all():
-    def work(number):
-        if number:
-            os.kill(os.getppid(), signal.SIGINT)
-        time.sleep(60)
-
     before = signal.signal(signal.SIGINT, signal.default_int_handler)
     with pytest.raises(KeyboardInterrupt):
-        collected(work, [0, 1])
+        collected(time.sleep, [60, 61], once_started=lambda: signal.raise_signal(signal.SIGINT))
     signal.signal(signal.SIGINT, before)
 
 
