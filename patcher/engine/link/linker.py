@@ -151,6 +151,9 @@ class Linker:
     ) -> str:
         holder, _, key = name.rpartition(".")
         namespaces = self._bundle.namespaces(module) & _names_before(module, wanted.specifier)
+        if self._bundle.is_packed(module.path):
+            # To resolve so short a name takes a parse of the whole file. A new import does not.
+            namespaces = {each for each in namespaces if len(each) > 2}
         for spelled in (name, *(f"{each}.{wanted.name}" for each in sorted(namespaces))):
             root = spelled.rpartition(".")[0]
             there = here.referent(spelled) if not root or here.is_namespace(root) else Referent()
