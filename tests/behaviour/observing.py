@@ -21,7 +21,7 @@ _QUOTES_CODE = re.compile(
 )
 
 
-def observe(root, program, entries):
+def observe(root, program, entries, **environment):
     """The trace of each entry file. One that ran to its end has `end` as its last line."""
     limited = ["sh", "-c", f'ulimit -c 0; ulimit -t {CPU_SECONDS}; exec "$@"', "sh"]
     command = [*limited, "node", "--max-old-space-size=256", OBSERVER, driver_of(program), *entries]
@@ -31,7 +31,7 @@ def observe(root, program, entries):
             subprocess.run(
                 command,
                 cwd=root,
-                env={"PATH": os.environ["PATH"]},  # extra certificates double Node's start
+                env={"PATH": os.environ["PATH"], **environment},  # extra certificates are slow
                 stdout=printed,
                 stderr=subprocess.PIPE,
                 timeout=WALL_SECONDS,

@@ -35,11 +35,10 @@ def test_every_build_does_the_same(toolchain, program):
 
 
 @pytest.mark.parametrize("program", PROGRAMS)
-def test_its_driver_reaches_nearly_all_of_it(toolchain, program, tmp_path, monkeypatch):
+def test_its_driver_reaches_nearly_all_of_it(toolchain, program, tmp_path):
     package = package_of(toolchain, program, REFERENCE_BUILD)
     root = write_files(tmp_path / "package", package)
-    monkeypatch.setenv("NODE_V8_COVERAGE", str(tmp_path / "coverage"))
-    observe(root, program, entries_of(REFERENCE_BUILD))
+    observe(root, program, entries_of(REFERENCE_BUILD), NODE_V8_COVERAGE=tmp_path / "coverage")
 
     [record] = (tmp_path / "coverage").iterdir()
     scripts = {each["url"]: each for each in json.loads(record.read_text())["result"]}

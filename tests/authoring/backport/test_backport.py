@@ -89,15 +89,13 @@ def test_a_release_that_has_the_fix_retires_it(tmp_path, how):
     assert operator.state_in(operator.rebuilt()) == "fixed-upstream"
 
 
-def test_a_release_with_half_of_the_fix_gets_the_rest_and_one_with_another_has_drifted(operator):
+def test_a_release_with_half_of_the_fix_or_with_another_has_drifted(operator):
     upstream = operator.upstream
     upstream.commit("First", FLOOR)
     half = operator.rebuilt("half")
     upstream.commit("Second", [("src/format.ts", "(), 10)", "(), 8)")])
-    whole = operator.rebuilt("whole")
     operator.backport("shop@1.0.0..main")
-    assert operator.state_in(half, "--apply") == "applied"
-    assert node(half / "dist/main.js") == node(whole / "dist/main.js")
+    assert operator.state_in(half, code=Exit.DRIFTED) == "drifted"
     upstream.git("checkout", "-q", "shop@1.0.0")
     upstream.commit("Other", [("src/format.ts", "(), 10)", "(), 16)")])
     assert operator.state_in(operator.rebuilt("other"), code=Exit.DRIFTED) == "drifted"
