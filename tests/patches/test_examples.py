@@ -21,7 +21,7 @@ EXAMPLES = {
     "flush-every-compaction": (10, rb"const nextCount = await \w+\(\{[^;]+;\n\t\t\}"),
     "rearm-cron-timer": (2, rb"if \(state.running\) \{ armTimer\(state\); return; \}"),
     "model-run-session": (1, rb'import \{ \w+ as buildExplicitSessionIdSessionKey \} from "\./'),
-    "trace-delivery": (3, rb'CommandResult\((\w+)\) ?\{\s*console.error\("[^"]+", \1\.opts'),
+    "trace-delivery": (3, rb'CommandResult\((\w+)\) ?\{\s*console.error\("[^"]+", ?\1\.opts'),
 }
 
 
