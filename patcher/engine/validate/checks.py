@@ -45,14 +45,15 @@ class Checker:
         bundle, before = self._bundle(patch, files), self._bundle(patch, without)
         for number, check in enumerate(patch.check, 1):
             try:
-                ran, skipped = self._passed(
-                    check, copies_for(check, patch, bundle, before), files, without
-                )
+                copies = copies_for(check, patch, bundle, before)
+                ran, skipped = self._passed(check, copies, files, without)
             except (Drift, Unreadable) as error:
                 failure = f"check {number} {error}"
                 break
             checked += ran
             unchecked += skipped
+            if any(probe.is_changed for copy in copies for probe in copy.probes):
+                unchecked += _renamed_copies(copies, bundle, files, without)
             if compare and self._passes_without(check, patch, before, without, ran):
                 idle.append(number)
         return CheckResult(failure, _once(checked), _once(unchecked), tuple(idle))
@@ -153,3 +154,13 @@ def check_installed(install: Install, store: Store, node: NodeBinary) -> dict[st
 
 def _once(items: list[str]) -> tuple[str, ...]:
     return tuple(dict.fromkeys(items))
+
+
+def _renamed_copies(
+    copies: list[CheckedCopy], bundle: Bundle, files: Files, without: Files
+) -> list[str]:
+    """A check finds its imports by name, so it does not reach a copy whose name is mangled."""
+    reached = {path for copy in copies for path in copy.files}
+    changed = (path for path in files if files[path] != without.get(path))
+    missed = (path for path in changed if path in bundle.scripts and path not in reached)
+    return [f"{path}: its names are minified" for path in missed if bundle.is_packed(path)]

@@ -22,9 +22,12 @@ def test_a_failing_check_keeps_a_patch_out_and_a_passing_one_lets_it_in(tmp_path
     options = ["--root", root, "--patches", tmp_path, "--node", modern_node()]
     done = report("--apply", "--only", "good", "--only", "wrong", *options, code=4)
     good, wrong = done["patches"]
-    assert (good["state"], wrong["state"], done["warnings"]) == ("applied", "pending", [])
+    assert (good["state"], wrong["state"]) == ("applied", "pending")
+    [for_the_web_ui] = done["warnings"]
+    assert "browser" in for_the_web_ui
     assert "'a' !== 'b'" in wrong["reason"]
     named = [*good["checked"], *(line.partition(":")[0] for line in good["unchecked"])]
-    assert (len(good["checked"]), sorted(named)) == (3, done["files"])
+    scripts = [path for path in done["files"] if path.endswith("js")]
+    assert (len(good["checked"]), sorted(named)) == (3, scripts)
     assert "dist/worker/worker.mjs: loading it would start the program" in good["unchecked"]
     shutil.rmtree(root)
