@@ -51,6 +51,8 @@ def draft_of(
     if keeps_layout or draft.files or draft.changes or any(edit.changes_code for edit in edits):
         for edit in edits:
             edit.add_to_draft()
+        for edit in edits:
+            edit.add_links_to_draft()
     return draft
 
 

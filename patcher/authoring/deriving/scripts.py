@@ -126,6 +126,9 @@ class ScriptEdit:
             text = without_export(mine) if mine.name_node else mine.text()
             text = lay_out(text) if new.is_minified else text
             draft.add(new, text, aliases, **self._neighbours(new))
+
+    def add_links_to_draft(self) -> None:
+        """After the code of every script, since one may export what another has gained."""
         self._links.add_to_draft(self._pairing, self._renamed)
 
     def _texts(self, old: Copy, mine: Copy) -> tuple[bytes, bytes]:

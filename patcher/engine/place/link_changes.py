@@ -90,6 +90,7 @@ class LinkChanges:
         self._linker = linker
         self._importer = importer
         self._paths = paths
+        self._exported: dict[tuple[str, str], Copy | None] = {}  # by path and name
         self._as_written: set[tuple[int, str]] = set()
 
     def write_statements(self, kin: Mapping[str, set[str]]) -> None:
@@ -281,6 +282,12 @@ class LinkChanges:
                 )
                 self._add(module, [] if is_deleted else export_removal(bundle, module, name))
                 continue
+            meant = around.definition(export_key(behind))
+            if (path, name) in self._exported:  # an entry has the names of the module behind it
+                if self._exported[path, name] is not meant:
+                    raise Drift(f"{path} would export two things as `{name}`")
+                continue
+            self._exported[path, name] = meant
             place = export_place(bundle, module, table.among) or end
             code, definition = self._linker.code_for(around, export_key(behind), module, place)
             if (
