@@ -1,6 +1,6 @@
 """Bundlers split a program into chunks, whose names hold a hash that changes with each build.
 
-await import("./sweep-Aa11Bb22.js");
+await import("./sweep-HASH.js");
 """
 
 import posixpath

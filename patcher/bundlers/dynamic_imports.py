@@ -1,6 +1,6 @@
 """A module that loads on demand is another file in some builds, and bundled in with others.
 
-await import("./sweep-Aa11Bb22.js");
+await import("./sweep-HASH.js");
 await Promise.resolve().then(() => (init_sweep(), sweep_exports));    // in a build of one file
 """
 

@@ -3,7 +3,7 @@
 wait(LIMIT)                                   ES modules, and bundles
 (0, timers_1.wait)(exports.LIMIT)             tsc and Babel
 (0, import_timers.wait)(LIMIT)                esbuild
-import("./sweep-Aa11Bb22.js")                 a path, which each build has its own of
+import("./sweep-HASH.js")                     a path, which each build has its own of
 """
 
 import re

@@ -2,7 +2,6 @@
 
 import json
 import re
-from collections.abc import Iterator
 from itertools import islice
 from typing import NamedTuple
 
@@ -11,7 +10,7 @@ from patcher.authoring.backport.parts import CannotCarry, Parts
 from patcher.authoring.backport.source_bundle import SourceBundle
 from patcher.authoring.backport.source_draft import SourceDraft
 from patcher.authoring.deriving.draft import acts_on_load
-from patcher.authoring.deriving.links import all_exports
+from patcher.authoring.deriving.links import all_exports, export_list, star_importers
 from patcher.bundle.lookalikes import TELLING_NAME
 from patcher.bundle.surroundings import Neighbourhood, exported_by
 from patcher.engine.locate.copies import Paths, skip_advice
@@ -50,7 +49,8 @@ class LinkCarrier:
             if not self._parts.is_left_out(part := f"{path}:imports"):
                 with self._carrier.blocking(part):
                     self._carry_imports(path, part)
-        passing_on = (other for path in changed for other in self._star_importers(path, ()))
+        new = draft.new
+        passing_on = (p for path in changed for p in star_importers(new, path, new.importers))
         for path in dict.fromkeys([*changed, *passing_on]):
             is_kept = path in draft.old.tree.paths and path in draft.new.tree.paths
             if is_kept and not self._parts.is_left_out(part := f"{path}:exports"):
@@ -115,14 +115,6 @@ class LinkCarrier:
             table = LinkTable(name=f"links of {file}", old=old, new=new, acts=True, beside=keys)
             self._add(part, file, table)
 
-    def _star_importers(self, path: str, seen: tuple[str, ...]) -> Iterator[str]:
-        new = self._draft.new
-        for other in new.importers(path):
-            if other in seen or not new.has_any(other, [b"export *"]):
-                continue
-            if any(new.target(other, each) == path for each in new.links(other).exports_all_of):
-                yield from (other, *self._star_importers(other, (*seen, path)))
-
     def _carry_exports(self, path: str, part: str) -> None:
         draft = self._draft
         was, now = (_exports(bundle, path) for bundle in (draft.old, draft.new))
@@ -161,8 +153,8 @@ class LinkCarrier:
             names = {name: f"{name}$new" for name in new}
             table = LinkTable(
                 name=key,
-                old=_export_list({name: f"{name}$old" for name in gone}),
-                new=_export_list(names),
+                old=export_list({name: f"{name}$old" for name in gone}),
+                new=export_list(names),
             )
             self._add(part, file, table)
             for name, behind in new.items():
@@ -221,8 +213,7 @@ class LinkCarrier:
     def _reads_whole(self, importer: str, path: str, names: list[str]) -> bool:
         """As `commands[name]` does, or a new use of a module that is loaded late."""
         new = self._draft.new
-        text = new.tree.read(importer) or b""
-        if b"* as" not in text and b"import(" not in text:
+        if not new.has_any(importer, [b"* as", b"import("]):
             return False
         code = new.read(importer)
         for local, found in linkage_of(new.links(importer)).imports.items():
@@ -292,8 +283,3 @@ def _is_value(bundle: SourceBundle, path: str, name: str) -> bool:
 def _top_of(bundle: SourceBundle, path: str) -> Neighbourhood:
     module = bundle.module(path)
     return Neighbourhood(bundle, module, module.tree_at(0))
-
-
-def _export_list(locals_: dict[str, str]) -> str | None:
-    listed = ", ".join(f"{local} as {name}" for name, local in locals_.items())
-    return f"export {{ {listed} }};" if listed else None

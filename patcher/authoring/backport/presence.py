@@ -88,7 +88,6 @@ class Presence:
     def copies(self, unit: Copy) -> list[Copy]:
         """Those that stand as code of their own, with the readable ones first."""
         if unit.key not in self._copies:
-            self._copies[unit.key] = []  # for a definition that uses itself through another
             found = self._by_contents(unit) or self._by_users(unit)
             own = self._shipped.counterparts.get(unit.module.path, ())
             found.sort(key=lambda c: (c.is_minified, c.module.path not in own, c.key))

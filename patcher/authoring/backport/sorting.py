@@ -16,7 +16,7 @@ from patcher.authoring.backport.shipped import Shipped
 from patcher.authoring.backport.source_bundle import SourceBundle
 from patcher.authoring.backport.source_draft import SourceDraft
 from patcher.authoring.backport.sources import SourceTree
-from patcher.authoring.deriving.files import add_text_change
+from patcher.authoring.deriving.files import SHEBANG, add_text_change
 from patcher.bundle.listing import SCRIPTS
 
 _BUILD_SETTINGS = re.compile(
@@ -24,7 +24,6 @@ _BUILD_SETTINGS = re.compile(
 )
 _PROSE = re.compile(r"\.mdx?$")
 _TEST_RUNNER = re.compile(rb"""["'](?:vitest|node:test|bun:test|@jest/globals)["']""")
-_COMMAND_LINE = re.compile(rb"#![^\r\n]*")
 
 
 def why_it_does_not_ship(
@@ -107,7 +106,7 @@ def _is_source(path: str, draft: SourceDraft, parts: Parts) -> bool:
         raise CannotCarry("it may change how the package is built")
     if before is None and not is_imported and _may_be_a_script(path, draft):
         raise CannotCarry("it is new, and a build may make a script of it")
-    first_lines = {_COMMAND_LINE.match(text or b"") for text in (before, after)}
+    first_lines = {SHEBANG.match(text or b"") for text in (before, after)}
     if before and after and len({line and line[0] for line in first_lines}) > 1:
         raise CannotCarry("its `#!` line changes")
     return True

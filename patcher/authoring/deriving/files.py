@@ -21,7 +21,7 @@ Files = Mapping[str, bytes | None]  # None for a file that is not there
 _WHOLE_FILE = 100_000  # bytes, up to which the base of a text change is the whole file
 _CONTEXT = 200  # lines around the changes of a longer one
 _LONG_LINE = 2_000  # bytes; any other change of such a line would be a conflict
-_SHEBANG = re.compile(rb"#![^\r\n]*")
+SHEBANG = re.compile(rb"#![^\r\n]*")
 
 
 def draft_of(
@@ -80,7 +80,7 @@ def _as_text(draft: Draft, path: str, old: bytes, new: bytes, cause: str) -> Non
 
 
 def _add_command_line(draft: Draft, path: str, old: bytes, new: bytes) -> None:
-    was, now = (found[0] if (found := _SHEBANG.match(code)) else b"" for code in (old, new))
+    was, now = (found[0] if (found := SHEBANG.match(code)) else b"" for code in (old, new))
     if was != now:
         draft.files += (
             tables_between(path, old, now + b"\n" * (not was) + old[len(was) + (not now) :])

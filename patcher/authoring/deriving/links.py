@@ -1,7 +1,7 @@
 """What an edit changes in a script's imports and exports, as `[[link]]` tables."""
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from itertools import islice
 from operator import attrgetter
 from typing import Any
@@ -190,11 +190,11 @@ class LinkEdit:
                 names = [name for name in names if name not in {**sides[0], **sides[1]}]
         if names:
             old_text, new_text = (
-                _export_list({n: side[n] for n in names if n in side})
+                export_list({n: side[n] for n in names if n in side})
                 for side in (before.exports, after.exports)
             )
             if old_text == new_text:  # the same words, which a new build means otherwise
-                old_text = _export_list({name: f"{name}$old" for name in names})
+                old_text = export_list({name: f"{name}$old" for name in names})
             self._add_export_table(
                 old_text,
                 new_text,
@@ -209,7 +209,7 @@ class LinkEdit:
         around = Neighbourhood(draft.new, module, module.tree_at(0))
         for behind in added.values():
             draft.name(key, export_key(behind), around, export_key(behind), self._path)
-        for path in (self._path, *self._star_importers(self._path)):
+        for path in (self._path, *star_importers(draft.new, self._path, self._mentioning)):
             among = [
                 name
                 for name in all_exports(draft.old, path)
@@ -220,15 +220,20 @@ class LinkEdit:
                 old=old, new=new, among=tuple(among[:_AMONG]), only_elsewhere=path != self._path
             )
 
-    def _star_importers(self, path: str, seen: tuple[str, ...] = ()) -> Iterator[str]:
-        bundle = self._draft.new
+    def _mentioning(self, path: str) -> list[str]:
         word = chunk_stem(path) if chunk_stem(path) != "index" else "export *"
-        for other in bundle.holding([word.encode()]):
-            if other in seen or b"export *" not in bundle.read(other):
-                continue
-            targets = [bundle.target(other, each) for each in bundle.links(other).exports_all_of]
-            if path in targets:
-                yield from (other, *self._star_importers(other, (*seen, path)))
+        return self._draft.new.holding([word.encode()])
+
+
+def star_importers(
+    bundle: Bundle, path: str, importers: Callable[[str], list[str]], seen: tuple[str, ...] = ()
+) -> Iterator[str]:
+    """The files that pass its exports on with `export *`. `importers` gives those that may."""
+    for other in importers(path):
+        if other in seen or not bundle.has_any(other, [b"export *"]):
+            continue
+        if any(bundle.target(other, each) == path for each in bundle.links(other).exports_all_of):
+            yield from (other, *star_importers(bundle, other, importers, (*seen, path)))
 
 
 def all_exports(bundle: Bundle, path: str, seen: tuple[str, ...] = ()) -> set[str]:
@@ -240,7 +245,7 @@ def all_exports(bundle: Bundle, path: str, seen: tuple[str, ...] = ()) -> set[st
     return set(links.exports).union(*(names - {"default"} for names in inner))
 
 
-def _export_list(exports: Mapping[str, str | Imported]) -> str | None:
+def export_list(exports: Mapping[str, str | Imported]) -> str | None:
     own = [
         name if name == local else f"{local} as {name}"
         for name, local in exports.items()
