@@ -1,5 +1,6 @@
 """What every service manager offers."""
 
+import os
 import sys
 import time
 from collections.abc import Sequence
@@ -87,6 +88,8 @@ def running_state(pid: int, runs: int) -> ServiceState:
         return ServiceState(Phase.STARTING, runs=runs)
     if sys.platform == "linux":  # its boot time is in whole seconds: too coarse to order events
         started_at += time.time() - time.clock_gettime(time.CLOCK_BOOTTIME) - psutil.boot_time()
+        # The start is rounded down to a tick of 10 ms, within which Node has read no script yet.
+        started_at += 1 / os.sysconf("SC_CLK_TCK")
     return ServiceState(Phase.RUNNING, pid, started_at, runs)
 
 
