@@ -7,6 +7,7 @@ from functools import cached_property
 from itertools import islice
 from typing import Protocol
 
+from patcher.bundle.forms import AS_WRITTEN, NORMAL, READABLE, Form
 from patcher.bundle.units import (
     MEMBER_KINDS,
     comments_above,
@@ -98,7 +99,7 @@ class Copy:
         self.around = around
         self.key = module.path, node.start, node.end
         self.is_minified = mangling.is_minified(node) if is_minified is None else is_minified
-        self._normal: dict[frozenset[str], Term] = {}
+        self._forms: dict[Form, Term] = {}
 
     @property
     def place(self) -> str:
@@ -200,15 +201,18 @@ class Copy:
         variables = self.written.variables
         return {v.name: v for v in variables if v.reach in (Reach.OUTER, Reach.PATH)}
 
-    def normal(self, constants: frozenset[str] = frozenset()) -> Term:
-        """With the values of these outer constants in place of their names."""
-        if constants not in self._normal:
-            self._normal[constants] = self.as_normal(self.written, constants)
-        return self._normal[constants]
+    def form(self, form: Form) -> Term:
+        if form not in self._forms:
+            self._forms[form] = self.in_form(self.written, form)
+        return self._forms[form]
 
-    def as_normal(self, root: Term, constants: frozenset[str]) -> Term:
+    def in_form(self, root: Term, form: Form) -> Term:
         """For any code that stands in its place."""
-        values = {name: self.around.referent(name).value for name in constants}
+        if form == AS_WRITTEN:
+            return root
+        if form == READABLE:
+            return readable_form(root)
+        values = {name: self.around.referent(name).value for name in form.constants}
         return normal_form(with_folded_constants(rewritten(root, as_load), values), self._is_fixed)
 
     def as_statement(self) -> "Copy":
@@ -229,8 +233,8 @@ class Copy:
 
     @cached_property
     def words(self) -> Counter[Word]:
-        if len(self.module.code) < _SLOW_TO_SEARCH or frozenset() in self._normal:
-            return words_in(self.normal())
+        if len(self.module.code) < _SLOW_TO_SEARCH or NORMAL in self._forms:
+            return words_in(self.form(NORMAL))
         # Knowing which outer variables stay fixed only moves words, so none is looked up.
         return words_in(normal_form(rewritten(self.written, as_load), lambda _: False))
 

@@ -9,6 +9,7 @@ from contextlib import suppress
 from itertools import pairwise
 
 from patcher.bundle.copy import Copy
+from patcher.bundle.forms import NORMAL
 from patcher.bundle.scripts import Bundle
 from patcher.bundle.surroundings import Neighbourhood
 from patcher.bundle.units import units_of
@@ -49,4 +50,4 @@ def _is_same(one: Copy | bytes, other: Copy | bytes) -> bool:
         return one == other
     if (one.spelled_name, one.keyword) != (other.spelled_name, other.keyword):
         return False
-    return one.node.text == other.node.text or is_same_program(one.normal(), other.normal())
+    return one.node.text == other.node.text or is_same_program(one.form(NORMAL), other.form(NORMAL))

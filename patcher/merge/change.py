@@ -1,6 +1,7 @@
 """A change: one definition before an edit and after it."""
 
 from patcher.bundle.copy import Copy
+from patcher.bundle.forms import Form
 from patcher.merge.correspondence import Correspondence
 from patcher.merge.laying import version_of
 from patcher.merge.matching import edit_correspondence
@@ -14,14 +15,14 @@ class Change:
         self.new_values = new_values
         self.is_of_source = False  # its base is the very source that the copies were built from
         self.is_in_place = False  # it only puts one expression for another, wherever they stand
-        self._edits: dict[frozenset[str] | None, Correspondence] = {}
+        self._edits: dict[Form, Correspondence] = {}
 
-    def edit(self, constants: frozenset[str] | None) -> Correspondence:
-        """From the base to mine: as written, or in the normal form with these constants folded."""
-        if constants not in self._edits:
-            sides = (version_of(copy, constants) for copy in (self.base, self.mine))
-            self._edits[constants] = edit_correspondence(*sides)
-        return self._edits[constants]
+    def edit(self, form: Form) -> Correspondence:
+        """From the base to mine."""
+        if form not in self._edits:
+            sides = (version_of(copy, form) for copy in (self.base, self.mine))
+            self._edits[form] = edit_correspondence(*sides)
+        return self._edits[form]
 
     def reversed(self) -> "Change":
         return Change(self.mine, self.base)

@@ -6,6 +6,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from patcher.bundle.copy import Copy, Referent
+from patcher.bundle.forms import NORMAL, Form, normal_with
 from patcher.merge.correspondence import Correspondence, Version
 from patcher.merge.matching import build_correspondence
 from patcher.syntax.normal.terms import NAME, Reach, Term, Variable, rewritten
@@ -20,31 +21,30 @@ _KEEPING = (NAME, "declaration", "declarator")
 
 class Laid(NamedTuple):
     across: Correspondence
-    # The outer constants that are folded on each side, or None for the code as it is written.
-    constants: frozenset[str] | None
-    their_constants: frozenset[str] | None
+    form: Form
+    their_form: Form
 
 
-def version_of(copy: Copy, constants: frozenset[str] | None) -> Version:
-    return Version(copy.written if constants is None else copy.normal(constants), copy.lasting_name)
+def version_of(copy: Copy, form: Form) -> Version:
+    return Version(copy.form(form), copy.lasting_name)
 
 
-def laid(
-    one: Copy, other: Copy, ours: frozenset[str] | None, theirs: frozenset[str] | None
-) -> Laid:
+def laid(one: Copy, other: Copy, form: Form, their_form: Form | None = None) -> Laid:
+    their_form = their_form or form
+
     def is_renamed(old: Variable, new: Variable) -> bool:
         is_alias = one.around.referent(old.name).name == other.around.referent(new.name).name != ""
         is_gone = is_alias or other.around.referent(old.name).is_global
         return is_gone and bool(mean_the_same(one, old, other, new))
 
-    across = build_correspondence(version_of(one, ours), version_of(other, theirs), is_renamed)
-    return Laid(across, ours, theirs)
+    ours, theirs = version_of(one, form), version_of(other, their_form)
+    return Laid(build_correspondence(ours, theirs, is_renamed), form, their_form)
 
 
 @lru_cache(maxsize=32)  # the judge lays a pair, and the merge then needs the same
 def laid_normal(one: Copy, other: Copy) -> Laid:
     """In the normal form, with the constants folded that just one of them has by name."""
-    plain = laid(one, other, frozenset(), frozenset())
+    plain = laid(one, other, NORMAL)
     across = plain.across
     if across.is_all_same:
         return plain
@@ -58,7 +58,7 @@ def laid_normal(one: Copy, other: Copy) -> Laid:
             ours, theirs = ours | {variable.name}, theirs | {counterpart.name}
     if not ours and not theirs:
         return plain
-    with_values = laid(one, other, ours, theirs)
+    with_values = laid(one, other, normal_with(ours), normal_with(theirs))
     return with_values if _unlinked(with_values.across) <= _unlinked(across) else plain
 
 

@@ -211,10 +211,19 @@ class _Matcher:
             inner = [(one, part) for part in _large_parts(other, sizes[1], sizes[0][one])]
             inner += [(part, other) for part in _large_parts(one, sizes[0], sizes[1][other])]
             free = (p for p in inner if p[0] not in found.links and p[1] not in found.backs)
-            best = max([best, *free], key=lambda pair: self._likeness(*pair))
+            # Where code has grown, a part of it is nearer in size, and so seems more alike.
+            least = self._shared_in_place(one, other)
+            whole = (pair for pair in free if self._shared_in_place(*pair) >= least)
+            best = max([best, *whole], key=lambda pair: self._likeness(*pair))
         if best != (one, other):
             found.moved.add(best[0])
         self._link(*best)
+
+    def _shared_in_place(self, one: Term, other: Term) -> int:
+        """How much the two hold in the same part: callee with callee, and branch with branch."""
+        is_list = one.kind in LISTS or one.kind != other.kind
+        parts = [(one, other)] if is_list else zip(one.children, other.children, strict=True)
+        return sum((self._bag(0, a) & self._bag(1, b)).total() for a, b in parts)
 
     def _aligned(
         self, ours: Sequence[Term], theirs: Sequence[Term], are_steps: bool

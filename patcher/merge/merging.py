@@ -10,6 +10,7 @@ from itertools import pairwise
 from msgspec.structs import replace
 
 from patcher.bundle.copy import Copy
+from patcher.bundle.forms import AS_WRITTEN, NORMAL, READABLE
 from patcher.bundlers.module_references import ModuleReferences
 from patcher.merge.carrying import Carried, Carrier
 from patcher.merge.change import Change
@@ -98,7 +99,7 @@ class _Merge:
     def _built_anew(self) -> Merged:
         """Mine as a whole, with theirs' own names. Theirs has nothing that the base lacks."""
         base, mine, theirs = self._change.base, self._change.mine, self._theirs
-        normal, way = laid_normal(base, theirs), laid(base, theirs, None, None)
+        normal, way = laid_normal(base, theirs), laid(base, theirs, AS_WRITTEN)
         self._check_referents(set(base.outer.values()), normal.across)
         names = {ours.name: other.name for ours, other in normal.across.variables.items()}
         for name in base.outer.keys() & mine.outer.keys() - names.keys():
@@ -120,14 +121,19 @@ class _Merge:
             reason = "one is a definition, and the other a statement"
             raise Conflicts([self._whole_conflict(reason)])
         if not (base.is_minified or theirs.is_minified or change.new_values):
-            yield laid(base, theirs, None, None), self._is_strict
+            yield laid(base, theirs, AS_WRITTEN), self._is_strict
         is_same_tool = base.is_minified and theirs.is_minified
+        if is_same_tool and not change.new_values:
+            readable = laid(base, theirs, READABLE)
+            # Code that has changed may have gained or lost a variable to the minifier.
+            if readable.across.is_all_same:
+                yield readable, self._is_strict
         if is_same_tool and not self._is_strict:
-            yield laid(base, theirs, frozenset(), frozenset()), False
+            yield laid(base, theirs, NORMAL), False
         else:
             yield laid_normal(base, theirs), True
         if change.is_in_place and theirs.is_minified:
-            yield laid(base, theirs, None, None), True
+            yield laid(base, theirs, AS_WRITTEN), True
 
     def _whole_conflict(self, reason: str) -> Conflict:
         change, theirs = self._change, self._theirs
@@ -137,9 +143,9 @@ class _Merge:
 
     def _carried(self, change: Change, way: Laid, is_strict: bool) -> Carried:
         def from_mine() -> Correspondence:
-            return laid(change.mine, self._theirs, way.constants, way.their_constants).across
+            return laid(change.mine, self._theirs, way.form, way.their_form).across
 
-        return Carrier(change.edit(way.constants), way.across, from_mine, is_strict).carried()
+        return Carrier(change.edit(way.form), way.across, from_mine, is_strict).carried()
 
     def _is_undone_cleanly(self) -> bool:
         """Upstream may have made the change, and others so near to it that no edit fits."""
@@ -152,8 +158,8 @@ class _Merge:
 
     def _has_lost_the_same(self, way: Laid) -> bool:
         """To undo a deletion is to add code, which also fits where nothing was deleted."""
-        across = laid(self._change.base, self._theirs, way.constants, way.their_constants).across
-        edit = self._change.edit(way.constants)
+        across = laid(self._change.base, self._theirs, way.form, way.their_form).across
+        edit = self._change.edit(way.form)
         base, mine = (
             {term: (term.kind, term.text, label[-1]) for term, label in side.items()}
             for side in edit.labels  # less their spelling, which `across` does not see
@@ -233,10 +239,10 @@ class _Merge:
         return substituted(root, new)
 
     def _checked_names(self, root: Term, way: Laid) -> Term:
-        theirs, mine = way.across.theirs, self._change.edit(way.constants).theirs
+        theirs, mine = way.across.theirs, self._change.edit(way.form).theirs
         if faults := faults_in(root) - faults_in(theirs.root) - faults_in(mine.root):
             raise Conflicts(map(self._whole_conflict, sorted(faults)))
-        if way.constants is None and (twice := declared_twice(root)):
+        if way.form == AS_WRITTEN and (twice := declared_twice(root)):
             raise Conflicts([self._whole_conflict(f"both have added a variable `{twice.name}`")])
         try:
             return with_distinct_names(root, keep=theirs.mentions)
@@ -246,12 +252,12 @@ class _Merge:
 
     def _written(self, expected: Term, way: Laid) -> tuple[list[Splice], Copy]:
         """The first proposal that reads back as the merged tree."""
-        theirs, constants = self._theirs, way.their_constants
-        wanted = expected if constants is None else theirs.as_normal(expected, constants)
+        theirs = self._theirs
+        wanted = theirs.in_form(expected, way.their_form)
         for splices in self._proposals(expected, way):
             with suppress(Unreadable):
                 result = theirs.changed(splices)
-                found = result.written if constants is None else result.normal(constants)
+                found = result.form(way.their_form)
                 if is_same_program(wanted, found) and not _lost_locals(theirs, wanted, result):
                     newline = line_break(theirs.module.code)
                     return [
@@ -262,16 +268,16 @@ class _Merge:
     def _proposals(self, expected: Term, way: Laid) -> Iterator[list[Splice]]:
         old = way.across.theirs.root
         if (
-            way.constants is None
+            way.form == AS_WRITTEN
             and self.tries_lines
             and (by_lines := text_splices(self._change, self._theirs)) is not None
         ):
             yield by_lines
         if expected is old:
             yield []
-        roots = (old, self._change.edit(way.constants).theirs.root)
+        roots = (old, self._change.edit(way.form).theirs.root)
         for grain in Grain:
-            writer = Writer(self._theirs, roots, grain, is_normal=way.constants is not None)
+            writer = Writer(self._theirs, roots, grain, is_normal=way.form != AS_WRITTEN)
             with suppress(Unreadable):
                 splices = writer.unit_splices(old, expected)
                 if splices is not None and not any(

@@ -11,6 +11,7 @@ from pathlib import Path
 import pytest
 
 from patcher.bundle.copy import Copy, lay_out
+from patcher.bundle.forms import NORMAL
 from patcher.bundle.scripts import Bundle
 from patcher.bundle.surroundings import Neighbourhood
 from patcher.merge.change import Change
@@ -61,7 +62,7 @@ def builds():
 
 
 def normal_text(copy):
-    return Printer().text(with_distinct_names(copy.normal())).decode()
+    return Printer().text(with_distinct_names(copy.form(NORMAL))).decode()
 
 
 def test_unfolded_code_behaves_as_it_did(minified):

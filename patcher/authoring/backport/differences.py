@@ -9,6 +9,7 @@ from patcher.authoring.backport.source_bundle import SourceBundle
 from patcher.authoring.deriving.pairing import paired
 from patcher.authoring.deriving.parts import Parts, parts_in
 from patcher.bundle.copy import Copy, Surroundings
+from patcher.bundle.forms import AS_WRITTEN
 from patcher.bundle.surroundings import copy_at
 from patcher.bundlers.commonjs import is_bookkeeping
 from patcher.engine.place.link_changes import linkage_of
@@ -124,7 +125,7 @@ def _only_exports(text: bytes, field: str | None) -> bool:
 def _is_same_code(old: Copy, new: Copy) -> bool:
     if old.keyword == "const" != new.keyword and new.keyword:
         return False
-    return same_code([old.node], [new.node]) or Change(old, new).edit(None).is_all_same
+    return same_code([old.node], [new.node]) or Change(old, new).edit(AS_WRITTEN).is_all_same
 
 
 def is_commonjs_export(unit: Copy) -> bool:

@@ -13,6 +13,7 @@ from patcher.authoring.backport.shipped import Shipped
 from patcher.authoring.backport.source_bundle import SourceBundle
 from patcher.authoring.deriving.draft import Draft, Inexpressible, as_text, lasting_text
 from patcher.bundle.copy import Copy, Referent, Surroundings
+from patcher.bundle.forms import AS_WRITTEN
 from patcher.bundle.scripts import Bundle
 from patcher.bundle.users import Use
 from patcher.engine.link.imports import is_importable
@@ -178,7 +179,7 @@ class SourceDraft(Draft):
 
 def _used_anew(old: Copy, new: Copy) -> set[str]:
     """The outer names that are read at a new place, with a new key or with other arguments."""
-    edit, found = Change(old, new).edit(None), set()
+    edit, found = Change(old, new).edit(AS_WRITTEN), set()
     for term in edit.theirs.terms:
         is_use = term.kind in ("call", "new", ".", "[]")
         variable = term.children[0].variable if is_use else term.variable

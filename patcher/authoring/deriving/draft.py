@@ -11,6 +11,7 @@ from msgspec.structs import replace
 
 from patcher.authoring.deriving.parts import parts_in
 from patcher.bundle.copy import Copy, Surroundings, copy_of_text
+from patcher.bundle.forms import NORMAL
 from patcher.bundle.scripts import Bundle
 from patcher.bundle.surroundings import copy_at
 from patcher.bundle.users import uses_of
@@ -270,7 +271,7 @@ def lasting_text(copy: Copy) -> bytes:
         with suppress(Unreadable, OutOfScope):
             text = copy.laid_out()
             again = copy_of_text(text, copy.around, copy.is_member, is_minified=True)
-            if is_same_program(copy.normal(), again.normal()):
+            if is_same_program(copy.form(NORMAL), again.form(NORMAL)):
                 return text
     return copy.text()
 

@@ -10,6 +10,7 @@ from patcher.authoring.deriving.links import LinkEdit
 from patcher.authoring.deriving.pairing import paired
 from patcher.authoring.deriving.parts import changed_pieces, parts_in, units_beside
 from patcher.bundle.copy import Copy, lay_out
+from patcher.bundle.forms import AS_WRITTEN
 from patcher.bundle.overlay import Borrowed, Overlay
 from patcher.bundle.surroundings import copy_at
 from patcher.bundle.units import defined_name, statement_to_read, unit_around
@@ -106,7 +107,7 @@ class ScriptEdit:
         if not self._renamed and not old.is_minified:
             return same_code([old.node], [new.node])
         mine = self._with_old_names(old, new)[0]
-        return Change(old, mine).edit(None).is_all_same
+        return Change(old, mine).edit(AS_WRITTEN).is_all_same
 
     def add_to_draft(self) -> None:
         draft = self._draft
@@ -158,7 +159,7 @@ class ScriptEdit:
                 variables[variable] = Variable(names[root] + dot + rest, variable.reach)
                 aliases[variables[variable].name] = variable.name
         if old and old.is_minified and new.is_minified:
-            pairs = laid(old, new, None, None).across.variables.items()
+            pairs = laid(old, new, AS_WRITTEN).across.variables.items()
             variables |= {
                 b: Variable(a.name, b.reach, b.keyword)
                 for a, b in pairs

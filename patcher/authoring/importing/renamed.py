@@ -7,6 +7,7 @@ from itertools import pairwise
 from patcher.authoring.deriving.parts import parts_in
 from patcher.authoring.deriving.scripts import is_same_shell
 from patcher.bundle.copy import Copy
+from patcher.bundle.forms import NORMAL
 from patcher.bundle.scripts import Bundle
 from patcher.bundle.surroundings import copy_at
 from patcher.engine.place.link_changes import linkage_of
@@ -74,7 +75,7 @@ def _units(bundle: Bundle, path: str) -> tuple[list[Copy], list[str]]:
 
 def _names(one: Copy, other: Copy) -> list[tuple[str, str]] | None:
     """The outer names of each that stand for one another. None unless they are the same code."""
-    across = laid(one, other, frozenset(), frozenset()).across
+    across = laid(one, other, NORMAL).across
     if not across.is_all_same or one.written.kind != other.written.kind:
         return None
     names = [(a, b) for a, b in across.variables.items() if a.reach in (Reach.OUTER, Reach.PATH)]

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from patcher.authoring.showing.names import counterparts, with_names
 from patcher.bundle.copy import Copy, lay_out
+from patcher.bundle.forms import AS_WRITTEN
 from patcher.merge.change import Change
 from patcher.merge.laying import mean_the_same
 from patcher.syntax.normal.distinct_names import OutOfScope
@@ -27,7 +28,7 @@ class Sides(NamedTuple):
 def sides_for(base: Copy | None, mine: Copy | None, theirs: Copy) -> Sides:
     """Raises Unreadable."""
     known = _names_in(theirs, base) if base else {}
-    from_base = Change(base, mine).edit(None).variables if base and mine else {}
+    from_base = Change(base, mine).edit(AS_WRITTEN).variables if base and mine else {}
     unknown: dict[str, Variable] = {}
     taken = {variable.name for variable in theirs.written.variables}
     outer = {variable.name: name for variable, name in known.items() if _is_outer(variable)}

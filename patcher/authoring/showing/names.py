@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 
 from patcher.bundle.copy import Copy
+from patcher.bundle.forms import AS_WRITTEN
 from patcher.merge.correspondence import Correspondence
 from patcher.merge.laying import laid, laid_normal
 from patcher.merge.writing import Grain, Writer
@@ -14,7 +15,7 @@ from patcher.syntax.parse.module import Unreadable
 
 def counterparts(one: Copy, other: Copy) -> dict[Variable, str]:
     """What `other` calls the variables of `one`."""
-    across = laid(one, other, None, None).across
+    across = laid(one, other, AS_WRITTEN).across
     is_built_otherwise = one.is_minified or other.is_minified
     in_normal_form = laid_normal(one, other).across.variables if is_built_otherwise else {}
     as_written = {

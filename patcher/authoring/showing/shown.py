@@ -15,6 +15,7 @@ from patcher.authoring.showing.positions import Positions, with_splices
 from patcher.authoring.showing.targets import NoTarget, Target, named_in, no_such_name, unit_at
 from patcher.authoring.workplace import Workplace
 from patcher.bundle.copy import Copy, copy_of_text
+from patcher.bundle.forms import NORMAL
 from patcher.bundle.scripts import Bundle
 from patcher.bundle.selector import Selector
 from patcher.bundle.surroundings import copy_at
@@ -201,7 +202,7 @@ def line_of(copy: Copy, offset: int, text: bytes) -> int | None:
         return copy.module.code.count(b"\n", copy.start, max(offset, copy.start)) + 1
     with suppress(Unreadable):
         other = copy_of_text(text, copy.around, copy.is_member, is_minified=True)
-        links = laid(copy, other, frozenset(), frozenset()).across.links
+        links = laid(copy, other, NORMAL).across.links
         pairs = [(a.node, b.node) for a, b in links.items() if a.node and b.node]
         around = [pair for pair in pairs if pair[0].start <= offset < pair[0].end]
         if around:

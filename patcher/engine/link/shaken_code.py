@@ -8,6 +8,7 @@ from collections.abc import Iterator, Mapping
 from itertools import zip_longest
 
 from patcher.bundle.copy import Copy, copy_of_text
+from patcher.bundle.forms import AS_WRITTEN
 from patcher.bundle.overlay import Borrowed
 from patcher.engine.locate.copies import skip_advice
 from patcher.engine.locate.misses import Drift
@@ -20,7 +21,7 @@ from patcher.syntax.normal.terms import FUNCTION, KEY, Reach, Term, targets
 
 def check_not_shaken(change: Change, twin: Copy, borrowed: Mapping[str, Borrowed]) -> None:
     """`borrowed` has the names that the change has brought to the twin. Raises Conflicts."""
-    edit = change.edit(None)
+    edit = change.edit(AS_WRITTEN)
     for term in edit.theirs.terms:
         name = term.children[0].variable if term.kind in ("call", "new", ".", "[]") else None
         if name is None or name.reach is not Reach.OUTER:

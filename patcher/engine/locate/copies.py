@@ -10,6 +10,7 @@ from itertools import groupby, islice
 from typing import NamedTuple
 
 from patcher.bundle.copy import Copy
+from patcher.bundle.forms import NORMAL
 from patcher.bundle.lookalikes import TELLING_NAME, Search
 from patcher.bundle.scripts import Bundle
 from patcher.bundle.surroundings import copy_at, exported_by
@@ -415,12 +416,12 @@ def can_be_folded(one: Copy) -> bool:
     if function_of(one.node) is None:
         value = value_of(one.node)
         return value is not None and constant_code(value) is not None
-    return sum(1 for _ in one.normal().walk()) <= _SMALL
+    return sum(1 for _ in one.form(NORMAL).walk()) <= _SMALL
 
 
 def used_by(use: Use, twin: Copy) -> tuple[Copy | None, bool]:
     """What the user's copy has for the name, and whether it has that at each mention."""
-    across = laid(use.user, twin, frozenset(), frozenset()).across
+    across = laid(use.user, twin, NORMAL).across
     ours = use.user.outer.get(use.name)
     if ours is None or ours not in across.ours.mentions:
         return None, True  # only in code that never runs

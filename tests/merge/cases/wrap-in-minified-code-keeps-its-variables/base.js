@@ -1,0 +1,1 @@
+async function Qa(e){let t=new Date(e.startedAt),n=await e.loadTotals({fromDate:t.toISOString(),withArchived:!0});return n.dailyTotals}export{Qa as totals};
