@@ -16,6 +16,7 @@ from patcher.authoring.exporting.lockfile import (
 from patcher.cli.output import progress, say, warn
 from patcher.cli.project import ProjectReport, ProjectRun
 from patcher.errors import Exit, PatcherError
+from patcher.hook.npm_marker import leave_markers
 from patcher.hook.project_files import Contents, names_of, write_all
 from patcher.hook.project_hook import ProjectHook
 from patcher.host.project import Project
@@ -31,6 +32,8 @@ class _Done(NamedTuple):
 def export_project(run: ProjectRun, dry_run: bool, as_json: bool) -> Exit:
     with progress() as step:
         done = _export(run, dry_run, step)
+    if not dry_run:
+        leave_markers(run.location.project)
     report = ProjectReport(run.location, Request(), ProjectResult(Result([]), [], []))
     packages = done.export.record.packages
     installed = installed_versions(run.location.project, packages)

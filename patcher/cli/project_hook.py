@@ -9,6 +9,7 @@ from patcher.apply.request import Request
 from patcher.cli.output import print_json, say, warn
 from patcher.cli.project import ProjectRun
 from patcher.errors import Exit, PatcherError
+from patcher.hook.npm_marker import leave_markers
 from patcher.hook.options import HookOptions
 from patcher.hook.project_files import names_of, write_all
 from patcher.service.settings import Caller
@@ -47,6 +48,7 @@ def install_in_project(
     if dry_run:
         return Exit.OK
     write_all(changes, hook.project.root)
+    leave_markers(hook.project)
     report = project.run(_AS_HOOK)
     if as_json:
         return report.print_json(bool(changes), hook=facts)
@@ -84,6 +86,7 @@ def run_in_project(folder: Path, location: Location, given: HookOptions, as_json
     project = ProjectRun(folder, location, given.patches)
     _refuse_machine_options(project, given)
     hook = project.hook
+    leave_markers(hook.project)
     project.patches = [*hook.patches, *project.patches]
     report = project.run(_AS_HOOK)
     if lacking := ", ".join(hook.workspaces_without_it):

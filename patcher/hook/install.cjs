@@ -224,6 +224,13 @@ function clearBuildCachesOnce() {
   fs.writeFileSync(stamp, now);
 }
 
+// npm runs no script when it has nothing to change. This gives its next command something.
+function leaveMarkers() {
+  for (const place of workspaces()) {
+    replaceFile(path.join(place, "$MARKER_FOLDER/package.json"), $MARKER_MANIFEST);
+  }
+}
+
 // The scripts of several workspaces can run at once.
 function inTurn(work) {
   const lock = inProject("node_modules/.patcher-lock");
@@ -249,16 +256,12 @@ function inTurn(work) {
 
 exports.run = () => {
   const problems = inTurn(() => {
+    if (record.manager === "npm") leaveMarkers();
     clearBuildCachesOnce();
     return [...changedSources(), ...installedCopies().map(settle).filter(Boolean)];
   });
   for (const problem of new Set(problems)) console.error(`patcher: ${problem}`);
-  if (!problems.length || isGitDependency) return;
-  // npm runs no script when it has nothing to change. This gives its next command something.
-  for (const place of record.manager === "npm" ? workspaces() : []) {
-    fs.mkdirSync(path.join(place, "$FAILED_MARK"), { recursive: true });
-  }
-  process.exitCode = 1;
+  if (problems.length && !isGitDependency) process.exitCode = 1;
 };
 
 function stopPnpm(problems) {

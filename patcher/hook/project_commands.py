@@ -10,6 +10,7 @@ from string import Template
 
 from patcher.apply.build_caches import BUILD_CACHES
 from patcher.apply.export_record import EXPORTED
+from patcher.hook.npm_marker import MARKER_FOLDER, MARKER_MANIFEST
 from patcher.hook.script_line import OPTIONS, WORD
 from patcher.host.project import Project
 
@@ -24,9 +25,6 @@ _GIT_CHECKOUTS = (
     "*/.tmp/*.prepare",
     "*/xfs-????????",
 )
-# npm runs no script when it has nothing to change, so the retry of a failed command would pass.
-# It has this stray folder to remove.
-_FAILED_MARK = "node_modules/patcher-failed"
 
 
 def pattern_of_ours(to_root: str) -> str:
@@ -39,16 +37,16 @@ def pattern_of_ours(to_root: str) -> str:
 def hook_command(project: Project, patches: Sequence[str], to_root: str = ".") -> str:
     """A project's postinstall also runs for those who depend on it, who need no patcher."""
     checkouts = "|".join(f"{pattern}/*" for pattern in _GIT_CHECKOUTS)
-    steps = ["case $PWD in */node_modules/*) exit 0;; esac"]
-    if project.manager == "npm":
-        mark = f"mkdir -p {_FAILED_MARK}"
-        if project.manifest.workspaces:  # with -w, npm looks only in that workspace
-            mark = f'{{ {mark}; npm exec --workspaces -c \\"{mark}\\"; }}'
-        steps.append(f'trap "[ \\$? = 0 ] || {mark}" EXIT')
-    steps.append(
-        f"command -v patcher >/dev/null || {{ case $PWD/ in {checkouts}) exit 0;; esac; "
-        f'echo "{_MISSING}" >&2; exit 1; }}'
-    )
+    refusal = f'echo "{_MISSING}" >&2; exit 1'
+    if project.manager == "npm":  # patcher cannot leave its markers, and a retry must fail too
+        mark = f"mkdir -p {MARKER_FOLDER}"
+        marks = [mark, f'npm exec --workspaces -c "{mark}"'] if project.members[1:] else [mark]
+        refusal = "; ".join([*marks, refusal])
+    steps = [
+        "case $PWD in */node_modules/*) exit 0;; esac",
+        "command -v patcher >/dev/null || "
+        f"{{ case $PWD/ in {checkouts}) exit 0;; esac; {refusal}; }}",
+    ]
     options = [word for place in patches for word in ("--patches", _from(to_root, place))]
     run = ["patcher", "hook", "run", "--project", to_root, *options]
     return shlex.join(["sh", "-c", "; ".join([*steps, '"$@"']), "sh", *run])
@@ -65,7 +63,8 @@ def install_script() -> str:
     return Template(Path(__file__).with_name("install.cjs").read_text()).safe_substitute(
         BUILD_CACHES=json.dumps(BUILD_CACHES),
         GIT_DEPENDENCY=f"^({checkouts.replace('*', '.*').replace('?', '.')})$",
-        FAILED_MARK=_FAILED_MARK,
+        MARKER_FOLDER=MARKER_FOLDER,
+        MARKER_MANIFEST=json.dumps(MARKER_MANIFEST),
     )
 
 

@@ -13,6 +13,7 @@ from tests.support.projects import (
     needs_only_node,
     patches_or_fails,
     publish,
+    say_instead,
     small_site,
     stays_patched,
 )
@@ -34,6 +35,15 @@ def test_a_team_needs_only_node(tmp_path, registry, manager):
 
 def test_the_hook_keeps_three_packages_patched(tmp_path, registry):
     stays_patched(Site(tmp_path / "site", "npm", registry))
+
+
+@pytest.mark.parametrize("setup", ["hook install", "export"])
+def test_an_npm_command_that_changes_nothing_brings_a_pulled_patch(tmp_path, registry, setup):
+    site = small_site(tmp_path, "npm", registry, setup, has_workspace=True)
+    for word, command in enumerate(["npm update", "npm update -w web", "npm dedupe"]):
+        say_instead(site, f"edit{word}", names=["alpha"])
+        patches_or_fails(site, command, "web", word=f"edit{word}")
+    site.sh("npm pkg set version=1.0.0; npm ls; npm sbom --sbom-format cyclonedx")
 
 
 def test_pnpm_adds_updates_and_deploys_nothing_unpatched(tmp_path, registry):

@@ -1,0 +1,31 @@
+"""npm runs no script for a command that changes nothing, so a newly pulled patch would be missed.
+
+A stray package gives each command something to remove. The project's script then puts it back.
+"""
+
+import json
+from contextlib import closing
+
+from patcher.host.project import Project
+from patcher.store.folder import Folder
+
+MARKER_FOLDER = "node_modules/patcher-marker"
+MARKER_MANIFEST = json.dumps(  # `npm sbom` fails on a folder with no version
+    {
+        "name": "patcher-marker",
+        "version": "0.0.0",
+        "private": True,
+        "description": "npm removes this on each command, and so runs the script that patches.",
+    }
+)
+
+
+def leave_markers(project: Project) -> None:
+    """One in each workspace, since `npm update -w NAME` looks only there."""
+    if project.manager != "npm" or not (project.root / "node_modules").is_dir():
+        return
+    manifest = f"{MARKER_FOLDER}/package.json"
+    for member in project.members:
+        with closing(Folder(member)) as folder:  # as its owner, who must be able to remove it
+            if not folder.is_file(manifest):
+                folder.create(manifest, MARKER_MANIFEST.encode())
