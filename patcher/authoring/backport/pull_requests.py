@@ -7,6 +7,7 @@ from patcher.errors import PatcherError
 from patcher.host.git import Repository
 
 _GITLAB_TRAILER = "^See merge request [^ ]*!{}$"
+_GITHUB_ITSELF = "noreply@github.com"  # the committer of what its squash button makes
 
 
 class Open(NamedTuple):
@@ -44,16 +45,34 @@ class PullRequest:
 
     def commits(self) -> list[str] | Open:
         """Those that landed are oldest first."""
-        if landed := self._landed_on_trunk():
-            return landed
-        self._repository.update_branches()
-        # It may have been meant for a release's branch, from where others have picked it.
-        own = [f"^{self._head}"] if self._head else []
-        if elsewhere := self._marked("--branches", "--remotes", "--tags", *own):
-            return [each for each in elsewhere if self._repository.is_ancestor(elsewhere[0], each)]
-        if self._head is None:
+        landed = self._landed_on_trunk() or self._landed_elsewhere()
+        if self._head:
+            return landed or self._open(self._head)
+        if not landed:
             raise self._unknown()
-        return self._open(self._head)
+        if not self._on_gitlab and not self._is_surely_first(landed[0]):
+            reason = "its ref cannot be fetched, and it may have more commits than the marked one"
+            raise self._unclear(reason, landed[-1])
+        return landed
+
+    def _landed_elsewhere(self) -> list[str]:
+        """It may have been meant for a release's branch, from where others have picked it."""
+        self._repository.update_branches()
+        own = [f"^{self._head}"] if self._head else []
+        marked = self._marked("--branches", "--remotes", "--tags", *own)
+        return [each for each in marked if self._repository.is_ancestor(marked[0], each)]
+
+    def _is_surely_first(self, commit: str) -> bool:
+        """A request that was rebased may say `(#7)` only in its last commit, just like a squash."""
+        repository = self._repository
+        parents = repository.parents(commit)
+        [committer] = repository.lines("log", "-1", "--format=<%ce>", commit)
+        if len(parents) != 1 or committer == f"<{_GITHUB_ITSELF}>":
+            return True
+        [before] = parents
+        subject = "".join(repository.lines("log", "-1", "--format=%s", before))
+        is_release = repository.lines("tag", "--points-at", before)
+        return bool(_number_in(subject) or is_release) or len(repository.parents(before)) != 1
 
     def _landed_on_trunk(self) -> list[str]:
         repository, head = self._repository, self._head
@@ -128,7 +147,8 @@ class PullRequest:
     def _unclear(self, reason: str, head: str) -> PatcherError:
         return PatcherError(
             f"Where pull request {self._number} starts cannot be told: {reason}.",
-            f"Name its commits as a range, such as {head[:12]}~2..{head[:12]} for the last two.",
+            f"Name its commit, {head[:12]}, or its commits as a range, "
+            f"such as {head[:12]}~2..{head[:12]} for the last two.",
         )
 
     def _unknown(self) -> PatcherError:

@@ -113,6 +113,15 @@ def test_a_rebased_request_is_all_its_commits_as_they_landed(up, where, last):
     assert taken(where, "7") == FIX | MORE | last
 
 
+def test_without_its_ref_a_mark_does_not_say_where_a_rebased_request_began(up, where):
+    up.commit("Fix", FIX)
+    up.commit("Note the fix (#7) (thanks @someone)", MORE)
+    with pytest.raises(PatcherError, match="more commits than the marked one"):
+        taken(where, "7")
+    up.commit("The next request (#8)", UNRELATED)
+    assert taken(where, "8") == UNRELATED
+
+
 def test_a_request_of_which_one_commit_was_picked_is_still_open(up):
     head = propose(up, FIX, MORE)
     up.git("cherry-pick", head)
