@@ -17,6 +17,7 @@ from patcher.syntax.scope.bindings import REFERENCES
 
 # Letters from which a name is sought in every file, and not only in those that import its own.
 _RARE_NAME = 8
+_LONGEST_SUFFIX = 6  # bytes of a number and a dot, as in `Level$12.`
 _IMPORT = re.compile(rb"""import\b([^"'`;]*+)["'`]([^"'`\n]*)""")
 
 
@@ -48,6 +49,19 @@ def uses_of(bundle: Bundle, one: Copy) -> Iterator[Use]:
                 if home and home.module is one.module and _is_declaration_of(home.name, name):
                     seen.add(user.key)
                     yield Use(user, spelled)
+
+
+def readers_of(bundle: Bundle, holder: bytes, key: bytes) -> Iterator[Use]:
+    """The code that reads `holder.key`, by its spelling: a bundler may number the holder's name."""
+    before = re.compile(rb"%s(?:\$?\d+)?\.\Z" % re.escape(holder))
+    for path in bundle.holding([b"." + key]):
+        module = bundle.module(path)
+        for at in module.mentions(key):
+            if before.search(module.code, max(at - len(holder) - _LONGEST_SUFFIX, 0), at):
+                unit = unit_around(module.tree_at(at).at(at))
+                if is_unit(unit):
+                    user = Copy(module, unit, Neighbourhood(bundle, module, unit))
+                    yield Use(user, holder.decode())
 
 
 def _is_export(name: Node) -> bool:

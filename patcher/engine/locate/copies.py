@@ -15,9 +15,10 @@ from patcher.bundle.lookalikes import TELLING_NAME, Search
 from patcher.bundle.scripts import Bundle
 from patcher.bundle.surroundings import copy_at, exported_by
 from patcher.bundle.units import is_unit, unit_around
-from patcher.bundle.users import Use, uses_of
+from patcher.bundle.users import Use, readers_of, uses_of
 from patcher.bundlers.chunk_names import chunk_stem
 from patcher.bundlers.commonjs import is_bookkeeping
+from patcher.bundlers.enums import enum_part
 from patcher.bundlers.folded_constants import constant_code
 from patcher.bundlers.numbered_names import stem
 from patcher.engine.locate.misses import Drift
@@ -88,6 +89,7 @@ class CopyFinder:
         if is_traced:
             self._follow_callees(one, copies)
             self._check_hosts(one, search, copies, traced)
+            self._check_enum(one)
         return copies
 
     def reachable_copies(self, one: Copy) -> list[Copy]:
@@ -376,6 +378,17 @@ class CopyFinder:
                 self.explain(one, same[0], True, f"the same code, which uses {callee.title}")
             elif steps:
                 raise unreachable(one, (same or steps)[0], "cannot be told from other statements")
+
+    def _check_enum(self, one: Copy) -> None:
+        """A build with a member's value in place of its name would keep the old value."""
+        if not one.module.path or not (part := enum_part(one.node)):
+            return
+        for member in part.members:
+            uses = list(readers_of(self._bundle, part.name, member))
+            for _, twin, _ in self._twins_of_users(uses, self._paths, _DEPTH):
+                if member not in twin.rough_words:
+                    how = f"has the value of `{member.decode()}` folded into it"
+                    raise unreachable(one, twin, how)
 
     def _check_hosts(self, one: Copy, search: Search, copies: Copies, traced: set[str]) -> None:
         """Minified code that holds all that it does, though no copy was found there."""

@@ -54,9 +54,10 @@ function addedFault(old, oldProbe, fn, probe) {
   return crossed > (before.length + after.length) / 4 ? "another place" : null;
 }
 
-// The words that stand only before the probe, and only after it.
+// The words that stand only before the probe, and only after it. A hoisted function has no side.
 function sides(fn, probe) {
-  const all = walk(fn).filter((pair) => wordOf(...pair));
+  const isTimed = (node) => node === fn || node.type !== "FunctionDeclaration";
+  const all = walk(fn, isTimed).filter((pair) => wordOf(...pair));
   const [before, after] = [(n) => n.end <= probe.start, (n) => n.start >= probe.end].map(
     (isThere) => new Set(all.filter(([node]) => isThere(node)).map((pair) => wordOf(...pair))),
   );
@@ -74,7 +75,8 @@ function wrappedFault(old, oldProbe, fn, probe) {
   const returned = own(fn).flatMap((n) => (n.type === "ReturnStatement" && n.argument ? results(n.argument) : []));
   if (!returned.includes(probe)) return "no returned value";
   const rivals = returned.filter((value) => value.end <= probe.start || value.start >= probe.end);
-  return isBest(oldProbe.arguments[1], probe.arguments[1], rivals) ? null : "another returned value";
+  const last = (value) => value.expressions?.at(-1) ?? value; // `f((a, b))` does what `a, f(b)` does
+  return isBest(last(oldProbe.arguments[1]), probe.arguments[1], rivals) ? null : "another returned value";
 }
 
 const landed = new Map(cases.map((each) => [each.id, []]));
@@ -105,7 +107,7 @@ function faultOf({ id, shape, after, copies, words: oldWords }) {
     const { inner } = place;
     const isMoved = inner !== place.fn && inner.id?.name === old.id.name && old.id.name.length > 4;
     // A twin with a mangled name is like the function as it was, or as this release has it.
-    const isAlike = [oldWords, ...copies.map((copy) => copy.words)].some((each) => likeness(each, words(place.fn)) >= RENAMED);
+    const isAlike = [oldWords, ...copies.map((copy) => copy.words)].some((each) => [place.fn, inner].some((fn) => likeness(each, words(fn)) >= RENAMED));
     const isCopy = isMoved || isAlike || copies.some((copy) => isAt(copy)(place));
     const fn = isMoved || (!inner.id && likeness(oldWords, words(inner)) >= RENAMED / 2) ? inner : place.fn;
     const fault = isCopy ? (shape === "add" ? addedFault : wrappedFault)(old, oldProbe, fn, place.probe) : "another function";

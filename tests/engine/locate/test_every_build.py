@@ -187,6 +187,23 @@ REFUSED = {
         {"inside": "MAX_AGE", "replace": "100"},
         "folded",
     ),
+    **{
+        f"a member of {tool}'s enum, which another build has as a number": (
+            {
+                "a.js": enum + "export function describe(options) {\n"
+                '  return `the level is ${options.verbose ? Level.Loud : "unknown"}`;\n}\n',
+                "b.js": 'function t(t){return`the level is ${t.verbose?30:"unknown"}`}export{t};',
+            },
+            {"find": '$ENUM["Loud"] = 30', "replace": '$ENUM["Loud"] = 35'},
+            "has the value of `Loud` folded",
+        )
+        for tool, enum in {
+            "tsc": 'var Level;\n(function (Level) {\n  Level[Level["Loud"] = 30] = "Loud";\n'
+            "})(Level || (Level = {}));\n",
+            "rolldown": 'let Level = function(Level) {\n  Level[Level["Loud"] = 30] = "Loud";\n'
+            "  return Level;\n}({});\n",
+        }.items()
+    },
     "a library's look-alike, once the code itself has changed": (
         {
             "a.js": "export function reconnect(socket) {\n  return { timeout: 5000, socket };\n}\n",
