@@ -5,6 +5,7 @@ It has stores of format 2, a hook, a disabled patch, and patches from `new`, `im
 """
 
 import json
+import shutil
 import tomllib
 
 import pytest
@@ -82,3 +83,13 @@ def test_the_record_holds_what_it_is_meant_to():
     readable, twin, minified = PROGRAMS
     assert patched[readable] == patched[twin] != stock[twin]
     assert patched[minified] != stock[minified]
+
+
+def test_its_backports_stay_in_force_when_only_the_ledger_has_them(site):
+    before = site.behaviour()
+    shutil.rmtree(site.project / "patches")
+    answer = site.ask("--apply", "--root", "node_modules/courier")
+    backports = [path.stem for path in PATCHES.iterdir() if "\ndigest = " in path.read_text()]
+    assert {answer["states"].get(name) for name in backports} - {None} == {"applied"}
+    assert answer["exit"] == 0
+    assert answer["behaviour"] == before
