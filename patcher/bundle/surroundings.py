@@ -11,7 +11,7 @@ from patcher.bundle.definitions import defined_by
 from patcher.bundle.resolver import module_definition
 from patcher.bundle.scripts import Bundle
 from patcher.bundlers.commonjs import commonjs_export
-from patcher.bundlers.folded_constants import constant_code
+from patcher.bundlers.folded_constants import constant_of
 from patcher.bundlers.mangling import is_mangled
 from patcher.bundlers.module_references import loaded_module
 from patcher.bundlers.numbered_names import original_name
@@ -133,7 +133,6 @@ class Neighbourhood:
             )
         definition = self.definition(name)
         is_assigned = _is_assigned(home, definition)
-        value = value_of(definition.node) if definition and not is_assigned else None
         return Referent(
             definition.name
             if definition
@@ -143,7 +142,7 @@ class Neighbourhood:
             source_at(home.module, home.name.start),
             specifier,
             export,
-            constant_code(value) if value else None,
+            constant_of(definition.node) if definition and not is_assigned else None,
             is_assigned,
         )
 

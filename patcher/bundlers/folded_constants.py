@@ -20,8 +20,14 @@ from patcher.syntax.normal.terms import (
 )
 from patcher.syntax.parse.module import Unreadable
 from patcher.syntax.parse.tree import FUNCTIONS, Node
+from patcher.syntax.scope.named import value_of
 
 _LONGEST = 600  # bytes; no build folds a longer value into its uses
+
+
+def constant_of(definition: Node) -> str | None:
+    value = value_of(definition)
+    return constant_code(value) if value else None
 
 
 def constant_code(value: Node) -> str | None:

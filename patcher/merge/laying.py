@@ -1,6 +1,5 @@
 """Laying one copy of a definition beside another."""
 
-from collections import Counter
 from collections.abc import Container
 from functools import lru_cache
 from typing import NamedTuple
@@ -9,14 +8,13 @@ from patcher.bundle.copy import Copy, Referent
 from patcher.bundle.forms import NORMAL, Form, normal_with
 from patcher.merge.correspondence import Correspondence, Version
 from patcher.merge.matching import build_correspondence
-from patcher.syntax.normal.terms import NAME, Reach, Term, Variable, rewritten
+from patcher.syntax.normal.terms import Reach, Term, Variable
 from patcher.syntax.parse.tree import Node
 from patcher.syntax.scope.globals import GLOBALS
 
 # More than this share of what the smaller one holds, and two outer names mean one definition.
 # `a.replaceAll("<", "x")` and `a.replaceAll(/>/, "y")` share a third.
 _SAME_REFERENT = 0.5
-_KEEPING = (NAME, "declaration", "declarator")
 
 
 class Laid(NamedTuple):
@@ -62,21 +60,15 @@ def laid_normal(one: Copy, other: Copy) -> Laid:
     return with_values if _unlinked(with_values.across) <= _unlinked(across) else plain
 
 
-def is_only_rearranged(one: Copy, other: Copy) -> bool:
-    """Whether they differ only in which values they keep in variables, as after inlining."""
-    across = laid_normal(one, other).across
-    as_written = (rewritten(copy.written, _without_void) for copy in (one, other))
-    forms = (as_written, (across.ours.root, across.theirs.root))
-    return any(ours == theirs for ours, theirs in (map(_operations, form) for form in forms))
-
-
-def _without_void(term: Term) -> Term:
-    """A build has `void 0` for `undefined`."""
-    return Term(NAME) if term.node and term.node.text in (b"void 0", b"undefined") else term
-
-
-def _operations(root: Term) -> Counter[tuple[str, bytes]]:
-    return Counter((term.kind, term.text) for term in root.walk() if term.kind not in _KEEPING)
+def shared_names(base: Copy, theirs: Copy) -> dict[str, str]:
+    """What theirs calls each outer name. An inlined function's callee can stand where it stood."""
+    pairs = laid_normal(base, theirs).across.variables.items()
+    return {
+        ours.name: other.name
+        for ours, other in pairs
+        if ours.name in base.outer and other.name in theirs.outer
+        if mean_the_same(base, ours, theirs, other) is not False
+    }
 
 
 def _lone_constants(copy: Copy, version: Version, links: Container[Term]) -> frozenset[str]:

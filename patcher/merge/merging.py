@@ -16,8 +16,9 @@ from patcher.merge.carrying import Carried, Carrier
 from patcher.merge.change import Change
 from patcher.merge.conflicts import Conflict, Conflicts, conflict_of_texts
 from patcher.merge.correspondence import Correspondence
-from patcher.merge.laying import Laid, is_only_rearranged, laid, laid_normal, mean_the_same
+from patcher.merge.laying import Laid, laid, laid_normal, mean_the_same, shared_names
 from patcher.merge.meaning import faults_in
+from patcher.merge.rebuilding import can_be_rebuilt
 from patcher.merge.text import line_regions, merged_text, word_splices
 from patcher.merge.writing import Grain, Writer
 from patcher.splices import Splice
@@ -51,6 +52,7 @@ class Merged:
     splices: tuple[Splice, ...]
     is_present: bool  # theirs has the change already
     has_changed: bool  # theirs is other code than the base, and not just spelled otherwise
+    is_rebuilt: bool = False  # it is mine as a whole, so nothing is inlined in it
 
 
 def merge(change: Change, theirs: Copy, spell: Spell, is_strict: bool) -> Merged:
@@ -59,6 +61,14 @@ def merge(change: Change, theirs: Copy, spell: Spell, is_strict: bool) -> Merged
         return _Merge(change, theirs, spell, is_strict).merged()
     except RecursionError:
         raise Unreadable(f"the code at {theirs.place} is nested too deep to merge") from None
+
+
+def rebuild(change: Change, theirs: Copy, spell: Spell) -> Merged:
+    """Mine as a whole, with theirs' own names, in place of what was built from the base.
+
+    Raises Conflicts.
+    """
+    return _Merge(change, theirs, spell, is_strict=True).rebuilt()
 
 
 def merge_without_text(change: Change) -> list[Splice]:
@@ -90,29 +100,26 @@ class _Merge:
                 return merged
         if self._is_undone_cleanly():
             return Merged((), True, True)
-        if self._change.is_of_source and is_only_rearranged(self._change.base, self._theirs):
-            with suppress(Conflicts):
-                return self._built_anew()
+        with suppress(Conflicts):
+            return self.rebuilt()
         assert failure
         raise failure
 
-    def _built_anew(self) -> Merged:
-        """Mine as a whole, with theirs' own names. Theirs has nothing that the base lacks."""
+    def rebuilt(self) -> Merged:
         base, mine, theirs = self._change.base, self._change.mine, self._theirs
-        normal, way = laid_normal(base, theirs), laid(base, theirs, AS_WRITTEN)
-        self._check_referents(set(base.outer.values()), normal.across)
-        names = {ours.name: other.name for ours, other in normal.across.variables.items()}
-        for name in base.outer.keys() & mine.outer.keys() - names.keys():
-            if not base.around.referent(name).value:
-                raise Conflicts([self._whole_conflict(f"it does not use `{name}`")])
+        if not can_be_rebuilt(self._change, theirs):
+            raise Conflicts([self._whole_conflict("its build has done more than move code")])
+        names, way = shared_names(base, theirs), laid(base, theirs, AS_WRITTEN)
         known = {
             variable: theirs.outer[names[name]]
             for name, variable in mine.outer.items()
-            if name in base.outer and names.get(name) in theirs.outer
+            if name in names
         }
         root = self._linked(renamed(mine.written, known), way.across)
+        if theirs.written.node:  # it has its name inside
+            root = theirs.written.edited(root.children)
         splices, _ = self._written(self._checked_names(root, way), way)
-        return Merged((*splices, *keyword_splices(self._change, theirs)), False, False)
+        return Merged((*splices, *keyword_splices(self._change, theirs)), False, False, True)
 
     def _ways(self, change: Change) -> Iterator[tuple[Laid, bool]]:
         """As written first, to keep the author's layout. The normal form is for other builds."""

@@ -5,13 +5,12 @@ from dataclasses import replace
 from functools import cache
 
 from patcher.bundle.copy import Copy, Referent, Surroundings, copy_of_text
-from patcher.bundlers.folded_constants import constant_code
+from patcher.bundlers.folded_constants import constant_of
 from patcher.bundlers.numbered_names import original_name
 from patcher.merge.change import Change
 from patcher.patchfile.diffs import with_diff
 from patcher.patchfile.schema import BaseTable, EditionTable, NameTable
 from patcher.syntax.scope.globals import COMMONJS_GLOBALS, GLOBALS
-from patcher.syntax.scope.named import value_of
 
 _HOSTS = GLOBALS | COMMONJS_GLOBALS
 
@@ -95,8 +94,7 @@ class Kept:
         if not (self._is_changed and entry.base in self._bases.changes and entry.base):
             return found
         mine = self._bases.mine(entry.base)
-        value = value_of(mine.node) if mine and not entry.assigned else None
-        return replace(found, value=constant_code(value) if value else None)
+        return replace(found, value=constant_of(mine.node) if mine and not entry.assigned else None)
 
     def definition(self, name: str) -> Copy | None:
         key = self.entry(name).base

@@ -27,6 +27,7 @@ from patcher.authoring.backport.typescript import TypeStripper
 from patcher.authoring.backport.upstream import find_release, releases_with, repository_url
 from patcher.bundle.listing import glob_for
 from patcher.engine.compiling import listed
+from patcher.engine.link.linker import NOT_IN_BUILD
 from patcher.engine.locate.copies import SKIP_ADVICE
 from patcher.engine.place.changes_fit import allowed_paths
 from patcher.engine.plan import Outcome
@@ -39,7 +40,7 @@ from patcher.syntax.parse.module import Unreadable
 
 _MOST_ROUNDS = 5
 # How far the patch keeps what a needed definition uses. The first is enough unless one build has
-# left out what another has.
+# left out what another has, or a minifier has inlined it.
 _DEPTHS = (0, 4)
 
 
@@ -180,7 +181,8 @@ class _Backport:
             table = replace(table, **self._about(changes))
             text = as_toml(table, self._heading(changes, parts))
             outcome = self._outcome(self._request.id or _id_of(changes[-1]), text)
-            if "is not found: the definition" not in (outcome.reason or ""):
+            is_lacking = NOT_IN_BUILD in (outcome.reason or "") or self._presence.has_minified
+            if not (outcome.problem and is_lacking):
                 break
         if outcome.problem:
             blame(self._with_each_unfit_build(table, outcome), names, parts)

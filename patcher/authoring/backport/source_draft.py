@@ -84,8 +84,8 @@ class SourceDraft(Draft):
         self._asking_depth = (depth or 0) + 1
         self._describe_names(key, old, is_new=is_repeated)
         self._asking_depth = 0
-        is_sought = is_changed or depth is not None or holds_little(old)
-        if is_sought and key not in self._witnesses:
+        is_needed = is_changed or depth is not None
+        if is_needed or (holds_little(old) and key not in self._witnesses):
             self.bases[key] = replace(self.bases[key], users=self._users_of(old, is_changed))
 
     def _describe_mine(self, key: str, new: Copy, aliases: Mapping[str, str]) -> None:

@@ -201,7 +201,14 @@ class Draft:
             if variable.reach is Reach.OUTER and name not in known:
                 if new.around.referent(own).is_global and own not in before:
                     self._check_global(own, new)
-                self._describe(key, name, self._entry(new.around, own, True, new.place))
+                is_alias_of_global = name != own and new.around.referent(own).is_global
+                self._describe(
+                    key,
+                    name,
+                    NameTable(name=own, is_global=True)
+                    if is_alias_of_global
+                    else self._entry(new.around, own, True, new.place),
+                )
 
     def _check_global(self, name: str, new: Copy) -> None:
         if name in GLOBALS or name in COMMONJS_GLOBALS or name == "arguments" or self.trusts_hosts:

@@ -8,7 +8,7 @@ import posixpath
 import re
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from patcher.bundle.copy import Copy, Referent, Surroundings
 from patcher.bundle.listing import SCRIPTS
@@ -17,6 +17,7 @@ from patcher.bundle.overlay import Borrowed
 from patcher.bundle.scripts import Bundle
 from patcher.bundle.surroundings import Neighbourhood
 from patcher.bundlers.chunk_names import chunk_stem
+from patcher.bundlers.folded_constants import constant_of
 from patcher.bundlers.lazy_modules import is_starter
 from patcher.bundlers.numbered_names import original_name, spellings_in
 from patcher.bundlers.wrappers import is_module_body
@@ -38,6 +39,8 @@ from patcher.syntax.scope.bindings import lookup
 from patcher.syntax.scope.globals import COMMONJS_GLOBALS, GLOBALS, NODE_MODULES
 from patcher.syntax.scope.links import Imported, relative_specifier, resolved
 from patcher.syntax.scope.named import function_of
+
+NOT_IN_BUILD = "the definition that it meant is not in this build"
 
 _LOADING = re.compile(rb"""(?:from|require[\w$]*\()\s*["'`](?:node:)?\Z""")
 _IMPORT_HEAD = 100  # bytes, as in `var import_fs = /* @__PURE__ */ __toESM(require("`
@@ -102,7 +105,7 @@ class Linker:
                 raise Drift(f"{module.path} has another `{name}` already")
             return name, None
         if referent.is_global or (name in COMMONJS_GLOBALS and not referent.specifier):
-            return self._global(name, here), None
+            return self._global(referent.name or name, here), None
         imported = Imported(referent.specifier or "", referent.export or "")
         if local := self.provided.get((module.path, imported)):
             return local, None
@@ -327,7 +330,9 @@ class Linker:
         is_current = definition is not None and (
             bool(definition.module.path) or self.is_own_release
         )
-        definition = definition and self.as_changed.get(definition, definition)
+        if definition and definition in self.as_changed:
+            definition = self.as_changed[definition]
+            referent = replace(referent, value=referent.value and constant_of(definition.node))
         if definition and is_current and self._can_be_repeated(definition, referent, module):
             value = referent.value
             return (
@@ -335,10 +340,7 @@ class Linker:
                 if value and not value.startswith("{")
                 else self.define(definition, module, place)
             )
-        raise Drift(
-            f"at {module.place(place.start)}, `{name}` is not found: "
-            "the definition that it meant is not in this build"
-        )
+        raise Drift(f"at {module.place(place.start)}, `{name}` is not found: {NOT_IN_BUILD}")
 
     def _can_be_repeated(self, definition: Copy, referent: Referent, module: Module) -> bool:
         """A second function does what the first does. Anything else must have no first."""

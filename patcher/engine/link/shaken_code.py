@@ -15,7 +15,7 @@ from patcher.engine.locate.misses import Drift
 from patcher.merge.change import Change
 from patcher.merge.conflicts import Conflicts, conflict_of_texts
 from patcher.merge.correspondence import Correspondence, Version
-from patcher.merge.laying import laid_normal
+from patcher.merge.laying import laid_normal, shared_names
 from patcher.syntax.normal.terms import FUNCTION, KEY, Reach, Term, targets
 
 
@@ -47,9 +47,8 @@ def check_added_code(added: Copy, borrowed: Mapping[str, Borrowed], path: str) -
 
 
 def _in_twin(name: str, base: Copy, twin: Copy, borrowed: Mapping[str, Borrowed]) -> Copy | None:
-    for ours, theirs in laid_normal(base, twin).across.variables.items():
-        if ours.name == name and ours.reach is Reach.OUTER:
-            return twin.around.definition(theirs.name)
+    if own := shared_names(base, twin).get(name):
+        return twin.around.definition(own)
     return next((each.definition for each in borrowed.values() if each.name == name), None)
 
 
@@ -57,9 +56,11 @@ def _lost(use: Term, edit: Correspondence, ours: Copy, theirs: Copy) -> Iterator
     """What this call or property needs of a definition, and only our copy of that has."""
     if ours.key == theirs.key or ours.written.kind != "definition":
         return
+    ours, theirs = _behind_alias(ours), _behind_alias(theirs)
     kind, part = ours.written.children[0].kind, use.children[1]
     if kind == "object" and use.kind in (".", "[]") and theirs.written.children[0].kind == kind:
-        lost = _keys(ours) - _keys(theirs)
+        # One with keys of its own is another module in its place, as a browser's build may have.
+        lost = _keys(ours) - _keys(theirs) if _keys(theirs) <= _keys(ours) else set()
         yield from (f"`{key.decode()}`" for key in lost if part.kind != KEY or part.text == key)
     elif kind == FUNCTION and part.kind == "arguments" and "arguments" not in theirs.outer:
         old = edit.backs[part].children if part in edit.backs else ()
@@ -68,6 +69,12 @@ def _lost(use: Term, edit: Correspondence, ours: Copy, theirs: Copy) -> Iterator
             is_same = was and now and edit.is_same(was, now)
             if not is_same and _reads(across.theirs, at) < _reads(across.ours, at):
                 yield f"code for parameter {at + 1}"
+
+
+def _behind_alias(copy: Copy) -> Copy:
+    """rollup makes `const send$1 = send` of `export default send`."""
+    variable = copy.written.children[0].variable
+    return (variable and copy.around.definition(variable.name)) or copy
 
 
 def _keys(copy: Copy) -> set[bytes]:

@@ -141,8 +141,10 @@ class StretchNames:
             origin = self.stretch.old_offset(use.start)
             if origin is None or lookup(name, use) != new:
                 continue
-            old = lookup(name, module.tree_at(origin).at(origin))
-            old = old or module_binding(module, name)
+            before = module.tree_at(origin).at(origin)
+            if before.kind == "property_identifier":  # `codec.encode(a)` has become `encode(a)`
+                continue
+            old = lookup(name, before) or module_binding(module, name)
             if self._stays(old.node.start) if old else name in self._given:
                 raise hides(module, name, origin)
 

@@ -19,7 +19,7 @@ from patcher.bundle.users import Use, readers_of, uses_of
 from patcher.bundlers.chunk_names import chunk_stem
 from patcher.bundlers.commonjs import is_bookkeeping
 from patcher.bundlers.enums import enum_part
-from patcher.bundlers.folded_constants import constant_code
+from patcher.bundlers.folded_constants import constant_of
 from patcher.bundlers.numbered_names import stem
 from patcher.engine.locate.misses import Drift
 from patcher.merge.identity import (
@@ -34,7 +34,7 @@ from patcher.merge.identity import (
 )
 from patcher.merge.laying import laid
 from patcher.syntax.normal.terms import BLOCK, Reach
-from patcher.syntax.scope.named import function_of, value_of
+from patcher.syntax.scope.named import function_of
 
 # Any of a function's users shows where its copy is. A constant can be folded into each.
 _USERS_OF_A_FUNCTION, _USERS_OF_A_CONSTANT = 12, 300
@@ -427,8 +427,7 @@ def can_be_folded(one: Copy) -> bool:
     if one.is_member or one.written.kind != "definition":
         return False
     if function_of(one.node) is None:
-        value = value_of(one.node)
-        return value is not None and constant_code(value) is not None
+        return constant_of(one.node) is not None
     return sum(1 for _ in one.form(NORMAL).walk()) <= _SMALL
 
 

@@ -6,6 +6,7 @@ from functools import partial
 
 from patcher.bundle.copy import Copy
 from patcher.bundle.scripts import Bundle
+from patcher.bundlers.folded_constants import constant_of
 from patcher.bundlers.lazy_modules import has_lazy_modules, is_starter, starter_after
 from patcher.bundlers.wrappers import is_module_body
 from patcher.engine.link.additions import Addition
@@ -16,7 +17,6 @@ from patcher.engine.link.shaken_code import check_added_code
 from patcher.engine.locate.copies import skip_advice
 from patcher.engine.locate.homes import is_same_file
 from patcher.engine.locate.misses import Drift
-from patcher.engine.place.spreading import new_value_of
 from patcher.engine.place.whole_units import insertion_splices, is_timeless
 from patcher.merge.rendering import rendered
 from patcher.patchfile.bases import Bases
@@ -167,9 +167,9 @@ class AddedCode:
         """Its name for code at this place. A build gets it once, if it can in its own module."""
         bundle, mine, path = self._bundle, self._mine(key), module.path
         anchors, homes = self._anchors(key), self._homes[key]
-        is_state = (function_of(mine.node) is None and not new_value_of(mine)) or self._is_assigned(
-            key
-        )
+        is_state = (
+            function_of(mine.node) is None and not constant_of(mine.node)
+        ) or self._is_assigned(key)
         candidates = sorted({*anchors, *homes}, key=lambda home: home != path)
         ours = [home for home in candidates if home in bundle.loaded_with(path)]
         if not ours and is_state:

@@ -14,6 +14,7 @@ from patcher.bundle.overlay import Overlay
 from patcher.bundle.scripts import Bundle
 from patcher.bundle.units import is_unit
 from patcher.bundle.users import Use
+from patcher.bundlers.folded_constants import constant_of
 from patcher.bundlers.numbered_names import stem
 from patcher.engine.compiling import listed
 from patcher.engine.link.imports import Importer, Link
@@ -26,7 +27,7 @@ from patcher.engine.locate.misses import Drift
 from patcher.engine.place.added_code import AddedCode
 from patcher.engine.place.file_edits import writable_content
 from patcher.engine.place.link_changes import LinkChanges
-from patcher.engine.place.spreading import Carriage, Spreader, explained, new_value_of
+from patcher.engine.place.spreading import Carriage, Spreader, explained
 from patcher.engine.place.text_changes import fit_text
 from patcher.engine.place.whole_units import is_timeless, removal_splices
 from patcher.engine.plan import Site
@@ -312,10 +313,14 @@ class ChangesFitter:
                 self._added.freed[copy.module.path, base.spelled_name] = copy.spelled_name
                 self._note(copy, copy.node.start)
 
-    def _carry(self, key: str) -> None:
-        change, (home, copies) = self._bases.change(key), self._found[key]
-        is_unbuilt = self._bases.table(key).unbuilt
+    def _change(self, key: str) -> Change:
+        change, is_unbuilt = self._bases.change(key), self._bases.table(key).unbuilt
         change.is_of_source = is_unbuilt and self.homes.is_own_release and not change.new_values
+        return change
+
+    def _carry(self, key: str) -> None:
+        change, (home, copies) = self._change(key), self._found[key]
+        is_unbuilt = self._bases.table(key).unbuilt
         forms = [change]
         if home:
             speller = self._linker.speller(change.mine, home)
@@ -326,7 +331,7 @@ class ChangesFitter:
                     check_not_shaken(change, home, speller.borrowed)
             except Conflicts as conflicts:
                 raise Drift(explained(conflicts, home)) from None
-            self._spreader.done[home.key] = Carriage(home, merged)
+            self._spreader.done[home.key] = Carriage(change, home, merged)
             if merged.has_changed and not (
                 self.homes.is_own_release and (is_unbuilt or merged.is_present)
             ):
@@ -349,16 +354,16 @@ class ChangesFitter:
 
     def _carry_to_folded(self, key: str) -> None:
         for folded in self._found[key][1].folded:
-            self._spreader.to_folded(self._bases.change(key), folded, self._new_values)
+            self._spreader.to_folded(self._change(key), folded, self._new_values)
 
     def _new_values(self, user: Copy) -> dict[str, str | None]:
         """What the patch makes of the constants that this code uses."""
         constants: dict[object, str | None] = {}
         for key in self._found:
             base, mine = self._bases.base(key), self._bases.mine(key)
-            if base and mine and new_value_of(base):
+            if base and mine and constant_of(base.node):
                 constants |= {
-                    copy.key if copy.module.path else copy: new_value_of(mine)
+                    copy.key if copy.module.path else copy: constant_of(mine.node)
                     for copy in (base, *self._all_copies(key))
                 }
         used = (
@@ -379,7 +384,7 @@ class ChangesFitter:
 
     def _collect(self) -> None:
         splices = self._fit.splices
-        for copy, merged in self._spreader.done.values():
+        for _, copy, merged in self._spreader.carriages():
             self._note(
                 copy,
                 min((s.start for s in merged.splices), default=copy.node.start),

@@ -1,11 +1,11 @@
 """Carrying one change to every copy of its definition."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from typing import NamedTuple
 
 from patcher.bundle.copy import Copy
 from patcher.bundle.overlay import Borrowed, Overlay
-from patcher.bundlers.folded_constants import constant_code
 from patcher.bundlers.inlined_calls import OWN_SUFFIX, inlining_splices
 from patcher.engine.link.linker import Linker
 from patcher.engine.link.shaken_code import check_not_shaken
@@ -13,14 +13,15 @@ from patcher.engine.locate.copies import Folded, skip_advice, unreachable
 from patcher.engine.locate.misses import Drift
 from patcher.merge.change import Change
 from patcher.merge.conflicts import Conflict, Conflicts
-from patcher.merge.merging import Merged, merge
+from patcher.merge.merging import Merged, merge, rebuild
 from patcher.syntax.parse.module import Unreadable
-from patcher.syntax.scope.named import function_of, value_of
+from patcher.syntax.scope.named import function_of
 
 
 class Carriage(NamedTuple):
     """A change at one copy."""
 
+    change: Change
     copy: Copy
     merged: Merged
 
@@ -29,6 +30,15 @@ class Spreader:
     def __init__(self, linker: Linker) -> None:
         self.done: dict[tuple[str, int, int], Carriage] = {}
         self._linker = linker
+
+    def carriages(self) -> list[Carriage]:
+        """Without those for inlined code, which its user has lost by being written anew."""
+        rebuilt = [each.copy for each in self.done.values() if each.merged.is_rebuilt]
+        return [
+            each
+            for each in self.done.values()
+            if not any(_is_inside(each.copy, user) for user in rebuilt)
+        ]
 
     def to_copy(self, changes: Sequence[Change], copy: Copy, original: Copy) -> Merged:
         """`changes` are forms of one change, the most direct first. Raises Drift."""
@@ -44,7 +54,7 @@ class Spreader:
                 if merged:  # another form of it would only hide what is lost
                     break
             else:
-                self.done[copy.key] = Carriage(copy, merged)
+                self.done[copy.key] = Carriage(change, copy, merged)
                 return merged
         heading = (
             f"{original.title} has a copy in {copy.module.path}, which does not take the change"
@@ -74,25 +84,47 @@ class Spreader:
 
     def _to_inlined(self, change: Change, folded: Folded) -> None:
         """The user's copy calls the function again, which the linker then adds as it is changed."""
+        for way in (self._outline, self._rebuild):
+            with suppress(Conflicts, Drift, Unreadable):
+                if way(change, folded):
+                    return
+        raise unreachable(change.base, folded.copy, "has it inlined, or has lost its call")
+
+    def _outline(self, change: Change, folded: Folded) -> bool:
+        """Puts a call in place of the inlined code."""
         base, (user, name), twin = change.base, folded.use, folded.copy
-        refusal = unreachable(base, twin, "has it inlined, or has lost its call")
         function = function_of(base.node)
         splices = function and inlining_splices(function, user.node, name)
         if not splices or twin.key in self.done:
-            raise refusal
+            return False
         borrowed = {name: Borrowed(user.around, name, base)}
         for own in base.outer:
             root, dot, rest = own.partition(".")
             borrowed[root + OWN_SUFFIX + dot + rest] = Borrowed(base.around, own)
         around = Overlay(user.around, borrowed)
-        try:
-            outlining = Change(user.changed(splices, around), user.changed([], around))
-            outlining.is_in_place = True
-            merged = self.to_copy([outlining], twin, user)
-        except (Drift, Unreadable):
-            raise refusal from None
-        if not merged.splices:
-            raise refusal
+        outlining = Change(user.changed(splices, around), user.changed([], around))
+        outlining.is_in_place = True
+        return bool(self.to_copy([outlining], twin, user).splices)
+
+    def _rebuild(self, change: Change, folded: Folded) -> bool:
+        """Writes the whole user anew from its source, with its own change if it has one."""
+        user, twin = folded.use.user, folded.copy
+        if not change.is_of_source or user.module.path:  # only a patch keeps source
+            return False
+        done = self.done.get(twin.key)
+        if done and (done.merged.is_rebuilt or done.change.is_in_place):
+            return done.merged.is_rebuilt
+        whole = done.change if done else Change(user, user)
+        whole.is_of_source |= not done
+        speller = self._linker.speller(whole.mine, twin)
+        merged = rebuild(whole, twin, speller)
+        check_not_shaken(whole, twin, speller.borrowed)
+        self.done[twin.key] = Carriage(whole, twin, merged)
+        return True
+
+
+def _is_inside(inner: Copy, outer: Copy) -> bool:
+    return inner.key != outer.key and inner.module is outer.module and outer.node.holds(inner.node)
 
 
 def explained(error: Conflicts | Unreadable, copy: Copy) -> str:
@@ -100,8 +132,3 @@ def explained(error: Conflicts | Unreadable, copy: Copy) -> str:
         return f"at {copy.place}, {error}"
     places = (copy.module.place(each.offset or copy.node.start) for each in error.found)
     return "\n".join(map(Conflict.described, error.found, places))
-
-
-def new_value_of(mine: Copy) -> str | None:
-    value = value_of(mine.node)
-    return constant_code(value) if value else None

@@ -1,0 +1,99 @@
+"""Whether a copy may be written anew from its source, where the two cannot be laid side by side.
+
+    function send(a) { return encode(a.text); }
+    function s(a) { return function (t) { ... }(a.text) }        // as terser has built it
+
+That is safe only if the build has done nothing but move code about. A value that it put in for a
+global, or a branch that it dropped, would be undone.
+"""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+
+from patcher.bundle.copy import Copy
+from patcher.bundle.forms import AS_WRITTEN, Form
+from patcher.merge.change import Change
+from patcher.merge.correspondence import Correspondence, Version
+from patcher.merge.laying import laid_normal, shared_names
+from patcher.syntax.normal.terms import BLOCK, FUNCTION, NAME, Reach, Term, targets
+from patcher.syntax.scope.named import function_of
+
+# Of functions that are inlined into one that is inlined. A patch keeps no more.
+_DEEPEST_INLINING = 4
+_NAMING = frozenset([NAME, "declaration", "declarator", "definition"])
+# What comes or goes when a minifier inlines a function.
+_CALLING = frozenset([FUNCTION, BLOCK, "parameters", "arguments", "call", "return", "hoisted"]) | {
+    *("expression", "assign", ",", "absent")
+}
+
+Operations = Counter[tuple[str, bytes]]
+
+
+def can_be_rebuilt(change: Change, theirs: Copy) -> bool:
+    if not change.is_of_source or change.base.written.kind != theirs.written.kind:
+        return False
+    normal = laid_normal(change.base, theirs)
+    if _has_lost_a_parameter(normal.across):
+        return False
+    names = shared_names(change.base, theirs)
+    gone = [name for name in change.base.outer if name not in names]
+    forms = ((AS_WRITTEN, AS_WRITTEN), (normal.form, normal.their_form))
+    return any(_has_the_same_operations(change, theirs, gone, *pair) for pair in forms)
+
+
+def _has_lost_a_parameter(across: Correspondence) -> bool:
+    """Its callers may then have lost the argument."""
+    return not _read_parameters(across.ours) <= _read_parameters(across.theirs)
+
+
+def _read_parameters(version: Version) -> set[int]:
+    value = version.root.children[0] if version.root.kind == "definition" else version.root
+    parameters = value.children[0].children if value.kind == FUNCTION else ()
+    return {
+        position
+        for position, parameter in enumerate(parameters)
+        for name in targets(parameter)
+        if name.variable and len(version.mentions[name.variable]) > 1
+    }
+
+
+def _has_the_same_operations(
+    change: Change, theirs: Copy, gone: list[str], form: Form, their_form: Form
+) -> bool:
+    """`gone` are the base's outer names that theirs does without."""
+    base, edit = change.base, change.edit(form)
+    found = _operations(theirs.form(their_form).walk(), _NAMING)
+    inlined = list(_functions_behind(base, gone, _DEEPEST_INLINING))
+    brought = {each for copy in inlined for each in _operations(copy.form(form).walk(), _NAMING)}
+    extra = (found - _operations(base.form(form).walk(), _NAMING)).keys() - brought
+    if any(kind not in _CALLING or not theirs.is_minified for kind, _ in extra):
+        return False
+    kept = (term for term, mine in edit.links.items() if edit.has_same_label(term, mine))
+    needed = _operations(kept, _NAMING | _CALLING)
+    for name in (name for name in gone if name in change.mine.outer):
+        function = next(_functions_behind(base, [name], depth=1), None)
+        if function:
+            needed |= _operations(function.form(form).walk(), _NAMING | _CALLING)
+        elif not base.around.referent(name).value:
+            return False
+    return needed <= found
+
+
+def _functions_behind(copy: Copy, names: Iterable[str], depth: int) -> Iterator[Copy]:
+    for name in names if depth else ():
+        is_outer = copy.outer[name].reach is Reach.OUTER
+        definition = copy.around.definition(name) if is_outer else None
+        if definition and function_of(definition.node):
+            yield definition
+            yield from _functions_behind(definition, definition.outer, depth - 1)
+
+
+def _operations(terms: Iterable[Term], left_out: frozenset[str]) -> Operations:
+    counted = (term for term in terms if term.kind not in left_out and not _is_undefined(term))
+    return Counter((term.kind, term.text) for term in counted)
+
+
+def _is_undefined(term: Term) -> bool:
+    """Or a part of `void 0`, which a build has for it."""
+    texts = (node.text for node in (term.node, term.node and term.node.parent) if node)
+    return any(text in (b"void 0", b"undefined") for text in texts)
