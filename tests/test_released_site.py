@@ -48,7 +48,7 @@ def test_its_hook_puts_its_patches_into_later_releases(site):
     for step, recorded in zip(STORIES["upgrade"], ANSWERS["upgrade"], strict=True):
         assert take_step(site, step) == recorded, step
         if "rollback" in step:
-            assert unlike_release(site, "1.1.0") == set()
+            assert unlike_release(site, "1.1.0") == {"patcher-marker/package.json"}
 
 
 def test_its_hook_is_known_and_can_be_removed(site):

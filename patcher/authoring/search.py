@@ -24,8 +24,8 @@ from patcher.syntax.parse.literals import string_value
 from patcher.syntax.parse.module import Module
 from patcher.syntax.scope.named import function_of
 
-_SHORTEST_PART = 4
-_MAX_NAMES = 40
+_SHORTEST_PART = 4  # of a name; fewer letters are in too many names to suggest one
+_MAX_NAMES = 40  # to look up in one file, each of which takes a parse
 _AROUND = 50  # bytes of a long line, on each side of the match
 _WORD_START = re.compile(rb"[\w$]*\Z")
 _WORD_END = re.compile(rb"[\w$]*")

@@ -19,7 +19,7 @@ from patcher.syntax.scope.named import function_of
 PARAMETER = re.compile(r"PARAM[1-9]\d*")
 
 _PROPERTY = re.compile(r"\.(#?[\w$]+)")
-_MAX_READINGS = 200
+_MAX_READINGS = 200  # of one clue in a definition; each is tried with the other clues
 
 
 class Clue:

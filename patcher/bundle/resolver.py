@@ -18,7 +18,7 @@ from patcher.syntax.scope.globals import GLOBALS
 from patcher.syntax.scope.links import Imported, import_behind
 from patcher.syntax.scope.named import function_of, name_of
 
-_MAX_HELPERS = 400
+_MAX_HELPERS = 400  # to follow from one name; more is a whole library
 
 
 def origin(bundle: Bundle, module: Module, binding: Binding) -> tuple[Module, Binding] | None:

@@ -30,7 +30,7 @@ from patcher.store.transaction import changed_meanwhile
 from patcher.syntax.parse.module import Module, Outline, Unreadable
 from patcher.syntax.scope.links import Links, resolved
 
-MAX_FILE_BYTES = 256 * 2**20
+MAX_FILE_BYTES = 256 * 2**20  # five times the largest real bundle, and a file is held whole
 _WORTH_A_WORKER = 2 * 2**20  # bytes of code
 _WORKER_BYTES = 100 * 2**20  # and six times its largest file
 

@@ -23,6 +23,7 @@ from patcher.syntax.scope.bindings import Binding, local_binding, lookup, module
 from patcher.syntax.scope.links import Imported, import_behind
 from patcher.syntax.scope.named import value_of
 
+_MOST_HOPS = 20  # a longer chain of re-exports is a loop
 _ASSIGNING = rb"\s*(?:[-+*/%%&|^?<>]{0,3}=(?![=>])|\+\+|--)"
 
 
@@ -72,27 +73,23 @@ class Neighbourhood:
             return found and Imported(found.specifier, key)
         if (binding := self.binding(name)) is None:
             return None
-        if imported := import_behind(binding):
-            return imported
-        declarator = next(
-            (n for n in binding.node.lineage() if n.kind == "variable_declarator"), None
-        )
-        value = value_of(declarator) if declarator and binding.kind != "parameter" else None
-        picked = value.get("property") if value else None
-        loading = loaded_module(value.parts[0] if picked else value) if value else None
-        if loading is None or declarator is None:
+        if binding.kind == "parameter":
+            return None
+        return import_behind(binding) or self._required(name, binding.node)
+
+    def _required(self, name: str, declared: Node) -> Imported | None:
+        """For `a = require("b")`, `a = require("b").c`, `{ c: a } = ...` and `a = interop(b)`."""
+        declarator = next((n for n in declared.lineage() if n.kind == "variable_declarator"), None)
+        if declarator is None or (value := value_of(declarator)) is None:
+            return None
+        picked = value.get("property")
+        if (loading := loaded_module(value.parts[0] if picked else value)) is None:
             return None
         if loading.kind == "identifier":
             return self._import(loading.name) if loading.name != name else None
-        paths = (
-            string_value(part)
-            for part in loading.parts[-1].parts
-            if loading.parts[0].text == b"require"
-        )
-        specifier = (next(paths, None) or b"").decode(errors="replace")
-        if (holder_node := binding.node.parent) is not declarator and holder_node:  # `{ a: b }`
-            picked = holder_node.get("key") or binding.node
-        return Imported(specifier, picked.name if picked else "*")
+        if declared.parent and declared.parent is not declarator:
+            picked = declared.parent.get("key") or declared
+        return Imported(_required_path(loading), picked.name if picked else "*")
 
     def _home(self, name: str) -> Home | None:
         """None for a global, and for what comes from outside the package."""
@@ -123,32 +120,29 @@ class Neighbourhood:
             (imported.specifier or None, imported.name) if imported else (None, None)
         )
         if home is None:
+            own = export if export not in (None, "*", "default") else ""
             is_global = not imported and "." not in name
-            return Referent(
-                export if export not in (None, "*", "default") else "",
-                None,
-                specifier,
-                export,
-                is_global=is_global,
-            )
+            return Referent(own, None, specifier, export, is_global=is_global)
         definition = self.definition(name)
         is_assigned = _is_assigned(home, definition)
-        return Referent(
-            definition.name
-            if definition
-            else ""
-            if is_mangled(home.name)
-            else original_name(home.name.name),
-            source_at(home.module, home.name.start),
-            specifier,
-            export,
-            constant_of(definition.node) if definition and not is_assigned else None,
-            is_assigned,
-        )
+        value = constant_of(definition.node) if definition and not is_assigned else None
+        source = source_at(home.module, home.name.start)
+        own = definition.name if definition else _lasting_name(home.name)
+        return Referent(own, source, specifier, export, value, is_assigned)
 
     def words(self, name: str) -> Collection[bytes]:
         definition = self.definition(name)
         return definition.rough_words if definition else ()
+
+
+def _lasting_name(declared: Node) -> str:
+    return "" if is_mangled(declared) else original_name(declared.name)
+
+
+def _required_path(call: Node) -> str:
+    """Empty for a bundler's own function, which loads a module that is bundled in."""
+    given = call.parts[-1].parts if call.parts[0].text == b"require" else []
+    return (string_value(given[0]) or b"").decode(errors="replace") if given else ""
 
 
 def copy_at(bundle: Bundle, module: Module, node: Node) -> Copy:
@@ -208,6 +202,3 @@ def exported_by(bundle: Bundle, module: Module, name: str, hops: int = 0) -> Hom
         if path and (found := exported_by(bundle, bundle.module(path), step.name, hops + 1)):
             return found
     return None
-
-
-_MOST_HOPS = 20  # a longer chain of re-exports is a loop

@@ -74,34 +74,42 @@ def _is_declaration_of(declared: Node, name: Node) -> bool:
 
 
 def _places_to_look(bundle: Bundle, one: Copy) -> Iterator[tuple[str, set[bytes]]]:
+    """Each file that may use it, with what that file would call it."""
     path, word = one.module.path, one.spelled_name.encode()
     yield path, {word}
     exports = bundle.links(path).exports
     aliases = {alias for alias, local in exports.items() if local == one.spelled_name}
-    if not aliases and (exports or b"exports" not in one.module.code):
+    is_commonjs = not exports and b"exports" in one.module.code
+    if not aliases and not is_commonjs:
         return
-    file = chunk_stem(path).encode()
-    names = {alias.encode() for alias in aliases if len(alias) >= _RARE_NAME}
-    needles = [one.name.encode()] if len(one.name) >= _RARE_NAME and not aliases else [file, *names]
-    for other in (other for other in bundle.holding(needles) if other != path):
-        if not one.is_minified and bundle.is_packed(other):
+    for other in bundle.holding(_needles_of_importers(one, aliases)):
+        if other == path or (bundle.is_packed(other) and not one.is_minified):
             continue
-        if not aliases:
-            yield from [(other, {word})] * bundle.has_any(other, [word])
+        if is_commonjs and bundle.has_any(other, [word]):
+            yield other, {word}
         elif any(_may_import(bundle, other, alias, path) for alias in aliases):
-            code, links = bundle.read(other), bundle.links(other)
-            imported = links.imported_from({s for s in links.specifiers if s.startswith(".")})
-            locals_ = {
-                local.encode()
-                for (specifier, alias), local in imported
-                if local and alias in aliases
-                if len(alias) >= _RARE_NAME or bundle.target(other, specifier) == path
-            }
-            yield (
-                other,
-                locals_
-                | ({a.encode() for a in aliases} if b"* as" in code and len(word) > 3 else set()),
-            )
+            # `all.t` could be anything's property.
+            as_property = aliases if len(word) > 3 and b"* as" in bundle.read(other) else ()
+            names = {*_imported_as(bundle, other, aliases, path), *as_property}
+            yield other, {name.encode() for name in names}
+
+
+def _needles_of_importers(one: Copy, aliases: set[str]) -> list[bytes]:
+    if not aliases and len(one.name) >= _RARE_NAME:
+        return [one.name.encode()]
+    rare = (alias for alias in aliases if len(alias) >= _RARE_NAME)
+    return [name.encode() for name in (chunk_stem(one.module.path), *rare)]
+
+
+def _imported_as(bundle: Bundle, importer: str, aliases: set[str], path: str) -> Iterator[str]:
+    """A rare name counts from any file, since one in between may pass it on."""
+    links = bundle.links(importer)
+    own = {specifier for specifier in links.specifiers if specifier.startswith(".")}
+    for (specifier, alias), local in links.imported_from(own):
+        if not local or alias not in aliases:
+            continue
+        if len(alias) >= _RARE_NAME or bundle.target(importer, specifier) == path:
+            yield local
 
 
 def _may_import(bundle: Bundle, importer: str, alias: str, path: str) -> bool:

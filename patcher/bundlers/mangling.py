@@ -12,9 +12,9 @@ from patcher.bundlers.numbered_names import means
 from patcher.syntax.match.matcher import Naming
 from patcher.syntax.parse.tree import Node
 
-_MINIFIED_LINE = 300
-_SAMPLE_NODES = 60
-_REACH = 2_000
+_MINIFIED_LINE = 300  # bytes, on average; written code seldom has one line so long
+_SAMPLE_NODES = 60  # to look through for a minifier's marks, which are in most lines
+_REACH = 2_000  # bytes on each side, since a readable bundle may hold minified parts
 _LAYOUT = (b") {", b"\n ", b"\n\t", b" = ")
 _PACKED = re.compile(rb"\)\{|\S=>\S|\w=[\w`\"'\[{!]")
 _MANGLED = re.compile(r".{1,3}|(?=.*[\d$_]).{4}")

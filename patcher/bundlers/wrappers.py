@@ -11,8 +11,9 @@ import re
 from functools import lru_cache
 from itertools import islice, takewhile
 
-from patcher.bundlers.lazy_modules import STARTER_PREFIX
+from patcher.bundlers.lazy_modules import STARTER_PREFIX, is_starter
 from patcher.bundlers.mangling import is_mangled
+from patcher.syntax.edit.siblings import is_directive
 from patcher.syntax.parse.tree import FUNCTION_DECLARATIONS, FUNCTIONS, Node, unparenthesized
 from patcher.syntax.scope.named import name_of, value_of
 
@@ -38,6 +39,8 @@ _TABLE = re.compile(
         (?: :(?:[\s(]|/\*.*?\*/)* (?:function\s*\(|[\w$,\s]*\)?\s*=>) | \( )  # and its function""",
     re.VERBOSE | re.DOTALL,
 )
+_LONGEST_VALUE = 4_000  # bytes; a function that is called at once and is longer holds a module
+_HELPERS_WITHIN = 200_000  # bytes of a file's start, where a banner and imports come before them
 _HELPER = re.compile(rb"__(?:commonJS|esm)\w*")
 
 
@@ -73,7 +76,13 @@ def _is_wrapper(function: Node, around: list[Node]) -> bool:
     return is_in_table and (key.kind == "number" or (key.kind == "string" and b"/" in key.text))
 
 
-_LONGEST_VALUE = 4_000  # bytes
+def wrapper_start(place: Node) -> int:
+    """Where the code of the wrapper around this place starts, or 0 if that is the file's own."""
+    for body in (node for node in place.lineage() if node.parent and is_module_body(node)):
+        owner = next((n for n in body.lineage() if n.kind == "variable_declarator"), None)
+        if not (owner and is_starter(owner)):
+            return next((part.start for part in body.parts if not is_directive(part)), body.end - 1)
+    return 0
 
 
 def is_wrapped_in(unit: Node, outer: Node) -> bool:
@@ -107,9 +116,6 @@ def _uses_lazy_helper(callee: Node) -> bool:
 def _lazy_helpers(code: bytes) -> frozenset[bytes]:
     """`__esm` and `__commonJS` are both `(a, b) => () => (...)`, and come first in a file."""
     return frozenset(re.findall(rb"([\w$]+)=\([\w$,]+\)=>\(\)=>", code[:_HELPERS_WITHIN]))
-
-
-_HELPERS_WITHIN = 200_000  # bytes
 
 
 def holds_modules(braces: Node) -> bool:

@@ -9,7 +9,7 @@ from patcher.apply.request import Request
 from patcher.cli.output import print_json, say, warn
 from patcher.cli.project import ProjectRun
 from patcher.errors import Exit, PatcherError
-from patcher.hook.npm_marker import leave_markers
+from patcher.hook.npm_marker import leave_markers, remove_markers
 from patcher.hook.options import HookOptions
 from patcher.hook.project_files import names_of, write_all
 from patcher.service.settings import Caller
@@ -64,6 +64,7 @@ def remove_from_project(folder: Path, location: Location, dry_run: bool, as_json
     changes, was_exported = hook.to_remove(), bool(hook.exported)
     if not dry_run:
         write_all(changes, hook.project.root)
+        remove_markers(hook.project)
     if was_exported and not dry_run:
         from patcher.authoring.exporting.lockfile import update_lockfile
 

@@ -108,38 +108,62 @@ def rebase(
     """Move patches to the installed release, and open each conflict in your editor."""
     from patcher.authoring.rebasing.choosing import pairings
 
-    if (onto or drop or skip or resume) and len(ids or ()) != 1:
+    if any((onto, drop, skip, resume)) and len(ids or ()) != 1:
         raise PatcherError("--onto, --drop, --skip and --resume are for one patch.", "Give its id.")
-    if any("=" not in each for each in onto or ()):
-        raise PatcherError("--onto takes CHANGE=TARGET.", "An example: --onto connect=openSocket")
+    places = _places(onto or ())
     place = Workplace(root, package, patches or (), project, node, against)
     place = place.for_patch(ids[0]) if ids and not project else place
-    places = {name: target for name, _, target in (each.partition("=") for each in onto or ())}
     with editor.terminal(as_json) as terminal:
         terminal.step(f"Fetching {against}" if against else "Finding the install")
         place, hooks_copies = editor.with_hooks_patches(place)
         run = _Run(ids or (), places, drop or (), fitted_on, skip or (), resume, terminal)
         results = [(each, run.on(each, files)) for each, files in pairings(place, ids or ())]
-    rows = [row for _, done in results for row in done]
-    moved = list(dict.fromkeys(row.id for row in rows if row.revised))
-    warnings = [f"{row.id}: {w}" for row in rows if row.revised for w in row.revised.warnings]
-    warnings += editor.stale_copy_warnings(moved, hooks_copies)
-    errors = [row.error for row in rows if row.error]
+    moved = list(dict.fromkeys(row.id for _, done in results for row in done if row.revised))
     apply = editor.apply_command(place, moved) if moved and not against else None
+    report = _Report(results, editor.stale_copy_warnings(moved, hooks_copies), apply)
     if as_json:
-        documents = [_document(each, done) for each, done in results]
-        own = {"changed": False, "installs": documents} if project else documents[0]
-        worst = {"error": max(errors, key=lambda e: e.code).as_json()} if errors else {}
-        print_json({**own, "warnings": warnings, "apply": apply, **worst})
+        report.print_json(is_project=bool(project))
     else:
-        for each, done in results:
-            _print(each, done)
-        _print_next_step(bool(rows), bool(moved), apply)
-        for warning in warnings:
+        report.print_text()
+    return max((error.code for error in report.errors), default=Exit.OK)
+
+
+def _places(onto: Sequence[str]) -> dict[str, str]:
+    if any("=" not in each for each in onto):
+        raise PatcherError("--onto takes CHANGE=TARGET.", "An example: --onto connect=openSocket")
+    return {name: target for name, _, target in (each.partition("=") for each in onto)}
+
+
+class _Report:
+    def __init__(
+        self,
+        results: Sequence[tuple[Workplace, Sequence["Rebased"]]],
+        warnings: Sequence[str],
+        apply: str | None,
+    ) -> None:
+        self._results = results
+        self._apply = apply
+        self._rows = rows = [row for _, done in results for row in done]
+        own = [f"{row.id}: {text}" for row in rows if row.revised for text in row.revised.warnings]
+        self._warnings = [*own, *warnings]
+        self.errors = [row.error for row in rows if row.error]
+
+    def print_json(self, is_project: bool) -> None:
+        documents = [_document(place, done) for place, done in self._results]
+        document = {"changed": False, "installs": documents} if is_project else documents[0]
+        document |= {"warnings": self._warnings, "apply": self._apply}
+        if self.errors:
+            document["error"] = max(self.errors, key=lambda error: error.code).as_json()
+        print_json(document)
+
+    def print_text(self) -> None:
+        for place, done in self._results:
+            _print(place, done)
+        _print_next_step(bool(self._rows), any(row.revised for row in self._rows), self._apply)
+        for warning in self._warnings:
             warn(warning)
-        for error in errors:
+        for error in self.errors:
             print_error(error)
-    return max((error.code for error in errors), default=Exit.OK)
 
 
 def _document(place: Workplace, done: Sequence["Rebased"]) -> dict[str, object]:

@@ -20,8 +20,8 @@ from patcher.store.folder import Folder
 from patcher.store.ledger import LOCK, STORE
 
 _FACTS = attrgetter("st_ino", "st_size", "st_mtime_ns", "st_ctime_ns")
-_CLOCK_TICK_NS = 20_000_000
-_COARSE_CLOCK_TICK_NS = 2_000_000_000
+_CLOCK_TICK_NS = 20_000_000  # twice the longest tick by which Linux stamps a file
+_COARSE_CLOCK_TICK_NS = 2_000_000_000  # for a file system that keeps whole or even seconds
 
 
 class _Remembered(msgspec.Struct):

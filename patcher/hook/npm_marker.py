@@ -10,6 +10,7 @@ from patcher.host.project import Project
 from patcher.store.folder import Folder
 
 MARKER_FOLDER = "node_modules/patcher-marker"
+_MANIFEST = f"{MARKER_FOLDER}/package.json"
 MARKER_MANIFEST = json.dumps(  # `npm sbom` fails on a folder with no version
     {
         "name": "patcher-marker",
@@ -24,8 +25,14 @@ def leave_markers(project: Project) -> None:
     """One in each workspace, since `npm update -w NAME` looks only there."""
     if project.manager != "npm" or not (project.root / "node_modules").is_dir():
         return
-    manifest = f"{MARKER_FOLDER}/package.json"
     for member in project.members:
         with closing(Folder(member)) as folder:  # as its owner, who must be able to remove it
-            if not folder.is_file(manifest):
-                folder.create(manifest, MARKER_MANIFEST.encode())
+            if not folder.is_file(_MANIFEST):
+                folder.create(_MANIFEST, MARKER_MANIFEST.encode())
+
+
+def remove_markers(project: Project) -> None:
+    for member in project.members:
+        with closing(Folder(member)) as folder:
+            if folder.is_file(_MANIFEST):
+                folder.remove(_MANIFEST)

@@ -88,32 +88,40 @@ def likeness_of(one: Copy, other: Copy) -> float:
 
 
 def _by_name(one: Copy, other: Copy, score: float, is_later: bool) -> tuple[Finding, str]:
-    if one.source and other.source:
-        if source_key(one.source) == source_key(other.source) and (
-            one.name == other.name or score >= _ALIKE_WITH_NAME
-        ):
-            if not (one.is_member or other.is_member) or score >= _ALIKE_WITH_NAME:
-                return Finding.SAME, "with its name and its source file"
-        elif not is_later or score < ALIKE_WITHOUT_NAME:
-            return Finding.OTHER, f"and from {other.source}"
+    if one.source and other.source and (told := _by_source(one, other, score, is_later)):
+        return told
     if one.is_member != other.is_member and score < ALIKE_WITHOUT_NAME:
         return Finding.OTHER, "and just one of the two is a method"
-    if one.name != other.name and score < (_ALIKE_WITH_NAME if is_later else 1):
-        return (
-            Finding.UNSURE if score >= _ALIKE_WITH_NAME else Finding.OTHER,
-            "and its number may be the author's",
-        )
+    is_alike = score >= _ALIKE_WITH_NAME
+    if one.name != other.name and not (is_alike if is_later else score == 1):
+        return Finding.UNSURE if is_alike else Finding.OTHER, "and its number may be the author's"
     is_telling = len(one.name) >= TELLING_NAME and not one.is_member
-    is_apart = (other.is_minified and not one.is_minified) or (score < 1 and not is_later)
-    if holds_little(one) and not is_telling and is_apart:
+    if holds_little(one) and not is_telling and _may_be_a_strangers(one, other, score, is_later):
         return Finding.UNSURE, "with a name and contents that other code may have too"
-    if score >= _ALIKE_WITH_NAME:
+    if is_alike:
         return Finding.SAME, "with its name"
-    if is_later and (is_telling or holds_little(one)):
+    if not (is_telling or holds_little(one)):
+        return Finding.OTHER, "with nothing but its name"
+    if is_later:  # which may have rewritten it
         return Finding.SAME, "with its name"
-    return Finding.UNSURE if is_telling or holds_little(
-        one
-    ) else Finding.OTHER, "with nothing but its name"
+    return Finding.UNSURE, "with nothing but its name"
+
+
+def _by_source(one: Copy, other: Copy, score: float, is_later: bool) -> tuple[Finding, str] | None:
+    """For namesakes whose source files are known. None where those do not settle it."""
+    if source_key(one.source or "") != source_key(other.source or ""):
+        has_moved = is_later and score >= ALIKE_WITHOUT_NAME
+        return None if has_moved else (Finding.OTHER, f"and from {other.source}")
+    # Two classes of one file can each have a `close`.
+    is_only_one = one.name == other.name and not (one.is_member or other.is_member)
+    if is_only_one or score >= _ALIKE_WITH_NAME:
+        return Finding.SAME, "with its name and its source file"
+    return None
+
+
+def _may_be_a_strangers(one: Copy, other: Copy, score: float, is_later: bool) -> bool:
+    """A minified bundle holds libraries too, and one release has no two versions of its code."""
+    return (other.is_minified and not one.is_minified) or (score < 1 and not is_later)
 
 
 def _by_contents(one: Copy, other: Copy, score: float, is_later: bool) -> tuple[Finding, str]:

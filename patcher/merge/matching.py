@@ -6,9 +6,9 @@ needs an exact one for all that it takes away.
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
-from itertools import islice
+from itertools import islice, product
 from typing import Any
 
 from patcher.merge.correspondence import Correspondence, Token, Version
@@ -31,6 +31,8 @@ _SMALLEST_CHANGED_MOVE = 8
 _MOST_COMPARISONS = 40_000
 
 _CONTAINERS = (*LISTS, FUNCTION, "class", "definition", "catch")
+# These mean nothing apart from the term around them.
+_NEVER_MOVED = ("arguments", "parameters", BLOCK, "cases", "members", "catch", "declarator")
 _PROSE = (STRING, "text", "raw")
 _SILENT = (BLOCK, "arguments", "parameters", "absent", "expression", "pair", "declarator", ".")
 
@@ -83,13 +85,8 @@ def _paired(
     votes = Counter(
         (a.variable, b.variable) for a, b in first.links.items() if a.variable and b.variable
     )
-    pairs = {
-        a: b
-        for a in ours.mentions
-        if a.reach is Reach.SELF
-        for b in theirs.mentions
-        if b.reach is a.reach
-    }
+    own = [[v for v in version.mentions if v.reach is Reach.SELF] for version in (ours, theirs)]
+    pairs = dict(product(own[0], own[1]))
     taken = set(pairs.values())
 
     def take(one: Variable, other: Variable) -> None:
@@ -101,19 +98,24 @@ def _paired(
     for (one, other), _ in votes.most_common():
         if name_of(one) and name_of(one) == name_of(other):
             take(one, other)
-    left: dict[object, tuple[list[Variable], list[Variable]]] = defaultdict(lambda: ([], []))
-    for side, version in enumerate((ours, theirs)):
-        for variable in version.mentions:
-            if name_of(variable) and variable not in (taken if side else pairs):
-                left[name_of(variable), variable.reach is Reach.LOCAL][side].append(variable)
-    for ones, others in left.values():
-        if len(ones) == len(others) == 1:
-            take(ones[0], others[0])
+    ones = _by_unique_name((v for v in ours.mentions if v not in pairs), name_of)
+    others = _by_unique_name((v for v in theirs.mentions if v not in taken), name_of)
+    for name in filter(others.__contains__, ones):
+        take(ones[name], others[name])
     for (one, other), count in votes.most_common():
         # A variable that agrees in less than half of its mentions is more likely another.
         if 2 * count >= min(len(ours.mentions[one]), len(theirs.mentions[other])):
             take(one, other)
     return pairs
+
+
+def _by_unique_name(
+    variables: Iterable[Variable], name_of: Callable[[Variable], str]
+) -> dict[object, Variable]:
+    named: dict[object, list[Variable]] = defaultdict(list)
+    for variable in filter(name_of, variables):
+        named[name_of(variable), variable.reach is Reach.LOCAL].append(variable)
+    return {name: found[0] for name, found in named.items() if len(found) == 1}
 
 
 def _with_variables(
@@ -268,16 +270,7 @@ class _Matcher:
 
     def _link_moves(self) -> None:
         found, budget = self._found, _MOST_COMPARISONS
-        ours = [
-            t
-            for t in found.ours.terms
-            if t not in found.links and found.ours.size[t] >= _SMALLEST_MOVE
-        ]
-        theirs = [
-            t
-            for t in found.theirs.terms
-            if t not in found.backs and found.theirs.size[t] >= _SMALLEST_MOVE
-        ]
+        ours, theirs = _unlinked(found.ours, found.links), _unlinked(found.theirs, found.backs)
         counts = Counter(found.shapes[0][term] for term in ours)
         by_shape, by_kind = defaultdict(list), defaultdict(list)
         for term in theirs:
@@ -310,8 +303,8 @@ class _Matcher:
         return best if scored[0][0] - rival >= _LEAD else None
 
 
-# These mean nothing apart from the term around them.
-_NEVER_MOVED = ("arguments", "parameters", BLOCK, "cases", "members", "catch", "declarator")
+def _unlinked(version: Version, links: Container[Term]) -> list[Term]:
+    return [t for t in version.terms if t not in links and version.size[t] >= _SMALLEST_MOVE]
 
 
 def likeness(one: Counter[Any], other: Counter[Any]) -> float:

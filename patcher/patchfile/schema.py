@@ -15,7 +15,7 @@ from patcher.patchfile.toml_errors import explain_toml_error
 from patcher.patchfile.versions import in_range, is_range
 from patcher.store.ledger import STORE, digest
 
-MAX_FILE_BYTES = 2**20
+MAX_FILE_BYTES = 2**20  # a patch is for a person to review, and the ledger holds a copy
 
 _Text = Annotated[str, msgspec.Meta(min_length=1)]
 _Texts = _Text | Annotated[tuple[_Text, ...], msgspec.Meta(min_length=1)]

@@ -4,7 +4,7 @@ import re
 import unicodedata
 
 _QUOTING = "Code with quotes or backslashes is easiest between ''' and '''."
-_WIDTH = 100
+_WIDTH = 100  # letters of the faulty line to show, as it may be minified code
 _CAUSES = (  # what the line looks like, and what to do
     (r"\s*```", "Take out the Markdown code fence, ```."),
     (r"(<{7}|={7}|>{7})", "Resolve the merge conflict."),

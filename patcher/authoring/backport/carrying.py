@@ -14,8 +14,8 @@ from patcher.authoring.deriving.scripts import narrowed, without_export
 from patcher.bundle.copy import Copy, Surroundings
 from patcher.bundle.units import statement_to_read
 from patcher.bundlers.commonjs import is_bookkeeping
-from patcher.engine.locate.copies import can_be_folded, skip_advice
-from patcher.engine.locate.misses import Drift
+from patcher.engine.locate.misses import Drift, skip_advice
+from patcher.engine.locate.tracing import can_be_folded
 from patcher.engine.place.whole_units import is_timeless
 from patcher.splices import Splice
 from patcher.syntax.normal.terms import BLOCK, Reach

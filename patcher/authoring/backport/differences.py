@@ -12,12 +12,12 @@ from patcher.bundle.copy import Copy, Surroundings
 from patcher.bundle.forms import AS_WRITTEN
 from patcher.bundle.surroundings import copy_at
 from patcher.bundlers.commonjs import is_bookkeeping
-from patcher.engine.place.link_changes import linkage_of
 from patcher.engine.place.whole_units import is_timeless
 from patcher.merge.change import Change
 from patcher.syntax.normal.sameness import same_code
 from patcher.syntax.normal.terms import Reach
 from patcher.syntax.parse.module import Unreadable
+from patcher.syntax.scope.linkage import linkage_of
 
 Key = tuple[str, int, int]
 

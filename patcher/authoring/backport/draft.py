@@ -28,7 +28,7 @@ from patcher.authoring.backport.upstream import find_release, releases_with, rep
 from patcher.bundle.listing import glob_for
 from patcher.engine.compiling import listed
 from patcher.engine.link.linker import NOT_IN_BUILD
-from patcher.engine.locate.copies import SKIP_ADVICE
+from patcher.engine.locate.misses import SKIP_ADVICE
 from patcher.engine.place.changes_fit import allowed_paths
 from patcher.engine.plan import Outcome
 from patcher.errors import Exit, PatcherError
@@ -38,7 +38,7 @@ from patcher.patchfile.schema import PatchFile, PatchTable, from_toml
 from patcher.patchfile.writing import as_toml
 from patcher.syntax.parse.module import Unreadable
 
-_MOST_ROUNDS = 5
+_MOST_ROUNDS = 5  # of trying again, each as slow as the first try
 # How far the patch keeps what a needed definition uses. The first is enough unless one build has
 # left out what another has, or a minifier has inlined it.
 _DEPTHS = (0, 4)

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Container, Iterable, Iterator
 from itertools import islice
 from typing import NamedTuple
 
@@ -13,16 +14,26 @@ from patcher.authoring.deriving.draft import acts_on_load
 from patcher.authoring.deriving.links import all_exports, export_list, star_importers
 from patcher.bundle.lookalikes import TELLING_NAME
 from patcher.bundle.surroundings import Neighbourhood, exported_by
-from patcher.engine.locate.copies import Paths, skip_advice
+from patcher.engine.locate.findings import Paths
+from patcher.engine.locate.misses import skip_advice
 from patcher.engine.place.exports import exports_all
-from patcher.engine.place.link_changes import export_key, linkage_of
 from patcher.patchfile.schema import BaseTable, LinkTable
 from patcher.syntax.parse.tree import Node
 from patcher.syntax.scope.bindings import references
+from patcher.syntax.scope.linkage import export_key, linkage_of
 from patcher.syntax.scope.links import Imported
 
 _AMONG = 8  # of a module's other exports, by which its built forms are known
 _BESIDE = 2  # of its definitions, which do so too
+
+
+class _Loading(NamedTuple):
+    specifier: str
+    is_bare: bool  # no name is taken from it
+
+    @property
+    def statement(self) -> str:
+        return f"import {json.dumps(self.specifier)};"
 
 
 class _NewExports(NamedTuple):
@@ -70,29 +81,36 @@ class LinkCarrier:
         if list(was) == list(now) or not draft.presence.is_loaded(path):
             return
         self._check_order([each for each in was if each in now], now)
-        for target, (specifier, is_bare) in now.items():
-            if target in was:
-                continue
-            if target in draft.new.sizes and not draft.presence.is_loaded(target):
-                self._carrier.load(target, path)
-            elif is_bare and (target not in draft.new.sizes or _acts(draft.new, target)):
-                self._add_loading(path, part, new=f"import {json.dumps(specifier)};")
-        for target, (specifier, is_bare) in was.items():
-            is_ours = target in draft.old.sizes
-            if target in now or (is_ours and target not in draft.new.tree.paths):
-                continue  # a module that is deleted has each of its statements deleted
-            if is_ours and not self._is_still_loaded(target) and _acts(draft.old, target):
-                if self._is_bundled(target):
-                    raise CannotCarry(f"{target} is bundled in, so it would still run")
-                self._add_loading(path, part, old=f"import {json.dumps(specifier)};")
-            elif is_bare and not is_ours and not draft.new.holding([specifier.encode()]):
-                self._add_loading(path, part, old=f"import {json.dumps(specifier)};")
+        for target in (target for target in now if target not in was):
+            self._start_loading(path, part, target, now[target])
+        for target in (target for target in was if target not in now):
+            self._stop_loading(path, part, target, was[target])
 
-    def _check_order(self, before: list[str], now: dict[str, tuple[str, bool]]) -> None:
+    def _start_loading(self, path: str, part: str, target: str, how: _Loading) -> None:
+        new = self._draft.new
+        if target in new.sizes and not self._draft.presence.is_loaded(target):
+            self._carrier.load(target, path)
+        elif how.is_bare and (target not in new.sizes or _acts(new, target)):
+            self._add_loading(path, part, new=how.statement)
+
+    def _stop_loading(self, path: str, part: str, target: str, how: _Loading) -> None:
+        old, new = self._draft.old, self._draft.new
+        if target not in old.sizes:  # another package
+            if how.is_bare and not new.holding([how.specifier.encode()]):
+                self._add_loading(path, part, old=how.statement)
+            return
+        is_deleted = target not in new.tree.paths  # and then so is each of its statements
+        if is_deleted or self._is_still_loaded(target) or not _acts(old, target):
+            return
+        if self._is_bundled(target):
+            raise CannotCarry(f"{target} is bundled in, so it would still run")
+        self._add_loading(path, part, old=how.statement)
+
+    def _check_order(self, before: list[str], now: dict[str, _Loading]) -> None:
         """Modules that act as they load must still do so in their old order."""
         new, after = self._draft.new, [target for target in now if target in before]
         if before != after:
-            acting = {t for t in after if (_acts(new, t) if t in new.sizes else now[t][1])}
+            acting = {t for t in after if (_acts(new, t) if t in new.sizes else now[t].is_bare)}
             if [t for t in before if t in acting] != [t for t in after if t in acting]:
                 raise CannotCarry("it loads modules that act as they load in another order")
 
@@ -118,31 +136,35 @@ class LinkCarrier:
     def _carry_exports(self, path: str, part: str) -> None:
         draft = self._draft
         was, now = (_exports(bundle, path) for bundle in (draft.old, draft.new))
-        around = [_top_of(bundle, path) for bundle in (draft.old, draft.new)]
-        same = draft.differences.mean_the_same
-        repointed = [
-            name
-            for name in was.keys() & now.keys()
-            if was[name] != now[name] or self._is_redefined(path, was[name])
-            if not same(around[0], export_key(was[name]), around[1], export_key(now[name]))
-        ]
-        # TypeScript cannot tell from one file that what it passes on is only a type.
-        added = [name for name in now if name not in was and _is_value(draft.new, path, name)]
-        removed = [name for name in was if name not in now and _is_value(draft.old, path, name)]
+        repointed = [n for n in was.keys() & now.keys() if self._is_repointed(path, was[n], now[n])]
+        added = _lone_values(draft.new, path, now, was)
+        removed = _lone_values(draft.old, path, was, now)
         if not (repointed or added or removed):
             return
         exporters = self._exporters(path, was)
         self._check_users(path, repointed, [*added, *removed])
-        for name in [name for name in removed if exporters and self._was_taken(path, name)]:
-            removed.remove(name)
-            self._parts.pass_over(part, f"`{name}` stays, as the built files still import it")
         if not exporters:
             self._parts.pass_over(part, "no file of the package has this module's exports")
-        for name in [*added, *repointed] if exporters else ():
-            self._carrier.need_name(around[1], export_key(now[name]), path)
-        gone, new = [*removed, *repointed], {name: now[name] for name in (*added, *repointed)}
+            return
+        new = {name: now[name] for name in (*added, *repointed)}
+        for behind in new.values():
+            self._carrier.need_name(_top_of(draft.new, path), export_key(behind), path)
+        gone = [*self._no_longer_taken(path, part, removed), *repointed]
         if gone or new:
             self._exports += [_NewExports(path, part, file, gone, new) for file in exporters]
+
+    def _is_repointed(self, path: str, was: str | Imported, now: str | Imported) -> bool:
+        if was == now and not self._is_redefined(path, was):
+            return False
+        old, new = _top_of(self._draft.old, path), _top_of(self._draft.new, path)
+        return not self._draft.differences.mean_the_same(old, export_key(was), new, export_key(now))
+
+    def _no_longer_taken(self, path: str, part: str, removed: list[str]) -> Iterator[str]:
+        for name in removed:
+            if self._was_taken(path, name):
+                self._parts.pass_over(part, f"`{name}` stays, as the built files still import it")
+            else:
+                yield name
 
     def finish(self) -> None:
         """Once what they export has been added."""
@@ -173,23 +195,29 @@ class LinkCarrier:
         names = sorted(was, key=lambda name: (name == "default", -len(name), name))
         among = list(islice((name for name in names if _is_value(draft.old, path, name)), _AMONG))
         named = [name for name in among if name != "default"]
-        is_telling = len(named) > 2 or any(len(name) >= TELLING_NAME for name in named)
         own = [p for p in draft.shipped.counterparts.get(path, ()) if p in self._paths([b""])]
-        others = self._paths([among[0].encode()]) if named else []
-        # A bundle in CommonJS has a table for each module in it, which are not its own exports.
-        if draft.old.importers(path):
-            others = [p for p in others if draft.built.is_esm(p)]
-        if not is_telling:
-            others = [p for p in others if all_exports(draft.built, p) == set(among)]
-        found = [p for p in dict.fromkeys([*own, *others]) if exports_all(draft.built, p, named)]
+        scripts = dict.fromkeys([*own, *self._other_exporters(path, among)])
+        found = [script for script in scripts if exports_all(draft.built, script, named)]
+        is_entry = not draft.old.importers(path)
         for script in (script for script in own if script not in found):
-            is_module = not draft.old.importers(path) or draft.shipped.is_compiled(script)
+            is_module = is_entry or draft.shipped.is_compiled(script)
             if is_module and all(name.encode() in draft.built.read(script) for name in named):
                 raise CannotCarry(f"{script} exports in an unknown way\n{skip_advice(script)}")
-        is_entry = named and not draft.old.importers(path) and draft.presence.is_loaded(path)
-        if is_entry and not found:
+        if is_entry and named and not found and draft.presence.is_loaded(path):
             raise CannotCarry("it is not clear which script has this module's exports")
         return found
+
+    def _other_exporters(self, path: str, among: list[str]) -> list[str]:
+        """Those that may be builds of it, though they are not at its place."""
+        built, named = self._draft.built, [name for name in among if name != "default"]
+        others = self._paths([named[0].encode()]) if named else []
+        # A bundle in CommonJS has a table for each module in it, which are not its own exports.
+        if self._draft.old.importers(path):
+            others = list(filter(built.is_esm, others))
+        # Any module may export a `parse` and a `format` too.
+        if len(named) > 2 or any(len(name) >= TELLING_NAME for name in named):
+            return others
+        return [script for script in others if all_exports(built, script) == set(among)]
 
     def _check_users(self, path: str, repointed: list[str], others: list[str]) -> None:
         """A bundler has tied each user of an export to the definition that was behind it."""
@@ -242,14 +270,14 @@ def _is_named_member(use: Node) -> bool:
     return use.parent is not None and use.parent.kind == "member_expression"
 
 
-def _loaded(bundle: SourceBundle, path: str) -> dict[str, tuple[str, bool]]:
-    """Each module that a file loads, with its specifier and whether it takes no name from it."""
+def _loaded(bundle: SourceBundle, path: str) -> dict[str, _Loading]:
+    """Each module that a file loads, in order."""
     linkage = linkage_of(bundle.links(path))
     taken = {each.specifier for each in linkage.imports.values()} | linkage.stars
     taken |= {each.specifier for each in linkage.exports.values() if isinstance(each, Imported)}
     ordered = dict.fromkeys([*bundle.links(path).specifiers, *sorted(linkage.loaded)])
     return {
-        bundle.target(path, each) or each.removeprefix("node:"): (each, each not in taken)
+        bundle.target(path, each) or each.removeprefix("node:"): _Loading(each, each not in taken)
         for each in ordered
     }
 
@@ -266,6 +294,13 @@ def _exports(bundle: SourceBundle, path: str) -> dict[str, str | Imported]:
         names = all_exports(bundle, target) - {"default"} if target else {f"* from {specifier}"}
         found |= {name: Imported(specifier, name) for name in names}
     return found | links.exports
+
+
+def _lone_values(
+    bundle: SourceBundle, path: str, names: Iterable[str], others: Container[str]
+) -> list[str]:
+    """TypeScript cannot tell from one file that what it passes on is only a type."""
+    return [name for name in names if name not in others and _is_value(bundle, path, name)]
 
 
 def _is_value(bundle: SourceBundle, path: str, name: str) -> bool:

@@ -17,12 +17,14 @@ from patcher.bundle.surroundings import Neighbourhood, copy_at, exported_by
 from patcher.bundle.users import Use, uses_of
 from patcher.bundlers.commonjs import is_bookkeeping
 from patcher.bundlers.numbered_names import stem
-from patcher.engine.locate.copies import CopyFinder, Paths, used_by
+from patcher.engine.locate.copies import CopyFinder
+from patcher.engine.locate.findings import Paths
 from patcher.engine.locate.misses import Drift
+from patcher.engine.locate.tracing import used_by
 from patcher.engine.place.exports import exports_all, has_export
-from patcher.engine.place.link_changes import linkage_of
 from patcher.merge.identity import holds_little, likeness_of
 from patcher.syntax.parse.module import Module, Unreadable
+from patcher.syntax.scope.linkage import linkage_of
 
 # Past so many users or importers with none in the package, it is taken to have the code. That
 # errs towards a refusal.

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from typing import NoReturn
 
 from patcher.authoring.backport.parts import Parts
-from patcher.engine.locate.copies import SKIP_ADVICE
+from patcher.engine.locate.misses import SKIP_ADVICE
 from patcher.engine.plan import Outcome
 from patcher.errors import Exit, PatcherError
 

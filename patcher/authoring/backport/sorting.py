@@ -78,38 +78,60 @@ def sort_files(paths: Sequence[str], draft: SourceDraft, parts: Parts) -> list[s
 
 
 def _is_source(path: str, draft: SourceDraft, parts: Parts) -> bool:
-    old, new, shipped = draft.old, draft.new, draft.shipped
-    before, after = old.tree.read(path), new.tree.read(path)
+    old, new = draft.old, draft.new
     if posixpath.basename(path) == "package.json" and not likely_kind(path):
-        if not _other_package(path, old) and (reason := manifest_change(before, after)):
-            raise CannotCarry(reason)
+        change = manifest_change(old.tree.read(path), new.tree.read(path))
+        if change and not _other_package(path, old):
+            raise CannotCarry(change)
         parts.pass_over(path, "nothing in it that an install uses")
         return False
     is_imported = path in new.searched and bool(new.importers(path))
-    if not is_imported and (kind := why_it_does_not_ship(path, old, shipped, draft.presence)):
+    if not is_imported and (kind := why_it_does_not_ship(path, old, draft.shipped, draft.presence)):
         parts.pass_over(path, kind)
         return False
-    is_verbatim = shipped.would_ship(path) if before is None else shipped.is_verbatim(path)
-    # A script's code is carried as code, so that it reaches the builds that were made from it.
-    is_script = path.endswith(SCRIPTS) and after and (before or is_imported)
-    if is_verbatim and not is_script and not (is_code(path) and path in shipped.counterparts):
-        add_text_change(draft, shipped.in_package(path), before, after)
-        parts.carry(path, "the package ships it as it is")
-        if is_imported and not is_code(path) and any(map(shipped.holders.get, new.importers(path))):
-            raise CannotCarry("a build has taken it in, and it is not JavaScript or TypeScript")
+    if _ships_as_text(path, draft, is_imported):
+        _carry_as_text(path, draft, parts, is_imported)
         return is_code(path)
-    if (sibling := _sibling_of(path, old.tree)) in old.tree.installed and not is_imported:
+    if not is_imported:
+        _check_unimported(path, draft)
+    _check_code(path, draft)
+    return True
+
+
+def _ships_as_text(path: str, draft: SourceDraft, is_imported: bool) -> bool:
+    """A script's code is carried as code, so that it reaches the builds that were made from it."""
+    before, after, shipped = draft.old.tree.read(path), draft.new.tree.read(path), draft.shipped
+    is_script = path.endswith(SCRIPTS) and after and (before or is_imported)
+    if is_script or (is_code(path) and path in shipped.counterparts):
+        return False
+    return shipped.would_ship(path) if before is None else shipped.is_verbatim(path)
+
+
+def _carry_as_text(path: str, draft: SourceDraft, parts: Parts, is_imported: bool) -> None:
+    old, new, shipped = draft.old, draft.new, draft.shipped
+    add_text_change(draft, shipped.in_package(path), old.tree.read(path), new.tree.read(path))
+    parts.carry(path, "the package ships it as it is")
+    if is_imported and not is_code(path) and any(map(shipped.holders.get, new.importers(path))):
+        raise CannotCarry("a build has taken it in, and it is not JavaScript or TypeScript")
+
+
+def _check_unimported(path: str, draft: SourceDraft) -> None:
+    tree = draft.old.tree
+    if (sibling := _sibling_of(path, tree)) in tree.installed:
         raise CannotCarry(f"it is in the dependency {sibling}, which needs a backport of its own")
+    if _BUILD_SETTINGS.search(path) and not draft.presence.is_loaded(path):
+        raise CannotCarry("it may change how the package is built")
+    if is_code(path) and tree.read(path) is None and _may_be_a_script(path, draft):
+        raise CannotCarry("it is new, and a build may make a script of it")
+
+
+def _check_code(path: str, draft: SourceDraft) -> None:
     if not is_code(path):
         raise CannotCarry("it is not JavaScript or TypeScript")
-    if _BUILD_SETTINGS.search(path) and not is_imported and not draft.presence.is_loaded(path):
-        raise CannotCarry("it may change how the package is built")
-    if before is None and not is_imported and _may_be_a_script(path, draft):
-        raise CannotCarry("it is new, and a build may make a script of it")
-    first_lines = {SHEBANG.match(text or b"") for text in (before, after)}
-    if before and after and len({line and line[0] for line in first_lines}) > 1:
+    texts = [bundle.tree.read(path) or b"" for bundle in (draft.old, draft.new)]
+    first_lines = {line and line[0] for line in map(SHEBANG.match, texts)}
+    if all(texts) and len(first_lines) > 1:
         raise CannotCarry("its `#!` line changes")
-    return True
 
 
 def _may_be_a_script(path: str, draft: SourceDraft) -> bool:

@@ -9,8 +9,8 @@ from patcher.authoring.backport.parts import CannotCarry, is_code
 from patcher.authoring.backport.sources import SPECIFIER, SourceTree
 from patcher.authoring.backport.typescript import TypeStripper
 from patcher.bundle.scripts import Bundle
-from patcher.engine.place.link_changes import linkage_of
 from patcher.syntax.parse.module import Module, Unreadable
+from patcher.syntax.scope.linkage import linkage_of
 from patcher.syntax.scope.links import relative_specifier
 
 _TYPED = (".ts", ".tsx", ".mts", ".cts")

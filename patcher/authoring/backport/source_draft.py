@@ -1,6 +1,6 @@
 """A draft whose bases are upstream's source, each with the place where the package has it."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from itertools import islice
 
@@ -16,8 +16,8 @@ from patcher.bundle.copy import Copy, Referent, Surroundings
 from patcher.bundle.forms import AS_WRITTEN
 from patcher.bundle.scripts import Bundle
 from patcher.bundle.users import Use
-from patcher.engine.link.imports import is_importable
-from patcher.engine.locate.copies import can_be_folded
+from patcher.engine.link.specifiers import is_importable
+from patcher.engine.locate.tracing import can_be_folded
 from patcher.merge.change import Change
 from patcher.merge.identity import holds_little
 from patcher.merge.laying import is_external
@@ -40,9 +40,9 @@ class SourceDraft(Draft):
     # How far to keep what a needed definition uses, for a build that has left that one out.
     depth: int = 0
     released: dict[str, Copy] = field(default_factory=dict)  # the source of each base
+    # For each base that the change needs: through how many other definitions it does.
     _depths: dict[str, int] = field(default_factory=dict)
     _built_keys: dict[tuple[str, int, int], str] = field(default_factory=dict)
-    _asking_depth: int = 0
 
     def key_of(self, copy: Copy) -> str | None:
         return super().key_of(copy) or super().key_of(self._as_released(copy))
@@ -81,19 +81,32 @@ class SourceDraft(Draft):
         is_repeated = depth is not None and (depth < self.depth or not self.presence.copies(old))
         if is_changed and (self.depth or (self.presence.has_minified and can_be_folded(old))):
             is_repeated = True  # a build that has inlined it gets it as a function again
-        self._asking_depth = (depth or 0) + 1
         self._describe_names(key, old, is_new=is_repeated)
-        self._asking_depth = 0
+        if is_repeated:
+            self._note_needed(self.bases[key].names.values(), (depth or 0) + 1)
         is_needed = is_changed or depth is not None
         if is_needed or (holds_little(old) and key not in self._witnesses):
             self.bases[key] = replace(self.bases[key], users=self._users_of(old, is_changed))
 
     def _describe_mine(self, key: str, new: Copy, aliases: Mapping[str, str]) -> None:
         """A build may have folded a name's old uses, or dropped what only a new use needs."""
+        known, old = self.bases[key].names, self.released.get(key)
         super()._describe_mine(key, new, aliases)
-        old = self.released.get(key)
-        for name in sorted(_used_anew(old, new) - {*aliases.values()}) if old else ():
+        anew = _used_anew(old, new) - {*aliases.values()} if old else set()
+        for name in sorted(anew):
             self._describe(key, name, self._entry(new.around, name, True, new.place))
+        names = self.bases[key].names
+        self._note_needed((names[n] for n in names if n in anew or n not in known), depth=0)
+
+    def name(self, key: str, name: str, around: Surroundings, own_name: str, place: str) -> None:
+        super().name(key, name, around, own_name, place)
+        if entry := self.bases[key].names.get(name):
+            self._note_needed([entry], depth=0)
+
+    def _note_needed(self, entries: Iterable[NameTable], depth: int) -> None:
+        for entry in entries:
+            if entry.base:
+                self._depths.setdefault(entry.base, depth)
 
     def _users_of(self, old: Copy, is_changed: bool) -> dict[str, str]:
         """A build can fold a small definition into any of its users, or drop its call."""
@@ -122,8 +135,6 @@ class SourceDraft(Draft):
         definition = around.definition(name)
         if entry is None or definition is None:
             return entry
-        if entry.base and is_new:
-            self._depths.setdefault(entry.base, self._asking_depth)
         own = self.shipped.in_package(definition.module.path)
         return replace(entry, source=self.bases[entry.base].source if entry.base else own)
 

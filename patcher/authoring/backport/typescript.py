@@ -12,7 +12,7 @@ from patcher.host.registry import fetch_release
 
 VERSION = "5.9.3"  # the last major version that is plain JavaScript on every platform
 
-_SECONDS = 600
+_SECONDS = 600  # for one file, which takes under one, so more is a hang
 
 
 class TypeStripper:

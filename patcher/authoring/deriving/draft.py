@@ -1,7 +1,7 @@
 """The tables of a patch, as they are put together."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import count, islice, pairwise
@@ -36,9 +36,10 @@ from patcher.syntax.parse.module import Unreadable
 from patcher.syntax.scope.globals import COMMONJS_GLOBALS, GLOBALS
 
 _HELD_WORDS = 4  # enough to tell a callee from another, and short enough for one line
+_LONGEST_WORD = 60  # bytes; a longer one is a message, which releases reword
 _LONGEST_KEPT = 20_000  # bytes of code that a change only uses, and that has a name of its own
 _WITNESSES = 2  # users that find a definition which holds too little; one of them may go
-_USERS_TO_CHOOSE_FROM = 12
+_USERS_TO_CHOOSE_FROM = 12  # each takes a parse, and one of so many is short enough to keep
 
 
 class Inexpressible(PatcherError):
@@ -59,9 +60,9 @@ class Draft:
     bases: dict[str, BaseTable] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
     originals: list[Copy] = field(default_factory=list)  # the definitions that it changes
-    _keys: dict[tuple[bool, str, int], str] = field(
-        default_factory=dict
-    )  # by bundle, path and offset
+    # By whether it is of the old bundle, its path and its offset.
+    _keys: dict[tuple[bool, str, int], str] = field(default_factory=dict)
+    _witnesses: set[str] = field(default_factory=set)  # the bases that are kept only as users
     _unnamed: list[tuple[str, Copy | None, Copy | None, dict[str, str]]] = field(
         default_factory=list
     )
@@ -201,14 +202,10 @@ class Draft:
             if variable.reach is Reach.OUTER and name not in known:
                 if new.around.referent(own).is_global and own not in before:
                     self._check_global(own, new)
-                is_alias_of_global = name != own and new.around.referent(own).is_global
-                self._describe(
-                    key,
-                    name,
-                    NameTable(name=own, is_global=True)
-                    if is_alias_of_global
-                    else self._entry(new.around, own, True, new.place),
-                )
+                entry = self._entry(new.around, own, True, new.place)
+                if name != own and new.around.referent(own).is_global:
+                    entry = NameTable(name=own, is_global=True)
+                self._describe(key, name, entry)
 
     def _check_global(self, name: str, new: Copy) -> None:
         if name in GLOBALS or name in COMMONJS_GLOBALS or name == "arguments" or self.trusts_hosts:
@@ -231,45 +228,44 @@ class Draft:
         referent = around.referent(name)
         if referent.is_global:
             return None if name in GLOBALS else NameTable(is_global=True)
-        definition = around.definition(name)
-        key = self.key_of(definition) if definition else None
-        is_worth_keeping = definition and (
-            not definition.name or len(definition.node.text) <= _LONGEST_KEPT
-        )
-        if (
-            definition
-            and not key
-            and is_new
-            and is_worth_keeping
-            and not self._is_in_module_that_acts(definition)
-        ):
-            with suppress(Unreadable):
-                key = self.keep(definition) if definition.written else None
-        words = sorted(() if key else around.words(name), key=lambda word: (-len(word), word))
-        is_hashed = (
-            referent.specifier is not None and unhashed(referent.specifier) != referent.specifier
-        )
+        key = self._base_of(around.definition(name), is_new)
+        specifier = referent.specifier
+        is_hashed = specifier is not None and unhashed(specifier) != specifier
         return NameTable(
             name=None if referent.name == original_name(name.rpartition(".")[2]) else referent.name,
             source=referent.source,
-            specifier=None if is_hashed else referent.specifier,
+            specifier=None if is_hashed else specifier,
             export=None if is_hashed else referent.export,
             value=referent.value,
             assigned=referent.is_assigned,
-            holds=tuple(
-                w.decode()
-                for w in words
-                if len(w) < 60 and w.isascii() and w.decode().isprintable()
-            )[:_HELD_WORDS],
-            base=key or None,
+            holds=() if key else _telling(around.words(name)),
+            base=key,
         )
+
+    def _base_of(self, definition: Copy | None, is_new: bool) -> str | None:
+        """The code behind a new name is kept, so that a later release can be searched for it."""
+        if definition is None:
+            return None
+        if (key := self.key_of(definition)) or not is_new:
+            return key
+        is_too_long = definition.name and len(definition.node.text) > _LONGEST_KEPT
+        if is_too_long or self._is_in_module_that_acts(definition):
+            return None
+        with suppress(Unreadable):
+            return self.keep(definition) if definition.written else None
+        return None
 
     def _is_in_module_that_acts(self, definition: Copy) -> bool:
         """A definition of an added file cannot stand for that file, if loading it does more."""
         path = definition.module.path
         return path not in self.old.sizes and acts_on_load(self.new, path, deep=False)
 
-    _witnesses: set[str] = field(default_factory=set)
+
+def _telling(words: Collection[bytes]) -> tuple[str, ...]:
+    """The longest that fit on a line."""
+    plain = (word.decode() for word in words if len(word) < _LONGEST_WORD and word.isascii())
+    ordered = sorted(filter(str.isprintable, plain), key=lambda word: (-len(word), word))
+    return tuple(ordered[:_HELD_WORDS])
 
 
 def lasting_text(copy: Copy) -> bytes:

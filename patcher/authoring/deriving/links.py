@@ -7,7 +7,6 @@ from operator import attrgetter
 from typing import Any
 
 from patcher.authoring.deriving.draft import Draft, acts_on_load, as_text
-from patcher.authoring.deriving.pairing import Pairing
 from patcher.authoring.deriving.parts import is_link_statement, units_beside
 from patcher.bundle.copy import Copy
 from patcher.bundle.scripts import Bundle
@@ -16,12 +15,12 @@ from patcher.bundle.units import is_unit, unit_around, whole_statement_of
 from patcher.bundlers.chunk_names import chunk_stem, unhashed
 from patcher.bundlers.mangling import could_be_mangled
 from patcher.bundlers.numbered_names import stem
-from patcher.engine.place.link_changes import Linkage, export_key, linkage_in, linkage_of
 from patcher.merge.identity import holds_little
 from patcher.patchfile.schema import LinkTable
 from patcher.syntax.normal.sameness import key_of
 from patcher.syntax.parse.tree import Node
 from patcher.syntax.scope.bindings import REFERENCES, local_binding
+from patcher.syntax.scope.linkage import Linkage, export_key, linkage_in, linkage_of
 from patcher.syntax.scope.links import Imported, specifier_of
 
 _AMONG = 8  # of a file's other exports, by which its other builds are known
@@ -86,25 +85,27 @@ class LinkEdit:
                 )
         return pairs
 
-    def add_to_draft(self, pairing: Pairing, renamed: Mapping[str, str]) -> None:
-        imports = [
-            [node for node in side if node.kind != "export_statement"]
-            for side in (self._old, self._new)
-        ]
-        for old, new in [] if self.renamed else _by_specifier(*imports):
-            self._add_imports(old, new)
-        if (
-            self.renamed
-        ):  # what new code needs is imported for it, and the rest is only spelled anew
-            for specifier in self._before.loaded ^ self._after.loaded:
-                statement = f"import {json.dumps(specifier)};"
-                if self._acts(specifier):
-                    self._add(
-                        **{"new" if specifier in self._after.loaded else "old": statement},
-                        acts=True,
-                        beside=self._beside(),
-                    )
+    def add_to_draft(self, renamed: Mapping[str, str]) -> None:
+        if self.renamed:
+            self._add_loading()
+        else:
+            for old, new in _by_specifier(*self._statements(are_exports=False)):
+                self._add_imports(old, new)
         self._add_exports(renamed)
+
+    def _statements(self, are_exports: bool) -> tuple[list[Node], list[Node]]:
+        old, new = (
+            [node for node in side if (node.kind == "export_statement") == are_exports]
+            for side in (self._old, self._new)
+        )
+        return old, new
+
+    def _add_loading(self) -> None:
+        """For a file that was built anew: new code gets its imports, and the rest is spelling."""
+        for specifier in filter(self._acts, sorted(self._before.loaded ^ self._after.loaded)):
+            side = "new" if specifier in self._after.loaded else "old"
+            statement = f"import {json.dumps(specifier)};"
+            self._add(**{side: statement}, acts=True, beside=self._beside())
 
     def _add(self, **keys: Any) -> None:
         self._draft.links.append(LinkTable(name=self._draft.file_key(self._path), **keys))
@@ -162,44 +163,43 @@ class LinkEdit:
         return tuple(self._draft.keep(copy) for copy in islice(telling, 2))
 
     def _add_exports(self, renamed: Mapping[str, str]) -> None:
-        before, after = self._before, self._after
+        names = self._changed_exports(renamed)
+        if not names and self._before.stars == self._after.stars:
+            return
+        for old, new in _by_specifier(*self._statements(are_exports=True)):
+            if (statement := old or new) and specifier_of(statement):
+                passed_on = self._add_passing_on(*(n.name if n else None for n in (old, new)))
+                names = [name for name in names if name not in passed_on]
+        if names:
+            self._add_own_exports(names)
+
+    def _changed_exports(self, renamed: Mapping[str, str]) -> list[str]:
+        before = self._before.exports
         now = {
             name: renamed.get(behind, behind) if isinstance(behind, str) else behind
-            for name, behind in after.exports.items()
+            for name, behind in self._after.exports.items()
         }
-        names = [
-            name for name in {**before.exports, **now} if before.exports.get(name) != now.get(name)
-        ]
+        names = [name for name in before | now if before.get(name) != now.get(name)]
+        if unhashed(self._path) == self._path:
+            return names
         # A chunk exports what other chunks need, under names that no one else knows.
-        if unhashed(self._path) != self._path:
-            names = [name for name in names if not could_be_mangled(name) or name in before.exports]
-        if not names and before.stars == after.stars:
-            return
-        statements = [
-            [node for node in side if node.kind == "export_statement"]
-            for side in (self._old, self._new)
-        ]
-        for old, new in _by_specifier(*statements):
-            is_passed_on = specifier_of(old or new or statements[0][0])
-            texts = [node.name if node else None for node in (old, new)]
-            if is_passed_on:
-                sides = [linkage_in(text).exports for text in texts]
-                self._add_export_table(
-                    texts[0], texts[1], {n: b for n, b in sides[1].items() if b != sides[0].get(n)}
-                )
-                names = [name for name in names if name not in {**sides[0], **sides[1]}]
-        if names:
-            old_text, new_text = (
-                export_list({n: side[n] for n in names if n in side})
-                for side in (before.exports, after.exports)
-            )
-            if old_text == new_text:  # the same words, which a new build means otherwise
-                old_text = export_list({name: f"{name}$old" for name in names})
-            self._add_export_table(
-                old_text,
-                new_text,
-                {name: after.exports[name] for name in names if name in after.exports},
-            )
+        return [name for name in names if name in before or not could_be_mangled(name)]
+
+    def _add_passing_on(self, old: str | None, new: str | None) -> set[str]:
+        """For `export { a } from "b"`. Gives the names that either statement has."""
+        was, now = linkage_in(old).exports, linkage_in(new).exports
+        added = {name: behind for name, behind in now.items() if behind != was.get(name)}
+        self._add_export_table(old, new, added)
+        return {*was, *now}
+
+    def _add_own_exports(self, names: list[str]) -> None:
+        was, now = (
+            {name: side.exports[name] for name in names if name in side.exports}
+            for side in (self._before, self._after)
+        )
+        if export_list(was) == export_list(now):  # the same words, meant otherwise by a new build
+            was = {name: f"{name}$old" for name in names}
+        self._add_export_table(export_list(was), export_list(now), now)
 
     def _add_export_table(
         self, old: str | None, new: str | None, added: Mapping[str, str | Imported]

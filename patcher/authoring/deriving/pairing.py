@@ -13,16 +13,15 @@ from patcher.syntax.normal.terms import Reach, Term, Variable
 from patcher.syntax.parse.tree import FUNCTION_DECLARATIONS
 
 _ALIKE = 0.4  # for two statements with no name; less, and one was deleted and the other added
-_MOST_PAIRS = 10_000
+_MOST_PAIRS = 10_000  # to compare; with more, the file was built anew, and all count as replaced
 
 
 class Pairing(NamedTuple):
     pairs: dict[Copy, Copy]  # from the new one to the old one, for all that stay in their order
     added: list[Copy]
     deleted: list[Copy]
-    renamed: dict[
-        str, str
-    ]  # what a build that was made anew has only numbered or mangled otherwise
+    # What a build that was made anew has only numbered or mangled otherwise.
+    renamed: dict[str, str]
 
 
 def paired(old: Sequence[Sequence[Copy]], new: Sequence[Sequence[Copy]]) -> Pairing:
@@ -35,23 +34,33 @@ def paired(old: Sequence[Sequence[Copy]], new: Sequence[Sequence[Copy]]) -> Pair
         _pair_by(key, ones, others, pairs)
     _pair_by_likeness(ones, others, pairs)
     renamed = {
-        n.spelled_name: o.spelled_name
-        for n, o in pairs.items()
-        if _is_variable(n) and _is_variable(o)
+        now.spelled_name: was.spelled_name
+        for now, was in pairs.items()
+        if _is_variable(now) and _is_variable(was) and now.spelled_name != was.spelled_name
     }
-    runs = {copy: number for side in (old, new) for number, run in enumerate(side) for copy in run}
-    # A function is there from the start, wherever it stands.
-    timed = [
-        [c for c in side if c.node.kind not in FUNCTION_DECLARATIONS] for side in (ones, others)
-    ]
-    order = unique_in_order(
-        timed[0], [pairs[c] if c in pairs and runs[c] == runs[pairs[c]] else c for c in timed[1]]
-    )
-    for moved in {*timed[1]} - {timed[1][at] for _, at in order}:
+    for moved in _moved(old, new, pairs):
         pairs.pop(moved, None)
     kept = set(pairs.values())
     added, deleted = [c for c in others if c not in pairs], [c for c in ones if c not in kept]
-    return Pairing(pairs, added, deleted, {a: b for a, b in renamed.items() if a != b})
+    return Pairing(pairs, added, deleted, renamed)
+
+
+def _moved(
+    old: Sequence[Sequence[Copy]], new: Sequence[Sequence[Copy]], pairs: dict[Copy, Copy]
+) -> set[Copy]:
+    """The new units that run at another time. A function is there from the start."""
+    was, now = (
+        {
+            copy: number
+            for number, run in enumerate(side)
+            for copy in run
+            if copy.node.kind not in FUNCTION_DECLARATIONS
+        }
+        for side in (old, new)
+    )
+    others = list(now)
+    as_old = [pairs[c] if c in pairs and was.get(pairs[c]) == now[c] else c for c in others]
+    return {*others} - {others[at] for _, at in unique_in_order(list(was), as_old)}
 
 
 def _is_rebuilt(ones: Sequence[Copy], others: Sequence[Copy]) -> bool:

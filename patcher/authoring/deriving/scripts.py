@@ -1,6 +1,6 @@
 """The changes of one edited script, added to a draft."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from itertools import chain, islice, pairwise
 from typing import Any
@@ -8,10 +8,11 @@ from typing import Any
 from patcher.authoring.deriving.draft import Draft, lasting_text
 from patcher.authoring.deriving.links import LinkEdit
 from patcher.authoring.deriving.pairing import paired
-from patcher.authoring.deriving.parts import changed_pieces, parts_in, units_beside
+from patcher.authoring.deriving.parts import Parts, changed_pieces, parts_in, units_beside
 from patcher.bundle.copy import Copy, lay_out
 from patcher.bundle.forms import AS_WRITTEN
 from patcher.bundle.overlay import Borrowed, Overlay
+from patcher.bundle.scripts import Bundle
 from patcher.bundle.surroundings import copy_at
 from patcher.bundle.units import defined_name, statement_to_read, unit_around
 from patcher.bundlers.commonjs import is_bookkeeping
@@ -45,39 +46,20 @@ class ScriptEdit:
         self._keeps_layout = keeps_layout
         self._old, self._new = draft.old.module(path), draft.new.module(path)
         runs = changed_pieces(self._old, self._new)
-        self._parts = (
-            [parts_in(self._old, run[0]) for run in runs],
-            [parts_in(self._new, run[1]) for run in runs],
-        )
-        old, new = (
-            [[copy_at(b, m, unit) for unit in run.units] for run in side]
-            for b, m, side in zip(
-                (draft.old, draft.new), (self._old, self._new), self._parts, strict=True
-            )
-        )
-        self._pairing = paired(old, new)
-        self._links = LinkEdit(
-            draft, path, *([link for run in side for link in run.links] for side in self._parts)
-        )
+        old = [parts_in(self._old, pieces) for pieces, _ in runs]
+        new = [parts_in(self._new, pieces) for _, pieces in runs]
+        self._pairing = paired(_units(draft.old, self._old, old), _units(draft.new, self._new, new))
+        self._links = LinkEdit(draft, path, _links(old), _links(new))
         self._renamed = self._pairing.renamed | self._links.renamed
-        self._starts = [(a[0][0] if a else None, b[0][0] if b else None) for a, b in runs]
-        shells = (
-            [
-                self._renamed.get(t.decode(), t.decode()) if side else t.decode()
-                for run in self._parts[side]
-                for t in run.shell
-            ]
-            for side in (0, 1)
-        )
-        if not is_same_shell(*shells):
+        if not is_same_shell(_shell(old, {}), _shell(new, self._renamed)):
             raise Unreadable("the edit changes a bundler's wrapper")
         self._changed = [(o, n) for n, o in self._pairing.pairs.items() if self._differs(o, n)]
-        for copy in (
-            *(c for pair in self._changed for c in pair),
-            *self._pairing.added,
-            *self._pairing.deleted,
-        ):
-            _ = copy.written  # so that nothing is added to the draft if one cannot be read
+        self._check_readable()
+
+    def _check_readable(self) -> None:
+        """Before anything is added to the draft, so that the file can still be taken as text."""
+        for copy in chain(*self._changed, self._pairing.added, self._pairing.deleted):
+            _ = copy.written
         for added in (copy for copy in self._pairing.added if copy.written.kind == BLOCK):
             if not any(chain(self._staying(added, True), self._staying(added, False))):
                 raise Unreadable("it adds a statement that has no other code to go beside")
@@ -130,7 +112,7 @@ class ScriptEdit:
 
     def add_links_to_draft(self) -> None:
         """After the code of every script, since one may export what another has gained."""
-        self._links.add_to_draft(self._pairing, self._renamed)
+        self._links.add_to_draft(self._renamed)
 
     def _texts(self, old: Copy, mine: Copy) -> tuple[bytes, bytes]:
         base = lasting_text(old)
@@ -144,14 +126,19 @@ class ScriptEdit:
             return base, lasting_text(mine) if base != old.text() else mine.text()
         return base, mine.text() if self._keeps_layout else without_noise(old, mine)
 
-    def _with_old_names(self, old: Copy | None, new: Copy) -> tuple[Copy, dict[str, str]]:
-        """With what it then calls each outer name that it has changed."""
-        taken = set(self._renamed.values())
+    def _old_names(self) -> dict[str, str]:
+        """For each outer name that the patch must spell otherwise than the edited file does."""
         names = dict(self._renamed)
         # A name that is new may be what the original calls something else.
-        fresh = {*(c.spelled_name for c in self._pairing.added), *self._links.added}
-        names |= {name: f"{name}$new" for name in fresh & taken - names.keys()}
-        names |= {name: f"{name}$1" for name in self._links.repointed if not self._keeps_layout}
+        fresh = {*(copy.spelled_name for copy in self._pairing.added), *self._links.added}
+        names |= {name: f"{name}$new" for name in fresh & {*names.values()} - names.keys()}
+        if not self._keeps_layout:
+            names |= {name: f"{name}$1" for name in self._links.repointed}
+        return names
+
+    def _with_old_names(self, old: Copy | None, new: Copy) -> tuple[Copy, dict[str, str]]:
+        """With what it then calls each outer name that it has changed."""
+        names = self._old_names()
         variables, aliases = {}, {}
         for variable in set(new.written.variables):
             root, dot, rest = variable.name.partition(".")
@@ -159,18 +146,10 @@ class ScriptEdit:
                 variables[variable] = Variable(names[root] + dot + rest, variable.reach)
                 aliases[variables[variable].name] = variable.name
         if old and old.is_minified and new.is_minified:
-            pairs = laid(old, new, AS_WRITTEN).across.variables.items()
-            variables |= {
-                b: Variable(a.name, b.reach, b.keyword)
-                for a, b in pairs
-                if a.reach is Reach.LOCAL and a.name != b.name
-            }
-        own = new.name_node
-        heads = (
-            [Splice(own.start, own.end, 0, names[own.name].encode())]
-            if own and own.kind == "identifier" and own.name in names
-            else []
-        )
+            variables |= _locals_as_in(old, new)
+        heads = []
+        if (own := new.name_node) and own.kind == "identifier" and own.name in names:
+            heads.append(Splice(own.start, own.end, 0, names[own.name].encode()))
         if not variables and not heads:
             return new, {}
         around = Overlay(
@@ -217,6 +196,28 @@ class ScriptEdit:
                 return
             if node.start not in added:
                 yield olds.get(node.start) or old_form(self._draft, self._new, node)
+
+
+def _locals_as_in(old: Copy, new: Copy) -> dict[Variable, Variable]:
+    """A minifier that has run again deals out its names anew."""
+    return {
+        now: Variable(was.name, now.reach, now.keyword)
+        for was, now in laid(old, new, AS_WRITTEN).across.variables.items()
+        if was.reach is Reach.LOCAL and was.name != now.name
+    }
+
+
+def _units(bundle: Bundle, module: Module, runs: list[Parts]) -> list[list[Copy]]:
+    return [[copy_at(bundle, module, unit) for unit in run.units] for run in runs]
+
+
+def _links(runs: list[Parts]) -> list[Node]:
+    return [link for run in runs for link in run.links]
+
+
+def _shell(runs: list[Parts], renamed: Mapping[str, str]) -> list[str]:
+    tokens = (token.decode() for run in runs for token in run.shell)
+    return [renamed.get(token, token) for token in tokens]
 
 
 def narrowed(draft: Draft, old: Copy, new: Copy) -> list[tuple[Copy, Copy]]:

@@ -20,7 +20,7 @@ from patcher.authoring.editing.sections import without_nested
 from patcher.authoring.editing.updating import code_to_update, other_editions
 from patcher.authoring.showing.targets import Target
 from patcher.bundle.copy import Copy
-from patcher.engine.locate.copies import are_nested
+from patcher.engine.locate.candidates import are_nested
 from patcher.errors import PatcherError
 
 _MOST_NAMED = 3  # changes, in the summary of a new patch

@@ -30,7 +30,7 @@ from patcher.store.ledger import all_of
 from patcher.syntax.normal.distinct_names import OutOfScope
 from patcher.syntax.parse.module import Unreadable
 
-_MOST_OFFERED = 8
+_MOST_OFFERED = 8  # a longer list is not read
 _LONGEST_LINES = 2_000  # bytes of whole lines around a change that is in no definition
 
 

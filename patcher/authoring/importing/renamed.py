@@ -10,11 +10,11 @@ from patcher.bundle.copy import Copy
 from patcher.bundle.forms import NORMAL
 from patcher.bundle.scripts import Bundle
 from patcher.bundle.surroundings import copy_at
-from patcher.engine.place.link_changes import linkage_of
 from patcher.engine.place.whole_units import is_timeless
 from patcher.merge.laying import laid
 from patcher.syntax.normal.terms import Reach
 from patcher.syntax.parse.module import Unreadable
+from patcher.syntax.scope.linkage import linkage_of
 
 _LARGEST = 500_000  # bytes; every unit is laid beside its counterpart, which takes long
 

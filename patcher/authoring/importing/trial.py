@@ -16,7 +16,8 @@ from patcher.authoring.importing.applying import Files, Sides
 from patcher.authoring.importing.renamed import is_only_renamed
 from patcher.bundle.listing import SCRIPTS, glob_for
 from patcher.bundle.scripts import Bundle
-from patcher.engine.locate.copies import SKIP_ADVICE, CopyFinder
+from patcher.engine.locate.copies import CopyFinder
+from patcher.engine.locate.misses import SKIP_ADVICE
 from patcher.engine.place.compiled_copies import compiled_copies
 from patcher.engine.plan import Plan
 from patcher.host.install import Install

@@ -14,11 +14,11 @@ from patcher.authoring.showing.targets import named_in
 from patcher.bundle.copy import Copy
 from patcher.bundle.scripts import Bundle
 from patcher.bundle.units import is_unit
-from patcher.engine.place.link_changes import linkage_in
 from patcher.errors import Exit, PatcherError
 from patcher.merge.text import Region, line_regions, with_markers
 from patcher.patchfile.schema import ChangeTable, FileTable, LinkTable
 from patcher.syntax.edit.linking import place_for_import
+from patcher.syntax.scope.linkage import linkage_in
 
 Labels = tuple[str, str, str]  # for ours, the base and theirs
 

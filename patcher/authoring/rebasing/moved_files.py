@@ -8,9 +8,9 @@ from pathlib import Path
 
 from patcher.store.ledger import STORE
 
-_MOST_OFFERED = 5
+_MOST_OFFERED = 5  # a longer list is not read
 _MOST_READ = 200  # files, of those whose paths are most like the old one
-_LONGEST_READ = 2**20
+_LONGEST_READ = 2**20  # bytes; a longer file is a bundle, and no moved text
 _LEAST_SHARED = 0.3  # of the old file's lines. Licences and imports alone give up to a fifth.
 
 

@@ -29,7 +29,7 @@ from patcher.syntax.normal.distinct_names import OutOfScope
 from patcher.syntax.parse.module import Unreadable
 
 _MOST_SHOWN = 5  # definitions; the others are only listed, since each takes a search for copies
-_MOST_LISTED = 200
+_MOST_LISTED = 200  # matches; with more, the selector needs narrowing anyway
 _LONGEST_PACKED_FILE = 300_000  # bytes, which are some 15,000 lines once they are laid out
 
 

@@ -1,7 +1,5 @@
 """Making a module-level name available at a site: in scope already, imported, or defined anew."""
 
-import json
-import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cache
@@ -18,6 +16,7 @@ from patcher.engine.link.additions import Addition, Additions
 from patcher.engine.link.defines import Define
 from patcher.engine.link.load_order import runs_on_load
 from patcher.engine.link.origins import Origin, Origins, is_command
+from patcher.engine.link.specifiers import check_available, same_module
 from patcher.engine.locate.misses import Drift
 from patcher.patchfile.schema import ImportTable
 from patcher.splices import Splice
@@ -28,7 +27,7 @@ from patcher.syntax.parse.module import Module
 from patcher.syntax.parse.snippet import Form
 from patcher.syntax.parse.tree import Node, parse
 from patcher.syntax.scope.bindings import local_binding, module_binding, references
-from patcher.syntax.scope.globals import GLOBALS, NODE_MODULES
+from patcher.syntax.scope.globals import GLOBALS
 from patcher.syntax.scope.links import Imported, relative_specifier
 
 _STARTED = (
@@ -331,31 +330,6 @@ class Importer:
         )
 
 
-def is_importable(bundle: Bundle, specifier: str) -> bool:
-    """For a specifier that is not a path."""
-    package = re.sub(r"^((?:@[^/]+/)?[^/]+).*", r"\1", specifier)
-    manifest = bundle.manifest("package.json")
-    kinds = ("dependencies", "peerDependencies", "optionalDependencies")
-    is_dependency = any(package in (manifest.get(kind) or ()) for kind in kinds)
-    return specifier.startswith("node:") or package in NODE_MODULES or is_dependency
-
-
-def is_loadable(bundle: Bundle, path: str, specifier: str) -> bool:
-    return bool(bundle.target(path, specifier)) or is_importable(bundle, specifier)
-
-
-def check_available(bundle: Bundle, path: str, specifier: str) -> None:
-    if not is_loadable(bundle, path, specifier):
-        raise Drift(
-            f"{path} cannot import {json.dumps(specifier)}: it is not a file there, "
-            "a dependency, or a `node:` module"
-        )
-
-
 def _spellings(name: str) -> Iterator[str]:
     yield name
     yield from (f"{name}${number}" for number in count(1))
-
-
-def same_module(one: str, other: str) -> bool:
-    return one.removeprefix("node:") == other.removeprefix("node:")

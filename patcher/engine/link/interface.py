@@ -3,8 +3,9 @@
 from collections.abc import Iterator, Sequence
 
 from patcher.bundle.scripts import Bundle
-from patcher.engine.link.imports import Link, check_available
+from patcher.engine.link.imports import Link
 from patcher.engine.link.patched_statements import Stretch
+from patcher.engine.link.specifiers import check_available
 from patcher.syntax.parse.module import Module
 from patcher.syntax.scope.links import Links
 

@@ -10,8 +10,7 @@ from itertools import zip_longest
 from patcher.bundle.copy import Copy, copy_of_text
 from patcher.bundle.forms import AS_WRITTEN
 from patcher.bundle.overlay import Borrowed
-from patcher.engine.locate.copies import skip_advice
-from patcher.engine.locate.misses import Drift
+from patcher.engine.locate.misses import Drift, skip_advice
 from patcher.merge.change import Change
 from patcher.merge.conflicts import Conflicts, conflict_of_texts
 from patcher.merge.correspondence import Correspondence, Version

@@ -1,8 +1,8 @@
 """Where the definition that a patch has kept as its base is in this release."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from itertools import islice
+from itertools import chain, islice
 from typing import NamedTuple
 
 from patcher.bundle.copy import Copy
@@ -13,8 +13,11 @@ from patcher.bundle.units import is_unit, unit_around
 from patcher.bundle.users import Use
 from patcher.bundlers.chunk_names import unhashed
 from patcher.bundlers.numbered_names import ANY_SUFFIX
-from patcher.engine.locate.copies import CopyFinder, Paths, used_by
+from patcher.engine.locate.candidates import are_nested
+from patcher.engine.locate.copies import CopyFinder
+from patcher.engine.locate.findings import Paths
 from patcher.engine.locate.misses import Drift
+from patcher.engine.locate.tracing import used_by
 from patcher.merge.conflicts import conflict_of_texts
 from patcher.merge.identity import Finding, Verdict, holds_little, judge
 from patcher.syntax.normal.terms import BLOCK, STRING, Reach
@@ -23,7 +26,7 @@ from patcher.syntax.parse.module import Unreadable
 # Of two candidates that no name tells apart, the better must lead by this much. A sibling that
 # was copied and changed in one line of ten is about so far behind.
 _LEAD = 0.08
-_MOST_OFFERED = 5
+_MOST_OFFERED = 5  # in place of one that is not found; a person reads them all
 _MOST_MENTIONS = 500  # of one name in a file; the code around each is parsed
 _MUCH_TEXT = 150  # bytes of strings and property names; siblings share a message, and not two
 
@@ -69,38 +72,38 @@ class HomeFinder:
 
     def home_of(self, sought: Sought, rivals: Sequence[Copy] = ()) -> Copy:
         """Its best copy. `rivals` are other forms of it that count too. Raises NotFound."""
-        one, search = sought.copy, Search(self._bundle, sought.copy)
-        paths = self._paths(search.needles(is_later=True))
-        own = [p for p in self._paths([b""]) if is_same_file(p, sought.file)]
+        one, forms = sought.copy, [sought.copy, *rivals]
+        own = [path for path in self._paths([b""]) if is_same_file(path, sought.file)]
         tried: list[_Candidate] = []
-        # Its own file is the likeliest, a name is the surest, and minified giants are the slowest.
-        others = [path for path in paths if path not in own]
-        readable, packed = (
-            [p for p in others if self._bundle.is_packed(p) is each] for each in (False, True)
-        )
-        steps = [
-            (search.named, own),
-            (search.named, readable),
-            (search.by_words, own),
-            (search.by_words, readable),
-        ]
-        for find, files in [*steps, (search.named, packed), (search.by_words, packed)]:
+
+        def try_new(found: Iterable[Copy]) -> None:
             seen = {each.copy.key for each in tried}
-            found = (copy for path in files for copy in find(path) if copy.key not in seen)
-            tried += [_Candidate(copy, _best_verdict([one, *rivals], copy)) for copy in found]
-            is_final = bool(one.name) or find == search.by_words
-            if home := self._best(sought, tried, is_final):
+            fresh = (copy for copy in found if copy.key not in seen)
+            tried.extend(_Candidate(copy, _best_verdict(forms, copy)) for copy in fresh)
+
+        for found, is_by_words in self._searches(one, own):
+            try_new(found)
+            if home := self._best(sought, tried, is_final=bool(one.name) or is_by_words):
                 self._explain(one, tried, home)
                 return home
         if one.written.kind == BLOCK and holds_little(one):
-            seen = {each.copy.key for each in tried}
-            fresh = (copy for copy in self._with_its_names(one, own) if copy.key not in seen)
-            tried += [_Candidate(copy, _best_verdict([one, *rivals], copy)) for copy in fresh]
+            try_new(self._with_its_names(one, own))
         home = self._by_users(sought) or self._only_same_code(sought, tried)
         self._explain(one, tried, home)
         if home is None:
             raise self._not_found(sought, tried)
         return home
+
+    def _searches(self, one: Copy, own: list[str]) -> Iterator[tuple[Iterator[Copy], bool]]:
+        """Its own file is the likeliest, a name is the surest, and minified giants are slowest."""
+        search = Search(self._bundle, one)
+        others = [path for path in self._paths(search.needles(is_later=True)) if path not in own]
+        packed = [path for path in others if self._bundle.is_packed(path)]
+        readable = [path for path in others if path not in packed]
+        for groups in ([own, readable], [packed]):
+            for find in (search.named, search.by_words):
+                for paths in groups:
+                    yield chain.from_iterable(map(find, paths)), find == search.by_words
 
     def _with_its_names(self, one: Copy, paths: Sequence[str]) -> Iterator[Copy]:
         """The code that uses all the outer names of a statement, which may have no words at all."""
@@ -177,10 +180,8 @@ class HomeFinder:
 
     def _are_copies(self, one: Copy, other: Copy) -> bool:
         if one.module is other.module:
-            is_nested = one.node.holds(other.node) or other.node.holds(one.node)
-            return is_nested or bool(
-                one.source and one.source == other.source and one.name == other.name
-            )
+            is_labelled_alike = bool(one.source) and one.source == other.source
+            return are_nested(one, other) or (is_labelled_alike and one.name == other.name)
         return judge(one, other).finding is not Finding.OTHER
 
     def _by_users(self, sought: Sought) -> Copy | None:
@@ -188,7 +189,7 @@ class HomeFinder:
             with suppress(NotFound):
                 user = self.home_of(use.user)
                 if used := used_by(Use(use.user.copy, use.name), user)[0]:
-                    self._finder.explain(
+                    self._finder.explanations.add(
                         sought.copy, used, True, f"{user.title} at {user.place} uses it"
                     )
                     return used
@@ -218,7 +219,7 @@ class HomeFinder:
     def _explain(self, one: Copy, tried: list[_Candidate], home: Copy | None) -> None:
         for copy, verdict in tried:
             if (home and copy.key == home.key) or verdict.finding is not Finding.SAME:
-                self._finder.explain(
+                self._finder.explanations.add(
                     one, copy, home is not None and copy.key == home.key, verdict.reason
                 )
 

@@ -1,10 +1,12 @@
 """Why a selector found nothing, with the nearest code that almost matched."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from heapq import nlargest
 from itertools import islice
 
 from patcher.bundle.clues import needles_of
+from patcher.bundle.copy import Copy
 from patcher.bundle.scripts import Bundle
 from patcher.bundle.selector import Match, Selector
 from patcher.bundlers.source_labels import source_at
@@ -14,8 +16,10 @@ from patcher.syntax.parse.literals import string_value
 from patcher.syntax.parse.module import Module
 from patcher.syntax.parse.tree import Node
 
-_FILES_TO_RANK = 1_000
-_FILES_TO_COMPARE = 4
+# A hint is worth a moment: so many files are ranked by their words, and the best are compared.
+_FILES_TO_RANK, _FILES_TO_COMPARE = 1_000, 4
+
+SKIP_ADVICE = re.compile(r'name it in the patch: skip = "(.*)"')
 
 
 class Drift(Exception):
@@ -24,6 +28,17 @@ class Drift(Exception):
     def __init__(self, reason: str, explanations: Iterable[str] = ()) -> None:
         super().__init__(reason)
         self.explanations = tuple(explanations)  # why each candidate was taken or left
+
+
+def unreachable(one: Copy, host: Copy, how: str) -> Drift:
+    return Drift(
+        f"{one.title} has a copy in {host.title} at {host.place}, which {how}\n"
+        f"{skip_advice(host.module.path)}"
+    )
+
+
+def skip_advice(path: str) -> str:
+    return f'To leave that file as it is, name it in the patch: skip = "{path}"'
 
 
 def quoted(code: str, width: int = 70) -> str:

@@ -13,9 +13,9 @@ from patcher.syntax.parse.literals import tokens
 from patcher.syntax.parse.module import Module
 from patcher.syntax.parse.tree import Node
 
-_MAX_HITS = 500
-_SPOTS = 40
-_MAX_TOKENS = 300
+_MAX_HITS = 500  # of one word in a file; this is only for a hint, so it must be quick
+_SPOTS = 40  # with the most words, at which the code is parsed and compared
+_MAX_TOKENS = 300  # of the code at one spot, which is more than any pattern has
 _DEFINED_NAME = re.compile(rb"\b(?:function|class|const|let|var)[\s*]+([\w$]{3,})")
 
 

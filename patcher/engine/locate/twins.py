@@ -7,8 +7,9 @@ from patcher.bundle.copy import Copy
 from patcher.bundle.lookalikes import Search
 from patcher.bundle.scripts import Bundle
 from patcher.engine.compiling import Edit
-from patcher.engine.locate.copies import CopyFinder, Paths, unreachable
-from patcher.engine.locate.misses import Drift, described, explain_copy
+from patcher.engine.locate.copies import CopyFinder
+from patcher.engine.locate.findings import Paths
+from patcher.engine.locate.misses import Drift, described, explain_copy, unreachable
 from patcher.engine.locate.sites import Found
 from patcher.engine.locate.units import UnitEdit, UnitKey, is_to_do, job_at
 from patcher.merge.identity import Finding, judge, likeness_of

@@ -8,15 +8,14 @@ from patcher.bundle.copy import Copy
 from patcher.bundle.scripts import Bundle
 from patcher.bundlers.folded_constants import constant_of
 from patcher.bundlers.lazy_modules import has_lazy_modules, is_starter, starter_after
-from patcher.bundlers.wrappers import is_module_body
+from patcher.bundlers.wrappers import is_module_body, wrapper_start
 from patcher.engine.link.additions import Addition
 from patcher.engine.link.imports import Importer
-from patcher.engine.link.linker import Linker, wrapper_start
+from patcher.engine.link.linker import Linker
 from patcher.engine.link.origins import Origin
 from patcher.engine.link.shaken_code import check_added_code
-from patcher.engine.locate.copies import skip_advice
 from patcher.engine.locate.homes import is_same_file
-from patcher.engine.locate.misses import Drift
+from patcher.engine.locate.misses import Drift, skip_advice
 from patcher.engine.place.whole_units import insertion_splices, is_timeless
 from patcher.merge.rendering import rendered
 from patcher.patchfile.bases import Bases
@@ -36,9 +35,8 @@ class AddedCode:
     ) -> None:
         self.splices: dict[str, list[Splice]] = defaultdict(list)
         self.sites: list[tuple[Module, int]] = []
-        self.freed: dict[
-            tuple[str, str], str
-        ] = {}  # by path and old name: what a deleted one was called
+        # What a deleted definition was called in a file, by that file and its name in the patch.
+        self.freed: dict[tuple[str, str], str] = {}
         self._wrappers: dict[tuple[str, str], int] = {}  # by key and path, if not its anchor's
         self._bases = bases
         self._bundle = bundle
@@ -165,47 +163,48 @@ class AddedCode:
 
     def _reach(self, key: str, module: Module, place: Node) -> str:
         """Its name for code at this place. A build gets it once, if it can in its own module."""
-        bundle, mine, path = self._bundle, self._mine(key), module.path
-        anchors, homes = self._anchors(key), self._homes[key]
-        is_state = (
-            function_of(mine.node) is None and not constant_of(mine.node)
-        ) or self._is_assigned(key)
-        candidates = sorted({*anchors, *homes}, key=lambda home: home != path)
-        ours = [home for home in candidates if home in bundle.loaded_with(path)]
-        if not ours and is_state:
-            ours = [home for home in candidates if bundle.builds.load_together(path, home)]
-        is_wrapped = wrapper_start(place)
-        if ours and self._can_see(key, ours[0], path, is_wrapped):
-            home = ours[0]
-            if (
-                home != path
-                and path in bundle.loaded_with(home)
-                and home not in bundle.loaded_with(path)
-            ):
-                raise Drift(f"{path} cannot share one `{mine.title}` with {home}")
-            local = homes.get(home) or self._place(key, *anchors[home])
-            return self._importer.reached_new(
-                mine.spelled_name, Origin(home, local, 0), module, place
-            )
-        if ours and is_state:
+        mine, path = self._mine(key), module.path
+        home = self._shared_home(key, path)
+        if home and self._can_see(key, home, path, wrapper_start(place)):
+            local = self._homes[key].get(home) or self._place(key, *self._anchors(key)[home])
+            origin = Origin(home, local, 0)
+            return self._importer.reached_new(mine.spelled_name, origin, module, place)
+        if home and self._is_state(key):
             raise Drift(
                 f"the code at {module.place(place.start)} cannot share "
                 f"one `{mine.title}` with its module"
             )
-        starts = (
-            node.start
-            for node in place.lineage()
-            if node.parent
-            and is_module_body(node.parent)
-            and (not node.parent.parent or is_wrapped)
-        )
+        return self._define_at(key, module, place)
+
+    def _is_state(self, key: str) -> bool:
+        """Whether two of it would not do what one does."""
+        node = self._mine(key).node
+        return not (function_of(node) or constant_of(node)) or self._is_assigned(key)
+
+    def _shared_home(self, key: str, path: str) -> str | None:
+        """The file of this one's build that has it, or has the rest of its module."""
+        bundle = self._bundle
+        homes = sorted({*self._anchors(key), *self._homes[key]}, key=lambda home: home != path)
+        if loaded := next((home for home in homes if home in bundle.loaded_with(path)), None):
+            return loaded
+        if not self._is_state(key):
+            return None
+        home = next((home for home in homes if bundle.builds.load_together(path, home)), None)
+        if home and path in bundle.loaded_with(home):  # to import it would make a cycle
+            raise Drift(f"{path} cannot share one `{self._mine(key).title}` with {home}")
+        return home
+
+    def _define_at(self, key: str, module: Module, place: Node) -> str:
+        """Code that does something goes just above the statement that needs it."""
+        mine, path, wrapper = self._mine(key), module.path, wrapper_start(place)
+        statements = (n for n in place.lineage() if n.parent and is_module_body(n.parent))
+        starts = (n.start for n in statements if wrapper or (n.parent and not n.parent.parent))
         floor = 0 if is_timeless(mine) else next(starts, len(module.code))  # or for an export
         self.sites.append((module, floor))
-        self._wrappers[key, path] = is_wrapped
-        homes[path] = self._linker.define(
-            mine, module, place, floor, self.freed.get((path, mine.spelled_name), "")
-        )
-        return homes[path]
+        self._wrappers[key, path] = wrapper
+        name = self.freed.get((path, mine.spelled_name), "")
+        self._homes[key][path] = self._linker.define(mine, module, place, floor, name)
+        return self._homes[key][path]
 
     def _can_see(self, key: str, home: str, path: str, wrapper: int) -> bool:
         """Nothing outside a wrapper can see into it, and code inside one imports nothing."""

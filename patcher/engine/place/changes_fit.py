@@ -18,10 +18,11 @@ from patcher.bundlers.folded_constants import constant_of
 from patcher.bundlers.numbered_names import stem
 from patcher.engine.compiling import listed
 from patcher.engine.link.imports import Importer, Link
-from patcher.engine.link.linker import Linker
+from patcher.engine.link.linker import Linker, Speller
 from patcher.engine.link.names import check_patched_file
 from patcher.engine.link.shaken_code import check_not_shaken
-from patcher.engine.locate.copies import Copies, CopyFinder, Paths
+from patcher.engine.locate.copies import CopyFinder
+from patcher.engine.locate.findings import Copies, Paths
 from patcher.engine.locate.homes import HomeFinder, NotFound, Sought, SoughtUse, is_same_file
 from patcher.engine.locate.misses import Drift
 from patcher.engine.place.added_code import AddedCode
@@ -34,7 +35,7 @@ from patcher.engine.plan import Site
 from patcher.merge.change import Change
 from patcher.merge.conflicts import Conflicts, conflict_of_texts
 from patcher.merge.identity import likeness_of
-from patcher.merge.merging import merge
+from patcher.merge.merging import Merged, merge
 from patcher.patchfile.bases import Bases
 from patcher.patchfile.schema import PatchTable
 from patcher.splices import Splice
@@ -140,7 +141,7 @@ class ChangesFitter:
         self._found: dict[str, tuple[Copy | None, Copies]] = {}
         for key in bases.edition.base:
             if not bases.table(key).text and (base := bases.base(key)):
-                self._linker.sought[base] = self.sought(key)
+                self._linker.definitions.sought[base] = self.sought(key)
                 if key in bases.changes and (mine := bases.mine(key)):
                     self._linker.as_changed[base] = mine
                     if bases.table(key).unbuilt and mine.written.kind == BLOCK:
@@ -180,7 +181,7 @@ class ChangesFitter:
         self._added.finish()
         self._collect()
         fit.explanations = list(self._finder.explanations)
-        fit.is_all_present = bool(self._links.present)
+        fit.is_all_present |= self._links.is_any_present
         return fit
 
     @property
@@ -238,43 +239,46 @@ class ChangesFitter:
         """Whether the release has the definition that the patch adds. Its users then take that."""
         mine = self._bases.mine(key)
         assert mine
-        if any(copy.spelled_name == mine.spelled_name for copy in self._deleted) or any(
-            self._bases.base(k)
-            and not self._bases.mine(k)
-            and self._bases.texts(k)[0] == self._bases.texts(key)[1]
-            for k in self._bases.changes
-            if not self._bases.table(k).text
-        ):
-            return False  # it is being moved
-        file = self._bases.table(key).file
-        if mine.name and not self._bundle.holding([stem(mine.name).encode()]):
-            return False  # which saves a search by its words
-        try:
-            there = self._homes_beside(file, mine.source).home_of(Sought(mine, file))
-        except NotFound:
-            return False
-        is_ours = is_same_file(there.module.path, file) or (
-            there.source and there.source == mine.source
-        )
-        if not is_ours or (mine.name and there.name != mine.name):
+        there = None if self._is_moved(key, mine) else self._in_its_module(key, mine)
+        if there is None:
             return False
         if likeness_of(mine, there) < 1:
             if mine.name and not self.homes.is_own_release:
-                conflict = conflict_of_texts(
-                    "both have added it", b"", mine.text(), there.laid_out()
-                )
-                self._faults.append(f"change {key}: {conflict.described(there.place)}")
+                self._conflict(key, "both have added it", mine, there)
             return False
         if mine.written.kind == BLOCK and self._bases.changes[key].repeats:
             return False
         if neighbour := self._on_the_wrong_side(key, there):
             reason = f"upstream has added it on the other side of {neighbour.title}"
-            conflict = conflict_of_texts(reason, b"", mine.text(), there.laid_out())
-            self._faults.append(f"change {key}: {conflict.described(there.place)}")
+            self._conflict(key, reason, mine, there)
         del self._linker.new_definitions[mine]
-        self._linker.sought[mine] = Sought(mine, file)
+        self._linker.definitions.sought[mine] = Sought(mine, self._bases.table(key).file)
         self._note(there, there.node.start, is_present=True)
         return True
+
+    def _conflict(self, key: str, reason: str, mine: Copy, there: Copy) -> None:
+        conflict = conflict_of_texts(reason, b"", mine.text(), there.laid_out())
+        self._faults.append(f"change {key}: {conflict.described(there.place)}")
+
+    def _is_moved(self, key: str, mine: Copy) -> bool:
+        """Whether the patch deletes it at another place."""
+        bases = self._bases
+        if any(copy.spelled_name == mine.spelled_name for copy in self._deleted):
+            return True
+        texts = (bases.texts(other) for other in bases.changes if not bases.table(other).text)
+        return any(not new.strip() and old == bases.texts(key)[1] for old, new in texts)
+
+    def _in_its_module(self, key: str, mine: Copy) -> Copy | None:
+        file = self._bases.table(key).file
+        if mine.name and not self._bundle.holding([stem(mine.name).encode()]):
+            return None  # which saves a search by its words
+        try:
+            there = self._homes_beside(file, mine.source).home_of(Sought(mine, file))
+        except NotFound:
+            return None
+        is_labelled = bool(there.source) and there.source == mine.source
+        is_ours = is_labelled or is_same_file(there.module.path, file)
+        return there if is_ours and mine.name in ("", there.name) else None
 
     def _homes_beside(self, file: str, source: str | None) -> HomeFinder:
         """For the files that may hold a module. To search all for code that is new takes long."""
@@ -302,7 +306,7 @@ class ChangesFitter:
         if home is None and self.homes.is_own_release and not self._bases.table(key).unbuilt:
             self._fit.in_place.add(self._bases.table(key).file)
         elif home is None:
-            self._links.present += 1
+            self._fit.is_all_present = True
         elif likeness_of(base, home) < 1:
             reason = "upstream has changed what the patch deletes"
             conflict = conflict_of_texts(reason, base.text(), b"", home.laid_out())
@@ -320,37 +324,43 @@ class ChangesFitter:
 
     def _carry(self, key: str) -> None:
         change, (home, copies) = self._change(key), self._found[key]
-        is_unbuilt = self._bases.table(key).unbuilt
         forms = [change]
         if home:
-            speller = self._linker.speller(change.mine, home)
-            is_strict = is_unbuilt or change.base.is_minified != home.is_minified
-            try:
-                merged = merge(change, home, speller, is_strict)
-                if merged.splices and is_unbuilt:
-                    check_not_shaken(change, home, speller.borrowed)
-            except Conflicts as conflicts:
-                raise Drift(explained(conflicts, home)) from None
-            self._spreader.done[home.key] = Carriage(change, home, merged)
-            if merged.has_changed and not (
-                self.homes.is_own_release and (is_unbuilt or merged.is_present)
-            ):
-                self._fit.upstream_changed.append(key)
+            merged, speller = self._carry_home(key, change, home)
             if merged.splices and copies.found:
-                values = self._new_values(home)
-                inner = [splice for splice in merged.splices if splice.start >= home.start]
-                live = Change(
-                    home,
-                    home.changed(inner, Overlay(home.around, speller.borrowed, values)),
-                    frozenset(values),
-                )
-                forms = (
-                    [change, live] if is_unbuilt else [live, change][: 1 + (not merged.has_changed)]
-                )
+                live = self._as_made_at(home, merged, speller)
+                if self._bases.table(key).unbuilt:
+                    forms = [change, live]
+                else:  # once upstream has changed it, its copies are like the home, not the base
+                    forms = [live] if merged.has_changed else [live, change]
         homes = {found.key for found, _ in self._found.values() if found}
         for copy in copies.found.values():
             if copy.key not in homes and copy.key not in self._spreader.done:
                 self._spreader.to_copy(forms, copy, home or change.base)
+
+    def _carry_home(self, key: str, change: Change, home: Copy) -> tuple[Merged, Speller]:
+        speller = self._linker.speller(change.mine, home)
+        is_unbuilt = self._bases.table(key).unbuilt
+        is_strict = is_unbuilt or change.base.is_minified != home.is_minified
+        try:
+            merged = merge(change, home, speller, is_strict)
+            if merged.splices and is_unbuilt:
+                check_not_shaken(change, home, speller.borrowed)
+        except Conflicts as conflicts:
+            raise Drift(explained(conflicts, home)) from None
+        self._spreader.done[home.key] = Carriage(change, home, merged)
+        # On its own release, what differs is the build's doing, or a hand edit.
+        is_explained = self.homes.is_own_release and (is_unbuilt or merged.is_present)
+        if merged.has_changed and not is_explained:
+            self._fit.upstream_changed.append(key)
+        return merged, speller
+
+    def _as_made_at(self, home: Copy, merged: Merged, speller: Speller) -> Change:
+        """The change from this release's own code."""
+        values = self._new_values(home)
+        inner = [splice for splice in merged.splices if splice.start >= home.start]
+        mine = home.changed(inner, Overlay(home.around, speller.borrowed, values))
+        return Change(home, mine, frozenset(values))
 
     def _carry_to_folded(self, key: str) -> None:
         for folded in self._found[key][1].folded:

@@ -6,8 +6,7 @@ from collections.abc import Container, Iterable, Sequence
 
 from patcher.bundle.listing import is_nested, is_selected
 from patcher.bundle.scripts import Bundle
-from patcher.engine.locate.copies import skip_advice
-from patcher.engine.locate.misses import Drift
+from patcher.engine.locate.misses import Drift, skip_advice
 from patcher.store.store import Store
 from patcher.syntax.scope.links import resolved
 

@@ -1,6 +1,5 @@
 """A unit as a written edit has left it, carried to another copy of it by the merge."""
 
-from collections import Counter
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
@@ -36,22 +35,27 @@ def edited_unit(unit: Copy, splices: Sequence[Splice], undone: Sequence[Splice] 
         return EditedUnit(unit.changed(undone) if undone else unit, unit.changed(splices), [], [])
     inner = [splice for splice in undone if extent.start < splice.start and splice.end < extent.end]
     base = unit.changed(inner) if inner else unit
-    start = min(extent.start, *(splice.start for splice in (*splices, *undone)))
-    end = max(extent.end, *(splice.end for splice in (*splices, *undone)))
     statement = next(node for node in extent.lineage() if is_statement(node))
-    start, end = min(start, statement.start), max(end, statement.end)
-    sides = [
-        _units_in(spliced(unit.module.code, each, start, end), unit) for each in (undone, splices)
-    ]
-    known = Counter(copy.node.text for copy in sides[0])
-    mine = next((c for c in sides[1] if c.spelled_name == unit.spelled_name != ""), None)
-    fresh = [
-        c for c in sides[1] if c is mine or not known[c.node.text] or c.node.text == unit.node.text
-    ]
-    if mine is None and not unit.spelled_name and fresh:
+    start = min(statement.start, *(splice.start for splice in (*splices, *undone)))
+    end = max(statement.end, *(splice.end for splice in (*splices, *undone)))
+    code = unit.module.code
+    old, new = (_units_in(spliced(code, each, start, end), unit) for each in (undone, splices))
+    return EditedUnit(base, *_split(unit, old, new))
+
+
+def _split(
+    unit: Copy, old: list[Copy], new: list[Copy]
+) -> tuple[Copy | None, list[Copy], list[Copy]]:
+    """What has become of the unit, and what is new before it and after it."""
+    others = {copy.node.text for copy in old} - {unit.node.text}
+    mine = next((copy for copy in new if copy.spelled_name == unit.spelled_name != ""), None)
+    fresh = [copy for copy in new if copy is mine or copy.node.text not in others]
+    if not unit.spelled_name and fresh:
         mine = max(fresh, key=lambda copy: likeness(copy.words, unit.words))
-    at = fresh.index(mine) if mine else 0
-    return EditedUnit(base, mine, fresh[:at], fresh[at + bool(mine) :])
+    if mine is None:
+        return None, [], fresh
+    at = fresh.index(mine)
+    return mine, fresh[:at], fresh[at + 1 :]
 
 
 def _units_in(text: bytes, like: Copy) -> list[Copy]:

@@ -8,8 +8,7 @@ from patcher.bundle.surroundings import exported_by
 from patcher.bundle.units import is_unit
 from patcher.bundlers.commonjs import commonjs_export_places, exports_object
 from patcher.bundlers.wrappers import is_module_body
-from patcher.engine.locate.copies import skip_advice
-from patcher.engine.locate.misses import Drift
+from patcher.engine.locate.misses import Drift, skip_advice
 from patcher.engine.place.whole_units import removal_splices
 from patcher.merge.list_splices import ListSite
 from patcher.splices import Splice

@@ -11,7 +11,7 @@ from patcher.syntax.match.matcher import Captures
 from patcher.syntax.parse.tree import FUNCTIONS, Node
 from patcher.syntax.scope.bindings import lookup, references
 
-_MANGLED_LENGTH = 3
+_MANGLED_LENGTH = 3  # a minifier needs no more letters for 200,000 names
 _WORD = re.compile(r"(?<![\w$.])[\w$]+")
 
 

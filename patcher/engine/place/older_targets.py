@@ -6,8 +6,7 @@ from functools import cache
 from patcher.bundle.scripts import Bundle
 from patcher.bundlers.lowered_syntax import is_for_es5, newer_syntax
 from patcher.engine.link.patched_statements import stretches
-from patcher.engine.locate.copies import skip_advice
-from patcher.engine.locate.misses import Drift
+from patcher.engine.locate.misses import Drift, skip_advice
 from patcher.splices import Splice
 from patcher.store.ledger import Edits
 from patcher.syntax.parse.module import Module

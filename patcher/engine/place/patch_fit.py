@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from itertools import pairwise
+from typing import NamedTuple
 
 import msgspec
 
@@ -11,11 +12,12 @@ from patcher.engine.link.imports import Link
 from patcher.engine.locate.homes import is_same_file
 from patcher.engine.locate.misses import Drift
 from patcher.engine.locate.sites import Found
-from patcher.engine.place.changes_fit import allowed_paths, fit_changes
+from patcher.engine.place.changes_fit import ChangesFit, allowed_paths, fit_changes
 from patcher.engine.place.compiled_copies import check_compiled_copies
 from patcher.engine.place.edits_fit import Fitting
 from patcher.engine.place.file_edits import fit_files, links_of
 from patcher.engine.place.older_targets import check_targets
+from patcher.engine.place.script_fit import FittedSite
 from patcher.engine.place.text_copies import check_text_copies
 from patcher.engine.place.text_edits import Presence
 from patcher.engine.plan import Site
@@ -121,38 +123,59 @@ def fit_edition(
     splices = _together(code.splices, files.splices, merged.splices)
     as_text = frozenset({*files.splices, *merged.as_text} - {*code.splices, *merged.as_code})
     check_compiled_copies(bundle, store, as_text, splices.keys(), listed(patch.table.skip))
-    own = {table.file for table in patch.table.base.values()}
-    copies = {p for p in merged.as_code if not any(is_same_file(p, file) for file in own)}
-    check_targets(bundle, splices, copies | code.with_copies)
-    for path in sorted(merged.as_text.intersection(bundle.scripts)):
-        allowed = allowed_paths(bundle, patch.table)
-        check_text_copies(bundle, path, merged.splices[path], splices.keys(), allowed)
-    places = dict.fromkeys(target[:3] for target in code.targets)
-    sites = [*(Site(path, line) for path, _, line in places), *files.sites, *merged.sites]
-    guesses = [target.place for target in code.targets if target.found is Found.INFERRED]
-    guesses += [
-        f"{s.file}:{s.line}" for s, found in files.sites.items() if found is Presence.GUESSED
-    ]
-    in_place = {t.path for t in code.targets if t.found is not Found.TO_DO}
-    in_place |= {site.file for site, found in files.sites.items() if found is not Presence.TO_DO}
-    texts = files._replace(
-        splices={path: splices[path] for path in {*files.splices, *merged.as_text}}
-    )
+    _check_other_builds(patch, bundle, splices, merged, code.with_copies)
+    written = _written_sites(code.targets, files.sites)
+    texts = files._replace(splices={p: splices[p] for p in {*files.splices, *merged.as_text}})
     # No hand edit lies behind a backport, so code that has its change has it from upstream.
     may_be_by_hand = is_own_release and not any(b.unbuilt for b in patch.table.base.values())
+    is_more_to_it = splices or may_be_by_hand or code.targets or written.guesses
     return PatchFit(
         splices,
         code.links | merged.links | set(links_of(texts, splices, bundle)),
-        tuple(sorted(sites)),
-        sorted(in_place | merged.in_place),
-        frozenset(t.path for t in code.targets if t.found is Found.MARKED),
-        tuple(guesses),
+        tuple(sorted([*written.sites, *merged.sites])),
+        sorted(written.in_place | merged.in_place),
+        written.marked,
+        written.guesses,
         as_text,
         code.notes,
         patch.table.made_on,
         tuple(merged.upstream_changed),
-        merged.is_all_present and not (splices or may_be_by_hand or code.targets or guesses),
+        merged.is_all_present and not is_more_to_it,
         (*code.explanations, *merged.explanations),
+    )
+
+
+def _check_other_builds(
+    patch: Patch, bundle: Bundle, splices: Edits, merged: ChangesFit, with_copies: frozenset[str]
+) -> None:
+    own = {table.file for table in patch.table.base.values()}
+    copies = {path for path in merged.as_code if not any(is_same_file(path, file) for file in own)}
+    check_targets(bundle, splices, copies | with_copies)
+    allowed = allowed_paths(bundle, patch.table)
+    for path in sorted(merged.as_text.intersection(bundle.scripts)):
+        check_text_copies(bundle, path, merged.splices[path], splices.keys(), allowed)
+
+
+class _WrittenSites(NamedTuple):
+    """What was found for a patch's `[[edit]]` and `[[file]]` tables."""
+
+    sites: list[Site]
+    in_place: set[str]
+    marked: frozenset[str]
+    guesses: tuple[str, ...]
+
+
+def _written_sites(targets: Sequence[FittedSite], texts: Mapping[Site, Presence]) -> _WrittenSites:
+    places = dict.fromkeys(target[:3] for target in targets)
+    guesses = [target.place for target in targets if target.found is Found.INFERRED]
+    guesses += [f"{s.file}:{s.line}" for s, found in texts.items() if found is Presence.GUESSED]
+    in_place = {target.path for target in targets if target.found is not Found.TO_DO}
+    in_place |= {site.file for site, found in texts.items() if found is not Presence.TO_DO}
+    return _WrittenSites(
+        [*(Site(path, line) for path, _, line in places), *texts],
+        in_place,
+        frozenset(target.path for target in targets if target.found is Found.MARKED),
+        tuple(guesses),
     )
 
 

@@ -9,8 +9,8 @@ from patcher.bundle.overlay import Borrowed, Overlay
 from patcher.bundlers.inlined_calls import OWN_SUFFIX, inlining_splices
 from patcher.engine.link.linker import Linker
 from patcher.engine.link.shaken_code import check_not_shaken
-from patcher.engine.locate.copies import Folded, skip_advice, unreachable
-from patcher.engine.locate.misses import Drift
+from patcher.engine.locate.findings import Folded
+from patcher.engine.locate.misses import Drift, skip_advice, unreachable
 from patcher.merge.change import Change
 from patcher.merge.conflicts import Conflict, Conflicts
 from patcher.merge.merging import Merged, merge, rebuild

@@ -6,8 +6,9 @@ from contextlib import suppress
 from patcher.bundle.scripts import Bundle
 from patcher.bundle.surroundings import copy_at
 from patcher.bundle.units import is_unit, unit_around
-from patcher.engine.locate.copies import CopyFinder, Paths, skip_advice
-from patcher.engine.locate.misses import Drift
+from patcher.engine.locate.copies import CopyFinder
+from patcher.engine.locate.findings import Paths
+from patcher.engine.locate.misses import Drift, skip_advice
 from patcher.splices import Splice
 from patcher.syntax.parse.module import Module, Unreadable
 from patcher.syntax.parse.tree import Node

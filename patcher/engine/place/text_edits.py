@@ -10,7 +10,7 @@ from patcher.engine.locate.misses import Drift
 from patcher.patchfile.schema import FileTable
 from patcher.splices import Splice, spliced, splices_between
 
-_CONTEXT_LINES = 3
+_CONTEXT_LINES = 3  # as in a diff
 _LONG_LINE = 400  # beyond it, context is counted in bytes
 _LINE = re.compile(rb"[^\n]*\n|[^\n]+")
 _COMMAND_LINE = re.compile(rb"#!.*\n")  # a file has just one place for it

@@ -20,7 +20,7 @@ _NODE_BYTES = 50 * 2**20  # and eight times the file's size
 _SMALL_NURSERY = "--max-semi-space-size=1"  # saves 50 MB on a 55 MB file
 _BOM = b"\xef\xbb\xbf"
 _BROKEN = b"export let = ;"
-_TIME_LIMIT = 600
+_TIME_LIMIT = 600  # seconds; the largest bundle takes a few, so more is a hang
 
 
 class SyntaxChecks(ExitStack):

@@ -23,7 +23,7 @@ _SPLITTABLE = DECLARATIONS | {"sequence_expression"}
 _SAFE_WITHOUT_BRACES = {f"{word}_statement" for word in ("expression", "return", "throw")}
 _LINE_START = re.compile(rb"(\r?\n)([ \t]*)")
 _REST_OF_LINE = re.compile(rb"[ \t]*\r?\n")
-_LOOK_BACK = 1_000
+_LOOK_BACK = 1_000  # bytes to the start of a line; a longer one has no indentation
 
 
 def newline_at(node: Node) -> bytes:

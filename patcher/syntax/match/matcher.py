@@ -21,7 +21,7 @@ from patcher.syntax.parse.tree import DECLARATIONS, Node
 from patcher.syntax.scope.bindings import REFERENCES, local_binding
 from patcher.syntax.scope.globals import GLOBALS
 
-MAX_STEPS = 200_000
+MAX_STEPS = 200_000  # for one node; only repeated `$$$NAME` come near it
 _Item = TypeVar("_Item", Node, Term)
 _FOR_CLAUSES = ("initializer", "condition")
 

@@ -42,7 +42,7 @@ _CALLED_WITHOUT_NEW = re.compile(
 _CHUNK_IMPORT = re.compile(
     rb"import\(.\.\.?/[\w./-]+.\)|Promise\.resolve\(\)\.then\(\(\) ?=> ?\([\w$]+\(\), ?[\w$]+\)\)"
 )
-_MAX_IMPORT = 300
+_MAX_IMPORT = 300  # bytes; a longer call is not worth matching the pattern on
 _ASSIGNMENTS = ("assignment_expression", "variable_declarator")
 _DEFAULTS = ("assignment_pattern", "object_assignment_pattern")
 _STATEMENT_KINDS = {

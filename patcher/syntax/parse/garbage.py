@@ -4,8 +4,8 @@ import gc
 from time import process_time
 
 _WORTH_IT_BYTES = 2**17  # of source, whose tree takes up to 100 times as much
-_URGENT_BYTES = 2**19
-_WORK_PER_COLLECTION = 10
+_URGENT_BYTES = 2**19  # for which the last such tree must go first, whatever that costs
+_WORK_PER_COLLECTION = 10  # so that collecting takes a tenth of the time
 
 _parsed = 0
 _not_before = 0.0

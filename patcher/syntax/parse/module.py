@@ -13,7 +13,7 @@ from patcher.syntax.parse.inner_cuts import LARGE, Group, InnerCutter, Span, kep
 from patcher.syntax.parse.outline import MAX_NESTING, TooDeep, brackets_match, cuts
 from patcher.syntax.parse.tree import Node, Program, cut_blocks_of, parse, parse_spans
 
-MAX_PIECE_BYTES = 64 * 2**20
+MAX_PIECE_BYTES = 64 * 2**20  # a tree takes 40 times its source, so this one takes 2.5 GB
 _KEPT_TREE_BYTES = 2**17  # a tree takes up to 100 times its source
 
 

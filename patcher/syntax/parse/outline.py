@@ -7,7 +7,7 @@ looks like code. A regular expression skips whole bracket groups; Python takes t
 import re
 from collections.abc import Callable, Iterator
 
-MAX_NESTING = 2_000
+MAX_NESTING = 2_000  # of brackets, near which Node's own parser gives up
 
 _STRING = rb"""  "(?:[^"\\\n]++|\\\r\n|\\.)*+"  |  '(?:[^'\\\n]++|\\\r\n|\\.)*+'  """
 # U+2028 and U+2029 end a line comment too.
@@ -58,7 +58,7 @@ _BEFORE_CONDITION = frozenset([b"if", b"while", b"for", b"with"])
 # Bundles of one package share most of their text, so each piece that was lexed is remembered:
 # its length by the hash of its opening, and the hash of all of it.
 _OPENING = 64
-_MAX_REMEMBERED = 200_000
+_MAX_REMEMBERED = 200_000  # pieces, which bounds the memory that they take
 _lengths: dict[int, int] = {}
 _pieces: set[int] = set()
 

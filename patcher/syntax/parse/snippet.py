@@ -7,7 +7,7 @@ from enum import Enum
 
 from patcher.syntax.parse.tree import Node, parse
 
-MAX_DEPTH = 150
+MAX_DEPTH = 150  # of a pattern or of new code, both of which are walked by recursion
 
 _METAVARIABLE = re.compile(r"(\$\$\$)([A-Z_][A-Z0-9_]*)?|\$([A-Z_][A-Z0-9_]*)")
 _RUN = rb"\$\$\$[A-Z0-9_]*+"

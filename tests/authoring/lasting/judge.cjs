@@ -47,7 +47,9 @@ function addedFault(old, oldProbe, fn, probe) {
     .flatMap(([node]) => node.declarations.filter((each) => each.init));
   const now = locals.findLast((each) => each.id.name === local && each.end <= probe.start);
   const isSame = local === wasLocal && local.length > 3;
-  if (!now || !(isSame || isBest(was.init, now.init, locals.map((each) => each.init)))) return "another local";
+  // After `const b = a`, either name has the same value.
+  const isAlias = was.init.name === wasParameter && local === parameter;
+  if (!isAlias && (!now || !(isSame || isBest(was.init, now.init, locals.map((each) => each.init))))) return "another local";
   const [before, after] = sides(old, oldProbe);
   const [nowBefore, nowAfter] = sides(fn, probe);
   const crossed = before.filter((w) => nowAfter.includes(w)).length + after.filter((w) => nowBefore.includes(w)).length;
