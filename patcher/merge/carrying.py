@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 from patcher.merge.conflicts import Clash, Conflict, Conflicts, code_of, offset_of, statement_around
 from patcher.merge.correspondence import Correspondence
-from patcher.merge.edits import Rewrite, recommented, relabelled, rewrites_of
+from patcher.merge.edits import Rewrite, passed_by_moves, recommented, relabelled, rewrites_of
 from patcher.merge.meaning import check_context, check_keys
-from patcher.merge.placing import Placement, Places
+from patcher.merge.placing import Placement, Places, is_inert_step
 from patcher.merge.sequences import gaps_between
 from patcher.merge.text import merged_text, regions, words_of_text
 from patcher.syntax.normal.comment_places import PRAGMA
@@ -54,6 +54,10 @@ class Carrier:
         for rewrite in rewrites_of(self._edit):
             with self._noting(rewrite.parent, rewrite.old, rewrite.new):
                 self._rewrite(rewrite)
+        for passed in passed_by_moves(self._edit):
+            with self._noting(self._edit.ours.parent[passed], [passed], [self._edit.links[passed]]):
+                if passed not in self._across.links and not is_inert_step(passed):
+                    raise Clash("upstream has changed what the patch moves code past")
         for base, mine in relabelled(self._edit):
             with self._noting(base, [base], [mine]):
                 self._relabel(base, mine)
@@ -63,12 +67,10 @@ class Carrier:
         root = self._across.theirs.root
         if not self._conflicts:
             root = self._result(root)
-        for theirs in (
-            (self._rewrites.keys() | self._labels.keys()) - self._reached
-            if not self._conflicts
-            else ()
-        ):
-            self._conflicts.append(Conflict("its edits overlap there", "", "", code_of([theirs])))
+        if not self._conflicts:
+            for theirs in (self._rewrites.keys() | self._labels.keys()) - self._reached:
+                reason = "its edits overlap there"
+                self._conflicts.append(Conflict(reason, "", "", code_of([theirs])))
         if self._conflicts:
             raise Conflicts(self._conflicts)
         written = sum(map(len, self._rewrites.values())) + len(self._labels)

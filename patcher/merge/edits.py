@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from patcher.merge.correspondence import Correspondence
 from patcher.merge.sequences import gaps_between
-from patcher.syntax.normal.terms import LISTS, Term
+from patcher.syntax.normal.terms import BLOCK, LISTS, Term
 
 
 class Rewrite(NamedTuple):
@@ -35,6 +35,21 @@ def rewrites_of(edit: Correspondence) -> Iterator[Rewrite]:
                 yield from (
                     Rewrite(base, at, at + 1, (term,)) for at, term in enumerate(new, gap.start)
                 )
+
+
+def passed_by_moves(edit: Correspondence) -> Iterator[Term]:
+    """The steps of the base that mine has on the other side of one that it moves."""
+    base, mine = edit.ours, edit.theirs
+    for moved in (term for term in edit.moved if term in edit.links and term in base.parent):
+        now = edit.links[moved]
+        if base.parent[moved].kind != BLOCK:
+            continue
+        for item in base.parent[moved].children:
+            other = edit.links.get(item)
+            if other is None or mine.parent.get(other) is not mine.parent.get(now):
+                continue
+            if (base.index[item] < base.index[moved]) != (mine.index[other] < mine.index[now]):
+                yield item
 
 
 def relabelled(edit: Correspondence) -> Iterator[tuple[Term, Term]]:
