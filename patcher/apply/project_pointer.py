@@ -6,6 +6,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from patcher.errors import PatcherError
+from patcher.host.dependencies import installed_packages
+from patcher.host.project import Project
 from patcher.patchfile.schema import PatchFile
 from patcher.store.ledger import LEDGER
 
@@ -15,18 +17,10 @@ def point_to_project(root: Path, files: Sequence[PatchFile]) -> list[str]:
     folder = root.expanduser().resolve()
     if "node_modules" in folder.parts or not (folder / "package.json").is_file():
         return []
-    from patcher.apply.project import project_patches
-    from patcher.host.dependencies import installed_packages
-    from patcher.host.project import Project
-
     project, missed = Project(folder), set()
     with suppress(PatcherError, OSError):  # Plug'n'Play, or a fault that is reported elsewhere
         manifest = project.manifest
-        named = {
-            f.table.package
-            for f in (*files, *project_patches(project, needs_folder=False))
-            if f.table
-        }
+        named = {file.table.package for file in (*files, *_patches_of(project)) if file.table}
         if others := named - {manifest.name}:
             missed = others & {*manifest.dependencies, *manifest.dev_dependencies}
             missed |= others & {each.name for each in installed_packages(project)}
@@ -41,3 +35,11 @@ def point_to_project(root: Path, files: Sequence[PatchFile]) -> list[str]:
     if manifest.name in named or (folder / LEDGER).exists():
         return [f"{message} {hint}"]
     raise PatcherError(message, hint)
+
+
+def _patches_of(project: Project) -> Sequence[PatchFile]:
+    if not project.patches.is_dir():
+        return ()
+    from patcher.apply.project import project_patches  # slow to import
+
+    return project_patches(project)

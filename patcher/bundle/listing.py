@@ -16,6 +16,7 @@ from patcher.store.store import Condition, Store
 
 SCRIPTS = (".js", ".mjs", ".cjs")
 
+_LISTED = (*SCRIPTS, *COPY_ENDINGS)
 _NODE_COMMAND = re.compile(rb"#![^\n]*\b(?:node|nodejs|bun)\b")
 
 Listing = dict[str, os.stat_result]
@@ -29,19 +30,12 @@ def list_files(folder: Folder, globs: Iterable[str] = (), top: str = "") -> List
     found = folder.files(
         top,
         enter=lambda path: path.rpartition("/")[2] not in skipped,
-        keep=lambda name: (
-            name.endswith((*SCRIPTS, *COPY_ENDINGS))
-            or name == "package.json"
-            or has_no_ending(name)
-        ),
+        keep=lambda name: name.endswith(_LISTED) or name == "package.json" or "." not in name,
     )
-    return {
-        path: entry
-        for path, entry in found.items()
-        if S_ISLNK(entry.st_mode)
-        or not has_no_ending(path)
-        or is_script(path, _first_bytes(folder, path))
-    }
+    for path in [path for path in found if not path.endswith(_LISTED) and has_no_ending(path)]:
+        if not (S_ISLNK(found[path].st_mode) or is_script(path, _first_bytes(folder, path))):
+            del found[path]
+    return found
 
 
 def has_no_ending(path: str) -> bool:

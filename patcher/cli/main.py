@@ -1,64 +1,56 @@
 """The entry point and the error boundary.
 
-Every command module loads on every run, so each imports its heavy parts inside the command.
-A command returns its exit code.
+`--help` and the shell's completion load every command's module, so each imports its heavy parts
+inside the command. A command returns its exit code.
 """
 
 import gc
 import os
 import signal
 import sys
-from typing import NoReturn
+from collections.abc import Iterable, Sequence
+from importlib import import_module
+from typing import Any, NoReturn
 
 import typer
 
 from patcher.cli.apply import apply
-from patcher.cli.backport import backport
-from patcher.cli.completion import VARIABLE, answer_shell, completion
-from patcher.cli.diff import diff
-from patcher.cli.disable import disable, enable
-from patcher.cli.edit import edit
-from patcher.cli.export import export
-from patcher.cli.find import find
+from patcher.cli.completion import VARIABLE, answer_shell
 from patcher.cli.help import GroupedHelp
-from patcher.cli.hook import hook
-from patcher.cli.import_diffs import import_diffs
-from patcher.cli.new import new
 from patcher.cli.output import prepare_streams, print_error, print_json, streams, warn, write
-from patcher.cli.prune import prune
-from patcher.cli.rebase import rebase
-from patcher.cli.rollback import rollback
-from patcher.cli.runs import runs
-from patcher.cli.show import show
-from patcher.cli.status import status
-from patcher.cli.test import test
-from patcher.cli.verify import verify
 from patcher.errors import Exit, PatcherError, explained
 
-app = typer.Typer(add_completion=False, rich_markup_mode=None, cls=GroupedHelp)
-app.callback(invoke_without_command=True)(apply)
-app.command()(status)
-app.command()(rollback)
-app.command()(diff)
-app.command()(disable)
-app.command()(enable)
-app.command()(prune)
-app.add_typer(hook, name="hook")
-app.command()(verify)
-app.command()(runs)
-app.command()(find)
-app.command()(show)
-app.command()(edit)
-app.command()(rebase)
-app.command()(backport)
-app.command()(new)
-app.command("import")(import_diffs)
-app.command()(export)
-app.command()(test)
-app.command()(completion)
+_COMMANDS = (
+    *("status", "rollback", "diff", "disable", "enable", "prune", "hook", "verify", "runs", "find"),
+    *("show", "edit", "rebase", "backport", "new", "import", "export", "test", "completion"),
+)
+# Each other command is the function of its name, in the module of its name.
+_ELSEWHERE = {"enable": ("disable", "enable"), "import": ("import_diffs", "import_diffs")}
 
 # Without their output, these have done nothing.
 _ONLY_PRINT = (["diff"], ["runs"], ["find"], ["show"])
+
+
+def command_with(names: Iterable[str]) -> Any:
+    app = typer.Typer(add_completion=False, rich_markup_mode=None, cls=GroupedHelp)
+    app.callback(invoke_without_command=True)(apply)
+    for name in names:
+        module, attribute = _ELSEWHERE.get(name, (name, name))
+        command = getattr(import_module(f"patcher.cli.{module}"), attribute)
+        if isinstance(command, typer.Typer):
+            app.add_typer(command, name=name)
+        else:
+            app.command(name)(command)
+    return typer.main.get_command(app)
+
+
+def _needed_for(arguments: list[str]) -> Sequence[str]:
+    """To load them all would be a fifth of a run that has nothing to do."""
+    first = arguments[0] if arguments else "-"
+    if first in _COMMANDS:
+        return [first]
+    is_only_options = first.startswith("-") and {"--help", *_COMMANDS}.isdisjoint(arguments)
+    return () if is_only_options else _COMMANDS
 
 
 def main() -> NoReturn:
@@ -67,7 +59,7 @@ def main() -> NoReturn:
             signal.signal(stop, signal.default_int_handler)
     prepare_streams()
     if instruction := os.environ.get(VARIABLE):
-        sys.exit(answer_shell(typer.main.get_command(app), instruction))
+        sys.exit(answer_shell(command_with(_COMMANDS), instruction))
     gc.freeze()  # or each collection walks all that was imported
     code = run(sys.argv[1:])
     write("")  # what typer could not print must not fail again on the way out
@@ -92,7 +84,7 @@ def _after_lost_output(code: int, only_prints: bool) -> int:
 
 def _invoke(arguments: list[str]) -> int:
     try:
-        command = typer.main.get_command(app)
+        command = command_with(_needed_for(arguments))
         with command.make_context("patcher", list(arguments)) as context:
             return int(command.invoke(context) or Exit.OK)
     except typer.Exit as done:

@@ -11,6 +11,7 @@ _FORKS = multiprocessing.get_context("forkserver")
 _FORKS.set_forkserver_preload(
     [
         "patcher.cli.main",
+        *(f"patcher.cli.{name}" for name in ("new", "import_diffs", "backport")),
         "patcher.apply.pipeline",
         "patcher.engine.planner",
         "patcher.authoring.new",
