@@ -32,6 +32,7 @@ from patcher.syntax.scope.links import Links, resolved
 
 MAX_FILE_BYTES = 256 * 2**20  # five times the largest real bundle, and a file is held whole
 _WORTH_A_WORKER = 2 * 2**20  # bytes of code
+_WORTH_A_SURVEY = 2**24  # bytes; less is read in the time that a fork takes
 _WORKER_BYTES = 100 * 2**20  # and six times its largest file
 
 _T = TypeVar("_T")
@@ -126,14 +127,17 @@ class Bundle:
             files = zip(paths, codes, strict=True)
             return [(n, path) for path, code in files for n in found if code is None or n in code]
 
-        if found:
-            ordered = sorted(self.scripts, key=self.sizes.__getitem__, reverse=True)
-            count = self.workers_for(ordered) if sum(self.sizes.values()) > 2**24 else 1
-            shares = [ordered[number::count] for number in range(count)]
-            with in_workers(held, shares, count) as answers:
-                for needle, path in (pair for _, pairs in answers for pair in pairs):
-                    found[needle].append(path)
+        for needle, path in self._survey(held, self.scripts) if found else ():
+            found[needle].append(path)
         self._holders |= found
+
+    def _survey(self, look: Callable[[list[str]], list[_T]], paths: list[str]) -> list[_T]:
+        """A quick look at very many files, of which each process takes a share."""
+        ordered = sorted(paths, key=self.sizes.__getitem__, reverse=True)
+        is_large = sum(map(self.sizes.__getitem__, paths)) > _WORTH_A_SURVEY
+        count = self.workers_for(ordered) if is_large else 1
+        with in_workers(look, [ordered[n::count] for n in range(count)], count) as answers:
+            return [each for _, share in answers for each in share]
 
     def holding(self, needles: Collection[bytes], globs: Iterable[str] | None = None) -> list[str]:
         self.index(needles)
@@ -165,6 +169,13 @@ class Bundle:
         if path not in self._packed:
             self._packed[path] = is_packed_file(self.read(path))
         return self._packed[path]
+
+    def packed_among(self, paths: list[str]) -> list[str]:
+        def judged(share: list[str]) -> list[tuple[str, bool]]:
+            return [(path, self.is_packed(path)) for path in share]
+
+        self._packed |= self._survey(judged, [path for path in paths if path not in self._packed])
+        return list(filter(self.is_packed, paths))
 
     @cached_property
     def builds(self) -> Builds:

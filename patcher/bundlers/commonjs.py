@@ -12,6 +12,7 @@ from patcher.syntax.parse.module import Module
 from patcher.syntax.parse.tree import FUNCTIONS, Node
 from patcher.syntax.scope.named import value_of
 
+_AROUND_A_NAME = ("statement_block", "return_statement", "parenthesized_expression")
 _BOOKKEEPING = re.compile(
     rb"""["']use\ | (?:module\.)?exports\b[\w$.=\ ]*\Z | module\.exports\s*=\s*\{
     | Object\.defineProperty\(exports | __export | __name\( | init_\w+\(\)\Z""",
@@ -102,6 +103,31 @@ def commonjs_export_places(code: bytes, name: str) -> list[int]:
         rb"(?<![\w$.])[\w$]{1,2}\.(%s)=[\w$]+[,;}]" % word,  # a minified wrapper's `exports`
     ]
     return sorted({found.start(1) for form in forms for found in re.finditer(form, code)})
+
+
+def export_entry(module: Module, at: int) -> Node | None:
+    """The code that makes just the one export which is named at this place."""
+    name = module.tree_at(at).at(at)
+    if name.kind == "string_fragment" and name.parent:
+        name = name.parent
+    owner = name.parent
+    if owner and owner.kind in ("pair", "method_definition"):  # in a table of getters
+        return owner
+    if owner and owner.kind in ("arguments", "member_expression"):  # `defineProperty`, or `=`
+        return owner.parent
+    return None
+
+
+def exported_code(entry: Node) -> Node | None:
+    """The `a` or `mod.a` that an entry passes on. None if it makes a value of its own."""
+    if entry.kind == "assignment_expression":
+        value = value_of(entry)
+    else:
+        getter = next((node for node in entry.walk() if node.kind in FUNCTIONS), None)
+        value = getter.get("body") if getter else None
+    while value and value.kind in _AROUND_A_NAME and len(value.parts) == 1:
+        value = value.parts[0]
+    return value if value and value.kind in ("identifier", "member_expression") else None
 
 
 def exports_object(statement: Node) -> str | None:

@@ -6,7 +6,7 @@ If the second is a copy of `total`, then `n` is that of `withTax`, whatever it l
 """
 
 from collections.abc import Container, Iterator, Sequence
-from functools import cache, cached_property, partial
+from functools import cached_property, partial
 from itertools import islice
 from typing import NamedTuple
 
@@ -55,7 +55,6 @@ class Tracer:
         self._candidates = candidates
         self._copies = candidates.copies
         self._explanations = explanations
-        self._may_have_it_inlined = cache(self._may_have_it_inlined_in)
 
     @cached_property
     def _is_foldable(self) -> bool:
@@ -89,11 +88,13 @@ class Tracer:
         if any(copy.module.path == path for copy, _ in self._candidates.unsure):
             return True
         is_constant = function_of(self._one.node) is None and self._is_foldable
-        return is_constant or self._may_have_it_inlined(path)
+        return is_constant or path in self._hosts
 
-    def _may_have_it_inlined_in(self, path: str) -> bool:
-        """A readable build keeps a function's name, so only a minified one can hide it."""
-        return self._bundle.is_packed(path) and self._candidates.search.may_be_inlined_in(path)
+    @cached_property
+    def _hosts(self) -> set[str]:
+        """Those that may have it inlined. A readable build keeps a function's name."""
+        packed = self._bundle.packed_among(self._paths([b""]))
+        return set(filter(self._candidates.search.may_be_inlined_in, packed))
 
     def _uses(self, paths: Paths) -> list[Use]:
         one = self._one

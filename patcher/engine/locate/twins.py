@@ -6,6 +6,7 @@ from functools import cache
 from patcher.bundle.copy import Copy
 from patcher.bundle.lookalikes import Search
 from patcher.bundle.scripts import Bundle
+from patcher.bundlers.source_labels import source_at
 from patcher.engine.compiling import Edit
 from patcher.engine.locate.copies import CopyFinder
 from patcher.engine.locate.findings import Paths
@@ -65,10 +66,7 @@ class Twins:
             return
         distinct: dict[object, UnitEdit] = {}
         for job in originals:
-            copy = self._copy(job)
-            distinct.setdefault(
-                (job.name, copy.source if job.name and copy.source else copy.node.text), job
-            )
+            distinct.setdefault(self._sameness(job), job)
         searches = (Search(self._bundle, self._copy(job)) for job in distinct.values())
         self._bundle.index(needle for search in searches for needle in search.needles())
         self.finder.known = {
@@ -88,6 +86,12 @@ class Twins:
             yield from (
                 (job, twin) for twin in (*copies.found.values(), *self._numbered_namesakes(one))
             )
+
+    def _sameness(self, job: UnitEdit) -> object:
+        """Equal for matches that have the same twins. Only a file with labels is parsed for it."""
+        module, (start, end) = self._bundle.module(job.path), job.unit
+        source = source_at(module, start) if job.name else None
+        return job.name, source or module.code[start:end]
 
     def _numbered_namesakes(self, one: Copy) -> list[Copy]:
         """`inside` selects every definition of a name, and esbuild's `name2` may be one."""

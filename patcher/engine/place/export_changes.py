@@ -71,10 +71,10 @@ class ExportChanges:
         home = exported_by(self._bundle, module, name)
         if home is None and not has_export(self._bundle, module.path, name):
             self.present += 1
-        statements = (copy.extent for copy in deleted if copy.module is module)
+        statements = [copy.extent for copy in deleted if copy.module is module]
         if home and any(s.kind == "export_statement" and s.holds(home.name) for s in statements):
             return []  # it goes with its definition
-        return export_removal(self._bundle, module, name)
+        return export_removal(self._bundle, module, name, statements)
 
     def _set(
         self, table: LinkTable, module: Module, name: str, behind: str, is_new: bool

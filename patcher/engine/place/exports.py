@@ -6,7 +6,12 @@ from collections.abc import Sequence
 from patcher.bundle.scripts import Bundle
 from patcher.bundle.surroundings import exported_by
 from patcher.bundle.units import is_unit
-from patcher.bundlers.commonjs import commonjs_export_places, exports_object
+from patcher.bundlers.commonjs import (
+    commonjs_export_places,
+    export_entry,
+    exported_code,
+    exports_object,
+)
 from patcher.bundlers.wrappers import is_module_body
 from patcher.engine.locate.misses import Drift, skip_advice
 from patcher.engine.place.whole_units import removal_splices
@@ -17,8 +22,8 @@ from patcher.syntax.normal.printing import Printer
 from patcher.syntax.parse.module import Module
 from patcher.syntax.parse.tree import Node
 from patcher.syntax.scope.bindings import declared_by
-from patcher.syntax.scope.named import value_of
 
+_NOT_SET_YET = re.compile(rb"(?:exports\.[\w$]+\s*=\s*)+void 0")  # tsc's first line
 _SIMPLE_NAME = re.compile(r"[\w$]+")
 
 
@@ -77,76 +82,60 @@ def _specifier(bundle: Bundle, module: Module, name: str) -> Node | None:
     return None
 
 
-def export_removal(bundle: Bundle, module: Module, name: str) -> list[Splice]:
+def export_removal(
+    bundle: Bundle, module: Module, name: str, deleted: Sequence[Node] = ()
+) -> list[Splice]:
+    """`deleted` are the file's statements that the patch takes out anyway."""
     if not has_export(bundle, module.path, name):
         return []
     found = _specifier(bundle, module, name) if bundle.is_esm(module.path) else None
     if found is None:
-        return _commonjs_removal(module, name)
+        return _commonjs_removal(module, name, deleted)
     if found.kind == "export_statement":
         return [Splice(found.start, found.parts[0].start, 0, b"")]
-    return ListSite(found, found, (), has_commas=True).replaced(Printer(), [])
+    return _without_item(found)
 
 
-def _commonjs_removal(module: Module, name: str) -> list[Splice]:
-    found = []
-    for at in commonjs_export_places(module.code, name):
-        node = module.tree_at(at).at(at)
-        unit = next(
-            n
-            for n in node.lineage()
-            if n.kind in ("pair", "assignment_expression", "call_expression") or not n.parent
-        )
-        if unit.kind == "pair" or (
-            is_unit(unit) and (value_of(unit) or unit).kind in ("identifier", "call_expression")
-        ):
-            found += removal_splices([unit])
-        elif (
-            unit.kind == "assignment_expression" and b"void 0" in unit.text[-6:]
-        ):  # tsc's first line
-            found.append(Splice(unit.start, unit.parts[1].start, 0, b""))
+def _without_item(item: Node) -> list[Splice]:
+    return ListSite(item, item, (), has_commas=True).replaced(Printer(), [])
+
+
+def _commonjs_removal(module: Module, name: str, deleted: Sequence[Node]) -> list[Splice]:
+    refusal = Drift(f"{module.path} cannot lose the export `{name}`\n{skip_advice(module.path)}")
+    entries = [export_entry(module, at) for at in commonjs_export_places(module.code, name)]
+    if not entries:
+        raise refusal
+    found: list[Splice] = []
+    for entry in entries:
+        if entry is None:
+            raise refusal
+        if any(statement.holds(entry) for statement in deleted):
+            continue
+        if entry.kind in ("pair", "method_definition"):
+            found += _without_item(entry)
+        elif _NOT_SET_YET.fullmatch(entry.text):
+            found.append(Splice(entry.start, entry.parts[1].start, 0, b""))
+        elif is_unit(entry) and exported_code(entry) and not _reads_its_export(module, name):
+            found += removal_splices([entry])
         else:
-            raise Drift(
-                f"{module.path} cannot lose the export `{name}`\n{skip_advice(module.path)}"
-            )
-    if not found:
-        raise Drift(f"{module.path} cannot lose the export `{name}`\n{skip_advice(module.path)}")
+            raise refusal
     return found
+
+
+def _reads_its_export(module: Module, name: str) -> bool:
+    """tsc keeps an exported variable nowhere but in `exports`."""
+    reading = rb"(?<![\w$.])exports\.%s(?![\w$])(?!\s*=[^=])" % re.escape(name.encode())
+    return re.search(reading, module.code) is not None
 
 
 def export_repointing(bundle: Bundle, module: Module, name: str, code: str) -> list[Splice]:
     if bundle.is_esm(module.path):
-        return [
-            *export_removal(bundle, module, name),
-            export_addition(bundle, module, name, code, module.tree_at(0)),
-        ]
-    for at in commonjs_export_places(module.code, name)[-1:]:
-        node = module.tree_at(at).at(at)
-        holder = next(
-            n
-            for n in node.lineage()
-            if n.kind in ("pair", "assignment_expression", "call_expression") or not n.parent
-        )
-        names = [
-            n for n in holder.parts[-1].walk() if n.kind in ("identifier", "member_expression")
-        ]
-        if holder.kind != "call_expression" or b"return" in holder.text:
-            is_getter = holder.kind != "assignment_expression"
-            old = next(
-                (
-                    n
-                    for n in names
-                    if not is_getter
-                    or (
-                        n.parent
-                        and n.parent.kind
-                        in ("return_statement", "arrow_function", "parenthesized_expression")
-                    )
-                ),
-                None,
-            )
-            if old and (is_getter or old is holder.parts[-1]):
-                return [Splice(old.start, old.end, 0, code.encode())]
+        addition = export_addition(bundle, module, name, code, module.tree_at(0))
+        return [*export_removal(bundle, module, name), addition]
+    places = commonjs_export_places(module.code, name)
+    entry = export_entry(module, places[-1]) if places else None
+    if old := entry and exported_code(entry):
+        return [Splice(old.start, old.end, 0, code.encode())]
     raise Drift(
         f"{module.path} cannot change what it exports as `{name}`\n{skip_advice(module.path)}"
     )

@@ -23,6 +23,7 @@ REFERENCES = frozenset(
 _MAY_DECLARE = re.compile(
     rb"(?:\b(?:var|let|const|using|function|class|import|as)|[,{\[:*/]|\.\.\.|//[^\n]*\n)\s*\Z"
 )
+_ENDS_A_VALUE = re.compile(rb"\}*[);]")
 _LOOPS = ("for_statement", "for_in_statement")
 _BLOCKS = ("program", "statement_block", "switch_body")
 _WIDE = 64  # statements, from which a block's names are worth a table
@@ -105,6 +106,8 @@ def _mentions(module: Module, word: bytes, start: int = 0, end: int = sys.maxsiz
             yield at
         elif code.startswith(b".", at + len(word)):
             continue
+        elif code.endswith(b":", 0, at) and _ENDS_A_VALUE.match(code, at + len(word)):
+            continue  # in a pattern, `{ a: name }` would go on to its `=`
         elif _MAY_DECLARE.search(code, max(at - 40, 0), at):
             is_called = code.startswith(b"(", at + len(word))
             if not is_called or b"function" in code[max(at - 40, 0) : at]:
