@@ -58,7 +58,7 @@ class _WithFiles(Store):
     def __init__(self, store: Store, version: str, files: Mapping[str, bytes | None]) -> None:
         self._files = files
         super().__init__(store.folder, version)
-        self.absent = {path for path, content in files.items() if content is None}
+        self.assumed_sizes = {p: None if code is None else len(code) for p, code in files.items()}
 
     def content(self, path: str) -> bytes | None:
         return self._files[path] if path in self._files else super().content(path)

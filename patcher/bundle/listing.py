@@ -58,7 +58,11 @@ def _first_bytes(folder: Folder, path: str) -> bytes:
 def unpatched_sizes(store: Store, listing: Listing) -> dict[str, int]:
     """The size of each file, without those that patches added, and with those that they deleted."""
     sizes = {path: found.st_size for path, found in listing.items() if not S_ISLNK(found.st_mode)}
-    sizes = {path: size for path, size in sizes.items() if path not in store.absent}
+    for path, size in store.assumed_sizes.items():
+        if size is None:
+            sizes.pop(path, None)
+        elif path in sizes or path.endswith(SCRIPTS):
+            sizes[path] = size
     for path, entry in store.ledger.files.items():
         if entry.pristine == ABSENT:
             sizes.pop(path, None)

@@ -290,6 +290,9 @@ class Planner:
         for path in new.keys() & old.keys() - found.as_text if not is_edited else ():
             if new[path] != old[path] and is_respelled(self.bundle, path, old[path], new[path]):
                 new = {**new, path: old[path]}
+        is_guessed = any(place.rpartition(":")[0] not in old for place in found.guesses)
+        if is_guessed and new and new != old:  # the rest may be wrong without that part
+            raise Drift(f"for a part of it, {found.note}")
         self.splices[patch.id], self.fits[patch.id] = new, found
         self._tables[patch.id] = table
         self.warnings += [f"{patch.id}: {warning}." for warning in found.warnings]

@@ -60,7 +60,8 @@ class Store:
     """A view at one moment: make a new one after a commit."""
 
     def __init__(self, folder: Folder, version: str) -> None:
-        self.absent: set[str] = set()  # files on disk that a plan is not to see
+        # For a plan on other files than those on disk. None for one that it is not to see.
+        self.assumed_sizes: dict[str, int | None] = {}
         self.folder = folder
         self._version = version
         self._unfinished = {step.path: step for step in transaction.unfinished_steps(folder)}

@@ -14,6 +14,7 @@ from patcher.errors import PatcherError
 from patcher.host.registry import fetch_release
 
 _BEFORE_FIELDS = re.compile(r"es(\d|201\d|202[01])")  # the targets that have no class fields
+_SETTINGS_FILE = re.compile(r"(^|/)tsconfig[\w.-]*\.json$")
 _FROM_NPM = "node_modules/"
 
 
@@ -98,6 +99,17 @@ class SettingsReader:
             root = fetch_release(package, lowest[0] if lowest else "latest").root
             return (root / path.removeprefix(f"{_FROM_NPM}{package}/")).read_bytes()
         return None
+
+
+def only_picks_other_files(path: str, old: bytes | None, new: bytes | None) -> bool:
+    """For a tsconfig.json with another `exclude`. A file that is imported is built anyway."""
+    if not (old and new and _SETTINGS_FILE.search(path)):
+        return False
+    with suppress(ValueError, TypeError):
+        configs = (dict(json5.loads(text.decode("utf-8-sig"))) for text in (old, new))
+        was, now = ({**config, "exclude": None} for config in configs)
+        return was == now
+    return False
 
 
 def _target(options: Mapping[str, Any]) -> str:

@@ -12,6 +12,7 @@ from patcher.authoring.backport.parts import (
     manifest_change,
 )
 from patcher.authoring.backport.presence import Presence
+from patcher.authoring.backport.settings import only_picks_other_files
 from patcher.authoring.backport.shipped import Shipped
 from patcher.authoring.backport.source_bundle import SourceBundle
 from patcher.authoring.backport.source_draft import SourceDraft
@@ -84,6 +85,9 @@ def _is_source(path: str, draft: SourceDraft, parts: Parts) -> bool:
         if change and not _other_package(path, old):
             raise CannotCarry(change)
         parts.pass_over(path, "nothing in it that an install uses")
+        return False
+    if only_picks_other_files(path, old.tree.read(path), new.tree.read(path)):
+        parts.pass_over(path, "it changes no option of the compiler")
         return False
     is_imported = path in new.searched and bool(new.importers(path))
     if not is_imported and (kind := why_it_does_not_ship(path, old, draft.shipped, draft.presence)):

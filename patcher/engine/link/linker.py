@@ -35,6 +35,7 @@ from patcher.syntax.scope.globals import COMMONJS_GLOBALS, GLOBALS
 from patcher.syntax.scope.links import Imported, relative_specifier
 from patcher.syntax.scope.named import function_of
 
+_OWN = ("", "exports")
 NOT_IN_BUILD = "the definition that it meant is not in this build"
 
 
@@ -129,7 +130,8 @@ class Linker:
         module, definition = here.module, around.definition(name)
         if found := self.definitions.in_scope(around, name, here):
             there = here.definition(found)
-            is_imported = here.referent(found).specifier or "." in found
+            # Its own `exports.a` may only pass a variable on, and the patch may take that away.
+            is_imported = here.referent(found).specifier or found.rpartition(".")[0] not in _OWN
             code = None if is_imported else self._reached(there, found, module, place)
             return code or found, there
         copy = definition and self.definitions.nearest_copy(definition, module.path)

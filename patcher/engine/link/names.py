@@ -39,24 +39,25 @@ def check_names(
     is_fragment: bool = False,
     hosts: Collection[str] = (),
     on_new_use: Callable[[str, int], None] = lambda *_: None,
+    is_merged: bool = False,
 ) -> list[Stretch]:
     """Raises Drift, or gives the stretches with imports or exports.
 
-
     A fragment may use names that it does not define, and any code the `hosts`. `on_new_use` is
     told of each outer name that is new in its statement, with the offset of its splice.
+    A merge has checked what each name in its definition means, so its locals may hide others.
     """
     given = (GLOBALS if is_esm else GLOBALS | COMMONJS_GLOBALS) | frozenset(hosts)
     # It must hold alone too, since the other patches can be rolled back.
     alone = _FileNames(module, ours, given)
-    alone.check(is_fragment)
+    alone.check(is_fragment, is_merged)
     uses = (use for part in alone.parts for use in part.free if use.name not in given)
     for name, offset in dict.fromkeys((use.name, use.origin) for use in uses if not use.is_known):
         on_new_use(name, offset)
     for patch, theirs in others.items():
         if _is_related(alone, theirs) and not any(a.overlaps(b) for a in ours for b in theirs):
             try:
-                _FileNames(module, ours, given, theirs, alone.removed).check(is_fragment)
+                _FileNames(module, ours, given, theirs, alone.removed).check(is_fragment, is_merged)
             except Drift as error:
                 raise Drift(f"with {patch}, {error}") from None
     return [each.stretch for each in alone.parts if each.has_links]
@@ -94,9 +95,10 @@ class _FileNames:
         self._others = dict.fromkeys(set(theirs) - set(ours), watched)
         self._kinds: dict[str, tuple[str, int] | None] = {}  # and where it is declared
 
-    def check(self, is_fragment: bool) -> None:
+    def check(self, is_fragment: bool, is_merged: bool) -> None:
         for stretch in stretches(self.module, self._edits):
-            self.parts.append(part := StretchNames(self.module, stretch, self._given, self._others))
+            part = StretchNames(self.module, stretch, self._given, self._others, is_merged)
+            self.parts.append(part)
             self.used |= part.used
             self.removed |= part.removed
         dropped = {name: kind for part in self.parts for name, kind in part.dropped.items()}
@@ -120,7 +122,8 @@ class _FileNames:
             raise hides(self.module, name, use.start)
 
     def _check_other_uses(self, name: str, is_gone: bool) -> None:
-        for use in self._free_uses(name):
+        rebound = {at for part in self.parts for at in part.rebound} if is_gone else ()
+        for use in (use for use in self._free_uses(name) if use.start not in rebound):
             if not any(splice.start <= use.start < splice.end for splice in self._edits):
                 if is_gone:
                     raise still_used(self.module, name, use.start)
@@ -194,6 +197,7 @@ def check_patched_file(
     others: Edits,
     importer: Importer | None,
     hosts: Collection[str] = (),
+    is_merged: bool = False,
 ) -> None:
     """Raises Drift. With no importer, the file is a fragment."""
 
@@ -204,6 +208,6 @@ def check_patched_file(
 
     ours = [*splices, *(importer.splices_in(module.path) if importer else ())]
     is_esm = bundle.is_esm(module.path)
-    changed = check_names(module, ours, others, is_esm, not importer, hosts, check_order)
+    changed = check_names(module, ours, others, is_esm, not importer, hosts, check_order, is_merged)
     if importer:
         importer.links.update(touched_links(bundle, module, changed))

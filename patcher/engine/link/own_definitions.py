@@ -42,7 +42,9 @@ class OwnDefinitions:
     def _spellings(self, name: str, referent: Referent, here: Neighbourhood) -> Iterator[str]:
         """What the file may call it: `log`, `log$1` or `logger_1.log`."""
         bundle, module = self._bundle, here.module
-        spellings = [name, *spellings_in(module, referent.name)] if referent.name else [name]
+        spellings = [name]
+        if referent.name:
+            spellings += [referent.name, *spellings_in(module, referent.name)]
         # A minified ES module has its own modules by name, and a bundle has many namespaces to ask.
         if referent.export and not (bundle.is_packed(module.path) and bundle.is_esm(module.path)):
             spellings += [f"{each}.{referent.export}" for each in sorted(bundle.namespaces(module))]

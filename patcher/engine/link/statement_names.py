@@ -5,6 +5,7 @@ from collections.abc import Callable, Collection, Iterator, Mapping
 from typing import NamedTuple
 
 from patcher.bundlers.mangling import is_minified
+from patcher.bundlers.wrappers import is_module_body
 from patcher.engine.link.patched_statements import Placed, Stretch
 from patcher.engine.locate.misses import Drift
 from patcher.splices import Splice
@@ -47,6 +48,7 @@ class StretchNames:
         stretch: Stretch,
         given: Collection[str],
         watched: Mapping[Splice, Collection[str]],
+        may_hide: bool,
     ) -> None:
         self.stretch = stretch
         self.free: list[NameUse] = []
@@ -54,8 +56,10 @@ class StretchNames:
         self.removed: set[str] = set()
         self.added: dict[str, str] = {}  # module-level names, with their kinds
         self.dropped: dict[str, str] = {}
+        self.rebound: set[int] = set()  # the file's uses that now mean one of the new variables
         self._module = module
         self._given = given
+        self._may_hide = may_hide
         self._free_before: dict[Placed, set[str]] = {}
         self._free_nearby: dict[str, bool] = {}
         tree = parse(stretch.code)
@@ -145,8 +149,10 @@ class StretchNames:
             if before.kind == "property_identifier":  # `codec.encode(a)` has become `encode(a)`
                 continue
             old = lookup(name, before) or module_binding(module, name)
-            if self._stays(old.node.start) if old else name in self._given:
+            is_hidden = self._stays(old.node.start) if old else name in self._given
+            if is_hidden and (is_module_body(scope) or not self._may_hide):
                 raise hides(module, name, origin)
+            self.rebound.add(origin)
 
     def _stays(self, offset: int) -> bool:
         is_here = self.stretch.start <= offset < self.stretch.end

@@ -87,7 +87,8 @@ def fit_changes(
         raise Drift("\n".join(faults), fitter.explanations)
     for path in sorted(fit.as_code):
         splices, theirs = fit.splices[path], others.get(path, {})
-        check_patched_file(bundle, bundle.module(path), splices, theirs, importer, fitter.hosts)
+        module = bundle.module(path)
+        check_patched_file(bundle, module, splices, theirs, importer, fitter.hosts, is_merged=True)
     for path, linking in importer.splices.items():
         if linking:
             fit.splices[path] += linking

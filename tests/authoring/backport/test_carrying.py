@@ -94,6 +94,13 @@ CARRIED = {
         (INDEX, "{ floor }", "{ floor, max }"),
         (INDEX, "floor(RETRY_LIMIT)", "max(floor(RETRY_LIMIT), 7)"),
     ],
+    "a variable that moves into its user": [
+        (INDEX, "const RETRY_LIMIT = 3;\nlog(", "log("),
+        (INDEX, "  const flushed", "  const RETRY_LIMIT = lines.length;\n  const flushed"),
+    ],
+    "a renamed export": [
+        (INDEX, "export function helper", "export { helper as aid };\nfunction helper")
+    ],
     "a new export": [(INDEX, "function suites", "export function suites")],
     "a removed export": [(INDEX, "export function helper", "function helper")],
 }
@@ -366,3 +373,25 @@ def test_a_name_that_the_build_replaces_stops_it(tmp_path):
     release = Release(tmp_path, bundled(SOURCE), source)
     found = release.backport([(INDEX, "legacyMode(),", "__BUILD_STAMP__,")], code=Exit.DRIFTED)
     assert "`__BUILD_STAMP__`" in found["error"]["message"]
+
+
+@pytest.mark.parametrize(
+    ("change", "code"), [('"exclude": ["test"]', 0), ('"compilerOptions": {"target": "es5"}', 3)]
+)
+def test_a_tsconfig_counts_only_for_its_options(tmp_path, change, code):
+    source = {**SOURCE, "tsconfig.build.json": '{"exclude": []}'}
+    release = Release(tmp_path, compiled(source), source)
+    edit = ("tsconfig.build.json", '"exclude": []', change)
+    assert "tsconfig.build.json" in str(release.backport([edit, *CARRIED["a constant"]], code=code))
+
+
+def test_a_renamed_export_of_commonjs_is_not_read_from_its_old_name(tmp_path):
+    [code] = bundled(SOURCE).values()
+    exports = "exports.describe = describe;\nexports.helper = helper;"
+    built = {"dist/index.cjs": code.replace("export { describe, helper };", exports)}
+    release = Release(tmp_path, built)
+    release.backport(CARRIED["a renamed export"])
+    assert release.apply() == "applied"
+    asking = "const all = require(process.argv[1]); [all.aid(), typeof all.helper].join()"
+    answer = node("-p", asking, release.root / "dist/index.cjs")
+    assert answer.strip() == "a public helper,undefined"
