@@ -2,6 +2,7 @@
 
 import codecs
 from collections.abc import Collection, Iterator, Sequence
+from contextlib import closing
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
@@ -17,6 +18,7 @@ from patcher.host.install import Install, is_inside
 from patcher.host.registry import fetch_release
 from patcher.patchfile.bases import Bases
 from patcher.splices import spliced
+from patcher.store.folder import Folder
 from patcher.store.hand_edits import own_splices
 from patcher.store.ledger import (
     COPY_ENDINGS,
@@ -159,6 +161,14 @@ class Finder:
                     if not is_known and (root / path).is_file() != folder.is_file(path):
                         edits.append(self._edit(path, self._store.content(path), None))
         return iter(edits)
+
+    def left_out(self, edits: Collection[HandEdit]) -> list[str]:
+        """The scripts that only one of the install and the release has, and that no edit names."""
+        root, store = self._release[0], self._store
+        with closing(Folder(root)) as release:
+            lone = list_files(release).keys() ^ list_files(store.folder).keys()
+        known = {*(edit.path for edit in edits), *store.ledger.files}
+        return sorted(path for path in lone - known if path.endswith(SCRIPTS))
 
     def _changed_files(self) -> Iterator[HandEdit]:
         root, store = self._release[0], self._store

@@ -40,6 +40,8 @@ from patcher.store.ledger import hand_edit_name
 from patcher.store.store import Store, patched
 from patcher.syntax.parse.module import Unreadable
 
+_NAMED = 5  # files in one warning; an install script may add hundreds
+
 
 class NewPatch(NamedTuple):
     revised: Revised  # tried on the install without the hand edits
@@ -64,6 +66,16 @@ class _WithFiles(Store):
         return self._files[path] if path in self._files else super().content(path)
 
 
+def _left_out_warnings(paths: Sequence[str]) -> list[str]:
+    if not paths:
+        return []
+    more = f" and {len(paths) - _NAMED} more" if len(paths) > _NAMED else ""
+    return [
+        "These were added or deleted, perhaps by the install itself, and are not in the patch: "
+        f"{', '.join(paths[:_NAMED])}{more}. To take one, name it with --from."
+    ]
+
+
 def new_patch(
     patch_id: str,
     place: Workplace,
@@ -83,6 +95,7 @@ def new_patch(
         edits = finder.named(files) if files else list(finder.everywhere())
         if not edits:
             raise PatcherError(f"No file of {install.root} was edited by hand.", "Edit one first.")
+        left_out = [] if files else finder.left_out(edits)
         before = {edit.path: edit.before for edit in edits}
         workspace.store = _WithFiles(workspace.store, install.version, before)
         made = _drafted(reviser, workspace, edits)
@@ -90,6 +103,7 @@ def new_patch(
         reviser.save(check_fits(made.revised, install))
         patch, warnings = made.revised.file, made.revised.warnings
         warnings += _hand_over(place, patch, made.edits)
+        warnings += _left_out_warnings(left_out)
         warnings += shared_edit_warnings(install, (e.path for e in edits if e.is_in_place))
         if other and (there := _outcome_on(other, patch, node)).problem:
             message = f"The patch is written, but does not fit {other.version}: {there.reason}"

@@ -202,9 +202,6 @@ def _print_plan(plan: "HookPlan", location: Location) -> None:
         if settings.copies:
             say(f"  Root's own copy of: {', '.join(settings.copies)}")
     say()
-    if meant.script and meant.script.misses_named_upgrades():
-        say(("pnpm runs no script after `pnpm add` or `pnpm update NAME`.", "yellow"))
-        say("After those, run `pnpm run postinstall`.")
     if settings.services or plan.commands.restart:
         say(f"It restarts {', '.join(settings.services) or 'with your command'}.")
     else:

@@ -69,6 +69,8 @@ def plan_hook(hook: Hook, location: Location, options: HookOptions) -> HookPlan:
             f"{host}'s own hook follows it there. Install that one, with the plugin's patch:\n"
             f"  patcher hook install --package {host} --patches PATH",
         )
+    if hook.script:
+        hook.script.check_is_always_run()
     if hook.uid == 0:
         require_root_owned_code(bundled_patches())
     settings, commands = _checked_settings(hook, location, options)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import Path
 
+from patcher.errors import PatcherError
 from patcher.hook.package_json import with_scripts
 from patcher.hook.script_line import OPTIONS, WORD, arguments_in, changed_scripts
 from patcher.hook.trigger import HookJob
@@ -53,9 +54,21 @@ class ProjectScript:
         """Our command, if it is in a script."""
         return arguments_in(self._scripts, self._ours)
 
-    def misses_named_upgrades(self) -> bool:
-        """`pnpm add NAME` and `pnpm update NAME` run none of the project's scripts."""
-        return (self.project / "pnpm-lock.yaml").exists()
+    def check_is_always_run(self) -> None:
+        project = Project(self.project)
+        if project.manager == "pnpm":
+            command = "pnpm add"
+        elif project.is_yarn_1:
+            command = "yarn upgrade"
+        elif project.manager == "bun" and project.manifest.workspaces:
+            command = "bun install --filter"
+        else:
+            return
+        raise PatcherError(
+            f"`{command}` runs no script of {self._path}, so it would skip this hook.",
+            f"Put the patches in {project.patches}, and run:\n"
+            f"  patcher hook install --project {shlex.quote(str(self.project))}",
+        )
 
     def patches(self) -> list[str]:
         pairs = pairwise(self.arguments() or ())

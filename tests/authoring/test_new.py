@@ -91,18 +91,27 @@ def test_edits_in_several_files_are_found(tmp_path):
     assert snapshot(root) == pristine
 
 
-def test_scripts_that_were_deleted_by_hand_and_do_not_go_by_that_name_later(tmp_path):
-    files = {"a.js": PLAIN, "one.js": 'import "./two.js";\n', "two.js": "console.log(2);\n"}
+def test_scripts_that_were_deleted_by_hand_and_one_that_a_later_release_lacks(tmp_path):
+    loading = 'import "./one.js";\n'
+    files = {
+        "a.js": loading + PLAIN,
+        "one.js": 'import "./two.js";\n',
+        "two.js": "console.log(2);\n",
+    }
     clean, root = (make_package(tmp_path / name, files) for name in ("clean", "app"))
     (root / "a.js").write_text(PLAIN.replace("limit", "most"))
     (root / "one.js").unlink()
     (root / "two.js").unlink()
     options = ["--root", root, "--patches", tmp_path / "out"]
-    path = report("new", "mine", "--edited", "--original", clean, *options)["path"]
+    (root / "generated.js").write_text("")
+    made = report("new", "mine", "--edited", "--original", clean, *options)
+    assert "not in the patch: generated.js." in made["warnings"][-1]
+    (root / "generated.js").unlink()
+    path = made["path"]
     report("--apply", "--root", clean, "--patches", path)
     assert snapshot(clean) == snapshot(root)
 
-    later = make_package(tmp_path / "later", {"a.js": PLAIN, "renamed.js": files["two.js"]})
+    later = make_package(tmp_path / "later", {"a.js": files["a.js"], "one.js": files["one.js"]})
     pristine = snapshot(later)
     [patch] = report("--apply", "--root", later, "--patches", path, code=3)["patches"]
     assert (patch["state"], snapshot(later)) == ("drifted", pristine)

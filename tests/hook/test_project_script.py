@@ -6,6 +6,8 @@ import pytest
 from patcher.errors import PatcherError
 from patcher.hook.project_script import ProjectScript, project_of
 from patcher.hook.trigger import HookJob
+from tests.support.cli import report
+from tests.support.packages import make_package
 
 OURS = ["patcher", "hook", "run", "--root", "node_modules/app"]
 MANIFESTS = {
@@ -81,6 +83,16 @@ def test_other_managers_get_postinstall(tmp_path, lock):
     hook.install(job())
     assert list(scripts(tmp_path)) == ["postinstall"]
     assert hook.fault() is None
+
+
+@pytest.mark.parametrize("lock", ["pnpm-lock.yaml", "yarn.lock", "bun.lock"])
+def test_it_is_refused_where_an_install_can_skip_it(tmp_path, lock):
+    script(tmp_path, '{"workspaces": ["web"]}')
+    (tmp_path / lock).touch()
+    root = make_package(tmp_path / "node_modules/app", {"a.js": "run();"})
+    error = report("hook", "install", "--root", root, code=2)["error"]
+    assert "would skip this hook" in error["message"]
+    assert "hook install --project" in error["hint"]
 
 
 @pytest.mark.parametrize("text", ["{", "[]", '{"scripts": null}', '{"scripts": {"a": 1}}'])
