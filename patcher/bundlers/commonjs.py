@@ -13,6 +13,12 @@ from patcher.syntax.parse.tree import FUNCTIONS, Node
 from patcher.syntax.scope.named import value_of
 
 _AROUND_A_NAME = ("statement_block", "return_statement", "parenthesized_expression")
+_STAR_HELPERS = (b"__exportStar", b"_export_star", b"__reExport")  # tsc, swc and esbuild
+_KEYS_LOOP = b").forEach(function"
+STAR_NEEDLES = (*_STAR_HELPERS, _KEYS_LOOP)
+_REQUIRED = rb"""require\(["'](\.[^"']*)["']\)"""
+_STAR_CALL = rb"(?:%s)\)?\((?:\w+, *)?" % b"|".join(_STAR_HELPERS) + _REQUIRED
+_STAR_LOOP = rb"Object\.keys\([\w$]+\)\.forEach\(function ?\(\w+\) ?\{\s*if ?\(\w+ ?[!=]=="
 _BOOKKEEPING = re.compile(
     rb"""["']use\ | (?:module\.)?exports\b[\w$.=\ ]*\Z | module\.exports\s*=\s*\{
     | Object\.defineProperty\(exports | __export | __name\( | init_\w+\(\)\Z""",
@@ -128,6 +134,17 @@ def exported_code(entry: Node) -> Node | None:
     while value and value.kind in _AROUND_A_NAME and len(value.parts) == 1:
         value = value.parts[0]
     return value if value and value.kind in ("identifier", "member_expression") else None
+
+
+def passed_on_whole(code: bytes) -> list[str]:
+    """The specifiers that were in an `export * from`. For Babel and rollup, it errs to more."""
+    if any(helper in code for helper in _STAR_HELPERS):
+        found = re.findall(_STAR_CALL, code)
+    elif _KEYS_LOOP in code and re.search(_STAR_LOOP, code):
+        found = re.findall(_REQUIRED, code)
+    else:
+        return []
+    return [specifier.decode(errors="replace") for specifier in found]
 
 
 def exports_object(statement: Node) -> str | None:

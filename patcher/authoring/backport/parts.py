@@ -22,7 +22,8 @@ _LIKELY_KINDS = {
     "types": r"\.d\.[cm]?ts$",
     "the repository's own tools": (
         r"^\.(github|vscode|husky)/|(^|/)(\.(git|prettier|eslint|oxlint|oxfmt|secrets)[^/]*"
-        r"|eslint\.config\.\w+|pnpm-lock\.yaml|package-lock\.json|yarn\.lock|bun\.lockb?)$"
+        r"|eslint\.config\.\w+|jsr\.json|pnpm-lock\.yaml"
+        r"|package-lock\.json|yarn\.lock|bun\.lockb?)$"
     ),
 }
 _DEPENDENCY_KEYS = ("dependencies", "optionalDependencies", "peerDependencies")

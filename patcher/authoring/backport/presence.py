@@ -94,7 +94,14 @@ class Presence:
             own = self._shipped.counterparts.get(unit.module.path, ())
             found.sort(key=lambda c: (c.is_minified, c.module.path not in own, c.key))
             self._copies[unit.key] = found
+            self.lookalikes[unit.key] |= self._with_namesakes(unit)
         return self._copies[unit.key]
+
+    def _with_namesakes(self, unit: Copy) -> set[str]:
+        """The scripts of other source files that define something of its name."""
+        search, path = Search(self._bundle, unit), unit.module.path
+        scripts = self._paths([stem(unit.name).encode()]) if unit.name else []
+        return {s for s in scripts if self._shipped.is_of_a_sibling(s, path) and search.named(s)}
 
     def _by_contents(self, unit: Copy) -> list[Copy]:
         """A bundler can leave a label out, so code under another file's is looked at too."""
@@ -200,6 +207,7 @@ class Presence:
             for name in names
             if self.has_minified and name != "default"
             for script in filter(self._is_minified, self._paths([name.encode()]))
+            if not self._shipped.is_of_a_sibling(script, unit.module.path)
             if has_export(self._bundle, script, name) and not self._passes_on(script, name)
         ]
 

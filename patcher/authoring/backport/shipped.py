@@ -144,6 +144,8 @@ class Shipped:
         """
         if not self.is_compiled(script) or script in self.holders.get(path, ()):
             return False
+        if self.built_from[script] == path:
+            return False
         tops = {self.in_package(each).partition("/")[0] for each in (path, self.built_from[script])}
         return len(tops) == 1
 

@@ -31,7 +31,7 @@ def why_it_does_not_ship(
     path: str, old: SourceBundle, shipped: Shipped, presence: Presence
 ) -> str | None:
     """For a file of the release, or one that it lacks. None unless the package shows that."""
-    kind = likely_kind(path) or _other_package(path, old)
+    kind = likely_kind(path) or _other_package(path, old) or _loose_script(path, old)
     if kind and _is_never_run(path, old, shipped):
         return kind
     if not kind or path in old.searched or shipped.has_namesake(path):
@@ -56,6 +56,13 @@ def _other_package(path: str, old: SourceBundle) -> str | None:
         return None
     is_bundled = any(other.startswith(f"{old.tree.workspaces[name]}/") for other in old.searched)
     return None if is_bundled else "another package"
+
+
+def _loose_script(path: str, old: SourceBundle) -> str | None:
+    """For code at the top of a repository of several packages, such as a playground."""
+    is_outside = old.tree.folder and not path.startswith(f"{old.tree.folder}/")
+    is_loose = is_outside and is_code(path) and _sibling_of(path, old.tree) is None
+    return "outside the package" if is_loose and not _BUILD_SETTINGS.search(path) else None
 
 
 def _sibling_of(path: str, tree: SourceTree) -> str | None:

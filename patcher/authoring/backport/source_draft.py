@@ -55,11 +55,15 @@ class SourceDraft(Draft):
         return super().keep(self._as_released(copy), text)
 
     def scripts_of_other_sources(self) -> list[str]:
-        """Those that have a changed unit's code too, from a file that the change leaves alone."""
-        changed = (self.released[t.name] for t in self.changes if t.name in self.released)
-        scripts = {script for old in changed for script in self.presence.lookalikes[old.key]}
+        """Those with code like a changed unit's or its user's, from a file that is left alone."""
+        keys = {table.name for table in self.changes} | self._witnesses
+        units = (self.released[key] for key in keys if key in self.released)
+        scripts = {script for old in units for script in self.presence.lookalikes[old.key]}
         compiled = filter(self.shipped.is_compiled, sorted(scripts))
-        return [p for p in compiled if self.shipped.built_from[p] not in self.differences.paths]
+        return [p for p in compiled if self.shipped.built_from[p] not in self._sources_of_bases()]
+
+    def _sources_of_bases(self) -> set[str]:
+        return {*self.differences.paths, *(old.module.path for old in self.released.values())}
 
     def _new_base(self, copy: Copy, code: bytes | None) -> str:
         key = super()._new_base(copy, code)

@@ -336,8 +336,23 @@ class ChangesFitter:
                     forms = [live] if merged.has_changed else [live, change]
         homes = {found.key for found, _ in self._found.values() if found}
         for copy in copies.found.values():
-            if copy.key not in homes and copy.key not in self._spreader.done:
+            if copy.key in homes or copy.key in self._spreader.done:
+                continue
+            if self._owner_of(copy) == key:
                 self._spreader.to_copy(forms, copy, home or change.base)
+
+    def _owner_of(self, copy: Copy) -> str:
+        """A patch may change two namesakes, and each then seems to have the other's copies."""
+        keys = [key for key, (_, copies) in self._found.items() if copy.key in copies.found]
+
+        def nearness(key: str) -> tuple[float, int]:
+            original = self._found[key][0] or self.sought(key).copy
+            paths = (self._bases.table(key).file, copy.module.path)
+            ours, theirs = ({*path.partition(".")[0].split("/")} for path in paths)
+            return likeness_of(original, copy), len(ours & theirs)
+
+        changed = list(filter(self._bases.mine, keys))
+        return changed[0] if len(changed) == 1 else max(changed, key=nearness)
 
     def _carry_home(self, key: str, change: Change, home: Copy) -> tuple[Merged, Speller]:
         speller = self._linker.speller(change.mine, home)

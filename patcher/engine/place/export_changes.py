@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterator
 from patcher.bundle.copy import Copy
 from patcher.bundle.scripts import Bundle
 from patcher.bundle.surroundings import exported_by
+from patcher.bundlers.commonjs import STAR_NEEDLES
 from patcher.engine.link.imports import Importer
 from patcher.engine.link.linker import Linker
 from patcher.engine.locate.findings import Paths
@@ -40,7 +41,7 @@ class ExportChanges:
     def exporters(self, table: LinkTable, own: set[str]) -> list[str]:
         """The other builds of an entry file are known by exporting the same names."""
         bundle, names = self._bundle, table.among
-        holding = self._paths([max(names, key=len).encode()]) if names else []
+        holding = self._paths([max(names, key=len).encode(), *STAR_NEEDLES]) if names else []
         others = [
             path
             for path in holding
@@ -91,6 +92,8 @@ class ExportChanges:
         if definition and self._is_behind(definition, module, name):
             self.present += 1
             return []
+        if not is_new and not has_export(bundle, path, name) and exports_all(bundle, path, [name]):
+            return []  # it only passes on what another file exports
         if not is_new:
             return export_repointing(bundle, module, name, code)
         return self._added(module, name, code, place)
@@ -101,7 +104,7 @@ class ExportChanges:
 
     def _added(self, module: Module, name: str, code: str, place: Node) -> list[Splice]:
         path = module.path
-        if has_export(self._bundle, path, name):
+        if exports_all(self._bundle, path, [name]):
             raise Drift(f"{path} exports `{name}` already")
         if any(splice.exports == name for splice in self._importer.splices_in(path)):
             if code != name:  # otherwise, another file's new code has had it exported

@@ -1,7 +1,10 @@
 """Adding, removing and repointing one export of a file, in ES modules and in CommonJS."""
 
+import json
 import re
 from collections.abc import Sequence
+
+from msgspec.structs import replace
 
 from patcher.bundle.scripts import Bundle
 from patcher.bundle.surroundings import exported_by
@@ -11,6 +14,7 @@ from patcher.bundlers.commonjs import (
     export_entry,
     exported_code,
     exports_object,
+    passed_on_whole,
 )
 from patcher.bundlers.wrappers import is_module_body
 from patcher.engine.locate.misses import Drift, skip_advice
@@ -35,10 +39,16 @@ def has_export(bundle: Bundle, path: str, name: str) -> bool:
 
 
 def exports_all(bundle: Bundle, path: str, names: Sequence[str]) -> bool:
+    return all(_gives(bundle, path, name, ()) for name in names)
+
+
+def _gives(bundle: Bundle, path: str, name: str, seen: tuple[str, ...]) -> bool:
+    """By itself, or through what CommonJS has for `export *`."""
     code = bundle.read(path)
-    return all(name.encode() in code or b"export *" in code for name in names) and all(
-        has_export(bundle, path, name) for name in names
-    )
+    if (name.encode() in code or b"export *" in code) and has_export(bundle, path, name):
+        return True
+    targets = (bundle.target(path, specifier) for specifier in passed_on_whole(code))
+    return any(t and t not in seen and _gives(bundle, t, name, (*seen, path)) for t in targets)
 
 
 def export_place(bundle: Bundle, module: Module, among: Sequence[str]) -> Node | None:
@@ -58,7 +68,12 @@ def export_addition(bundle: Bundle, module: Module, name: str, code: str, place:
         raise Drift(f"{module.path} cannot gain the export `{name}`\n{skip_advice(module.path)}")
     body = place.parent if place.parent and place.parent.parent else None
     if body is None:
-        return commonjs_export_splice(module, len(module.code), "module.exports", name, code)
+        splice = commonjs_export_splice(module, len(module.code), "module.exports", name, code)
+        if not passed_on_whole(module.code):
+            return splice
+        # The patch may add it behind the `export *` too, and it cannot be defined twice.
+        guard = b"%s in module.exports || Object." % json.dumps(name).encode()
+        return replace(splice, text=splice.text.replace(b"Object.", guard, 1))
     holder = exports_object(place)
     if holder is None:
         raise Drift(f"{module.path} cannot gain the export `{name}`\n{skip_advice(module.path)}")

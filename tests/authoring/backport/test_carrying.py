@@ -395,3 +395,42 @@ def test_a_renamed_export_of_commonjs_is_not_read_from_its_old_name(tmp_path):
     asking = "const all = require(process.argv[1]); [all.aid(), typeof all.helper].join()"
     answer = node("-p", asking, release.root / "dist/index.cjs")
     assert answer.strip() == "a public helper,undefined"
+
+
+BARREL = {
+    INDEX: 'export * from "./log.js";\nexport function describe() {\n  return "the entry";\n}\n',
+    LOG: SOURCE[LOG],
+}
+BARREL_AS_COMMONJS = {
+    "cjs/index.cjs": """\
+function __exportStar(from, to) {
+  for (const name in from) Object.defineProperty(to, name, { enumerable: true, value: from[name] });
+}
+exports.describe = describe;
+__exportStar(require("./log.cjs"), exports);
+function describe() {
+  return "the entry";
+}
+""",
+    "cjs/log.cjs": SOURCE[LOG].replace("export ", "")
+    + "exports.lines = lines;\nexports.log = log;\nexports.shout = shout;\n",
+}
+
+
+@pytest.mark.parametrize("path", BARREL)
+def test_commonjs_with_an_export_star_gets_a_new_export_once(tmp_path, path):
+    release = Release(tmp_path, compiled(BARREL) | BARREL_AS_COMMONJS, BARREL)
+    added = 'export function version() {\n  return "the new version";\n}\nexport function '
+    release.backport([(path, "export function ", added)])
+    assert release.apply() == "applied"
+    answer = node("-p", "require(process.argv[1]).version()", release.root / "cjs/index.cjs")
+    assert answer.strip() == "the new version"
+
+
+def test_a_namesake_in_another_module_stays_as_it_is(tmp_path):
+    other = 'export function cipherSuite() {\n  return "weak-cipher-list" + " of version 3";\n}\n'
+    source = {**SOURCE, "src/v3.js": other}
+    release = Release(tmp_path, compiled(source), source)
+    release.backport(CARRIED["source that is named like a test"])
+    release.check_behaves_as_the_source()
+    assert (release.root / "dist/v3.js").read_text() == other

@@ -6,7 +6,7 @@ import pytest
 
 from patcher.bundle.scripts import Bundle
 from patcher.engine.locate.misses import Drift
-from patcher.engine.place.exports import export_removal, export_repointing
+from patcher.engine.place.exports import export_removal, export_repointing, exports_all
 from patcher.splices import spliced
 from tests.support.packages import node
 
@@ -54,6 +54,25 @@ def test_only_that_export_is_repointed(tmp_path, tool):
     code = HEAD + FORMS[tool]
     found = exports_after(tmp_path, code, lambda *file: export_repointing(*file, "second", "other"))
     assert found == {"first": 1, "second": 4, "third": 3}
+
+
+@pytest.mark.parametrize(
+    "star",
+    [
+        '__exportStar(require("./b.cjs"), exports);',
+        '_export_star(require("./b.cjs"), exports);',
+        '__reExport(a_exports, require("./b.cjs"), module.exports);',
+        'var _b = require("./b.cjs");\n'
+        'Object.keys(_b).forEach(function (key) {\n  if (key === "default") return;\n'
+        "  exports[key] = _b[key];\n});",
+    ],
+    ids=["tsc", "swc", "esbuild", "Babel"],
+)
+def test_an_entry_is_known_by_the_names_that_it_passes_on(star):
+    files = {"a.cjs": f"{star}\nexports.own = own;", "b.cjs": "exports.passed = passed;"}
+    bundle = Bundle.of({path: code.encode() for path, code in files.items()})
+    assert exports_all(bundle, "a.cjs", ["own", "passed"])
+    assert not exports_all(bundle, "a.cjs", ["own", "missing"])
 
 
 @pytest.mark.parametrize("value", ["other", "String(other)"])
