@@ -79,6 +79,7 @@ class Linker:
         self.declared: set[str] = set()  # by its statements, as `const { a, b } = c` does
         self.definitions = OwnDefinitions(bundle, is_own_release)
         self.file = ""  # in which the change that is being carried was made
+        self.is_of_source = False  # its names and paths are those of upstream's source
         self._bundle = bundle
         self._importer = importer
         self.is_own_release = is_own_release
@@ -140,7 +141,7 @@ class Linker:
         return self._without_copy(name, around.referent(name), definition, module, place), None
 
     def path_for(self, specifier: str, importer: str) -> str:
-        return specifier_for(self._bundle, specifier, self.file, importer)
+        return specifier_for(self._bundle, specifier, self.file, importer, self.is_of_source)
 
     def _is_as_written(self, name: str, referent: Referent, here: Neighbourhood) -> bool:
         """For `limits_1.MAX` in the file where it was written. The patch adds that export too."""
@@ -208,6 +209,11 @@ class Linker:
         specifier = referent.specifier
         if specifier and referent.export and definition is None:
             wanted = Imported(self.path_for(specifier, module.path), referent.export)
+            target = self._bundle.target(module.path, wanted.specifier)
+            is_named = wanted.name not in ("*", "default")
+            if self.is_of_source and target and is_named and not self._bundle.is_esm(module.path):
+                # Read at each use, as a compiler has it, since a cycle may set it late.
+                return f"{self._namespace_of(target, module, place)}.{wanted.name}"
             return self._importer.imported(
                 original_name(name.rpartition(".")[2]), wanted, module, place
             )

@@ -12,15 +12,23 @@ from patcher.syntax.scope.globals import NODE_MODULES
 from patcher.syntax.scope.links import relative_specifier, resolved
 
 
-def specifier_for(bundle: Bundle, specifier: str, written_in: str, importer: str) -> str:
-    """How `importer` names the script that the file `written_in` names so. Raises Drift."""
+def specifier_for(
+    bundle: Bundle, specifier: str, written_in: str, importer: str, is_of_source: bool
+) -> str:
+    """How `importer` names the script that the file `written_in` names so. Raises Drift.
+
+    In source, `./a.js` stands for whatever each build makes of that module, such as `./a.cjs`.
+    """
     is_own_file = is_same_file(importer, written_in)
-    if is_own_file and (bundle.target(importer, specifier) or not specifier.endswith(SCRIPTS)):
+    is_there = bundle.target(importer, specifier) or not specifier.endswith(SCRIPTS)
+    if is_own_file and is_there and not (is_of_source and specifier.endswith(SCRIPTS)):
         return specifier
     meant, beside = (resolved(path, specifier) or specifier for path in (written_in, importer))
     bare, ending = re.sub(r"\.[cm]?[jt]s$", "", beside), posixpath.splitext(importer)[1]
     for wanted in (bare + ending, beside, f"{bare}/index{ending}", meant):
         found = [path for path in bundle.sizes if is_same_file(path, wanted)]
+        if is_of_source and wanted.endswith(SCRIPTS):
+            found = [path for path in found if bundle.is_esm(path) == bundle.is_esm(importer)]
         is_own_build = is_own_file or not is_same_file(wanted, meant)
         if len(found) == 1 and (is_own_build or bundle.builds.load_together(importer, found[0])):
             return relative_specifier(importer, found[0])

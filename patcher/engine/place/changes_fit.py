@@ -133,6 +133,7 @@ class ChangesFitter:
         self._finder = CopyFinder(bundle, paths)
         self.homes = HomeFinder(bundle, paths, self._finder, is_own_release)
         self._linker = Linker(bundle, importer, is_own_release)
+        self._linker.is_of_source = any(table.unbuilt for table in bases.edition.base.values())
         self._spreader = Spreader(self._linker)
         self._added = AddedCode(bases, bundle, self._linker, importer, cache(self._all_copies))
         self._links = LinkChanges(bases, bundle, self._linker, importer, paths)

@@ -434,3 +434,23 @@ def test_a_namesake_in_another_module_stays_as_it_is(tmp_path):
     release.backport(CARRIED["source that is named like a test"])
     release.check_behaves_as_the_source()
     assert (release.root / "dist/v3.js").read_text() == other
+
+
+def test_commonjs_beside_es_modules_loads_its_own_build(tmp_path):
+    describe = 'function describe() {\n  return "the mode is " + all.mode;\n}\n'
+    source = {
+        INDEX: 'import { all } from "./all.js";\nexport ' + describe,
+        "src/all.js": 'export * as all from "./a.js";\nexport * as more from "./a.js";\n',
+        "src/a.js": 'export const mode = "of modules";\n',
+    }
+    commonjs = {
+        "dist/index.cjs": 'const all_1 = require("./all.cjs");\nexports.describe = describe;\n'
+        + describe.replace("all.", "all_1.all."),
+        "dist/all.cjs": 'exports.more = exports.all = require("./a.cjs");\n',
+        "dist/a.cjs": 'exports.mode = "of CommonJS";\n',
+    }
+    release = Release(tmp_path, compiled(source) | commonjs, source)
+    release.backport([(INDEX, "{ all }", "{ all, more }"), (INDEX, "all.mode", "more.mode + 1")])
+    assert release.apply() == "applied"
+    answer = node("-p", "require(process.argv[1]).describe()", release.root / "dist/index.cjs")
+    assert answer.strip() == "the mode is of CommonJS1"
