@@ -8,7 +8,7 @@ import pytest
 from patcher.syntax.parse.literals import tokens
 from patcher.syntax.parse.tree import parse
 from tests.support.cli import patcher, report, snapshot
-from tests.support.packages import make_package, write_patch
+from tests.support.packages import make_package, node, write_patch
 
 PLAIN = """\
 import { a as helper } from "./lib.js";
@@ -72,6 +72,25 @@ def test_what_a_formatter_did_is_left_out(made):
     [change] = tomllib.loads(Path(result["path"]).read_text())["change"]
     changed = [line for line in change["diff"].splitlines() if line[0] in "+-"]
     assert changed == ["-\treturn options.limit;", "+\treturn options.most;"]
+
+
+def test_a_rebuild_that_has_dealt_out_the_names_of_lazy_modules_anew(tmp_path):
+    code = (
+        "var HELPER=(e,r)=>()=>(e&&(r=e(e=0)),r);var TABLE={};var START=HELPER(()=>{"
+        'TABLE.greeting="hello there"});async function USER(){let e=await Promise.resolve()'
+        '.then(()=>(START(),TABLE));return e.greeting+"ENDING"}USER().then(console.log);'
+    )
+
+    def built(ending, *names):
+        words = dict(zip(("HELPER", "TABLE", "START", "USER"), names, strict=True), ENDING=ending)
+        return re.sub("|".join(words), lambda word: words[word[0]], code)
+
+    clean = make_package(tmp_path / "clean", {"a.js": built(", reader", "k", "b", "x", "u")})
+    root = make_package(tmp_path / "app", {"a.js": built(", writer", "O", "h", "b", "u")})
+    options = ["--original", clean, "--root", root, "--patches", tmp_path / "out"]
+    path = report("new", "mine", "--edited", *options)["path"]
+    report("--apply", "--root", clean, "--patches", path)
+    assert node(clean / "a.js") == "hello there, writer"
 
 
 def test_edits_in_several_files_are_found(tmp_path):

@@ -73,4 +73,4 @@ def test_on_its_own_release_a_patch_gives_the_edit(case, tmp_path):
 
     outcome, files = carried(case, "base", tmp_path, version="1.0.0")
     assert not outcome.upstream_changed
-    assert meaning(files) == meaning(side(case, "mine")), files
+    assert files == side(case, "mine") or meaning(files) == meaning(side(case, "mine")), files

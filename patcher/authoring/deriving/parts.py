@@ -18,6 +18,7 @@ class Parts:
     units: list[Node] = field(default_factory=list)
     links: list[Node] = field(default_factory=list)  # statements that only import or export
     shell: list[bytes] = field(default_factory=list)  # the tokens of the wrappers around them
+    wrappers: list[str] = field(default_factory=list)  # the variables that hold those
 
 
 def parts_in(module: Module, pieces: Iterable[tuple[int, int]]) -> Parts:
@@ -44,6 +45,8 @@ def _collect(body: Node, start: int, end: int, found: Parts) -> None:
                 continue
             nodes = unit.walk(lambda node: not is_module_body(node))
             found.shell += [n.text for n in nodes if not n.children and start <= n.start < end]
+            if unit.kind == "variable_declarator" and start <= unit.start < end:
+                found.wrappers.append(unit.parts[0].name)
             for inner in bodies:
                 _collect(inner, start, end, found)
 

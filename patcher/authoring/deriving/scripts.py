@@ -16,6 +16,7 @@ from patcher.bundle.scripts import Bundle
 from patcher.bundle.surroundings import copy_at
 from patcher.bundle.units import defined_name, statement_to_read, unit_around
 from patcher.bundlers.commonjs import is_bookkeeping
+from patcher.bundlers.mangling import could_be_mangled
 from patcher.bundlers.source_labels import source_at
 from patcher.bundlers.wrappers import is_module_body
 from patcher.engine.place.whole_units import is_timeless
@@ -50,7 +51,7 @@ class ScriptEdit:
         new = [parts_in(self._new, pieces) for _, pieces in runs]
         self._pairing = paired(_units(draft.old, self._old, old), _units(draft.new, self._new, new))
         self._links = LinkEdit(draft, path, _links(old), _links(new))
-        self._renamed = self._pairing.renamed | self._links.renamed
+        self._renamed = self._pairing.renamed | self._links.renamed | _renamed_wrappers(old, new)
         if not is_same_shell(_shell(old, {}), _shell(new, self._renamed)):
             raise Unreadable("the edit changes a bundler's wrapper")
         self._changed = [(o, n) for n, o in self._pairing.pairs.items() if self._differs(o, n)]
@@ -129,9 +130,8 @@ class ScriptEdit:
     def _old_names(self) -> dict[str, str]:
         """For each outer name that the patch must spell otherwise than the edited file does."""
         names = dict(self._renamed)
-        # A name that is new may be what the original calls something else.
-        fresh = {*(copy.spelled_name for copy in self._pairing.added), *self._links.added}
-        names |= {name: f"{name}$new" for name in fresh & {*names.values()} - names.keys()}
+        # What is new, or was not paired, may have a name that the original gives something else.
+        names |= {name: f"{name}$new" for name in {*names.values()} - names.keys()}
         if not self._keeps_layout:
             names |= {name: f"{name}$1" for name in self._links.repointed}
         return names
@@ -213,6 +213,13 @@ def _units(bundle: Bundle, module: Module, runs: list[Parts]) -> list[list[Copy]
 
 def _links(runs: list[Parts]) -> list[Node]:
     return [link for run in runs for link in run.links]
+
+
+def _renamed_wrappers(old: list[Parts], new: list[Parts]) -> dict[str, str]:
+    """They go by their order, since an edit that adds or drops one is not taken as code."""
+    was, now = ([name for run in side for name in run.wrappers] for side in (old, new))
+    pairs = zip(now, was, strict=False)
+    return {a: b for a, b in pairs if a != b and could_be_mangled(a) and could_be_mangled(b)}
 
 
 def _shell(runs: list[Parts], renamed: Mapping[str, str]) -> list[str]:

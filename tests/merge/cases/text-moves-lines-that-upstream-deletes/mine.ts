@@ -1,0 +1,6 @@
+import { register } from "./rules";
+register("gold", 5);
+register("coupon", 1);
+register("bulk", 2);
+register("member", 3);
+register("staff", 4);
