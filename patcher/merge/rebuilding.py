@@ -14,7 +14,7 @@ from patcher.bundle.copy import Copy
 from patcher.bundle.forms import AS_WRITTEN, Form
 from patcher.merge.change import Change
 from patcher.merge.correspondence import Correspondence, Version
-from patcher.merge.laying import laid_normal, shared_names
+from patcher.merge.laying import Laid, laid_normal, mean_the_same, shared_names
 from patcher.syntax.normal.terms import BLOCK, FUNCTION, NAME, Reach, Term, targets
 from patcher.syntax.scope.named import function_of
 
@@ -37,8 +37,21 @@ def can_be_rebuilt(change: Change, theirs: Copy) -> bool:
         return False
     names = shared_names(change.base, theirs)
     gone = [name for name in change.base.outer if name not in names]
+    if not _are_names_sure(change, theirs, normal):
+        return False
     forms = ((AS_WRITTEN, AS_WRITTEN), (normal.form, normal.their_form))
     return any(_has_the_same_operations(change, theirs, gone, *pair) for pair in forms)
+
+
+def _are_names_sure(change: Change, theirs: Copy, normal: Laid) -> bool:
+    """Where nothing tells what two names mean, they must stand at the same places."""
+    across, kept = normal.across, change.edit(normal.form).links
+    for ours, other in across.variables.items():
+        is_astray = any(t in kept and t not in across.links for t in across.ours.mentions[ours])
+        is_outer = ours.reach is Reach.OUTER
+        if is_astray and is_outer and mean_the_same(change.base, ours, theirs, other) is None:
+            return False
+    return True
 
 
 def _has_lost_a_parameter(across: Correspondence) -> bool:
