@@ -179,7 +179,8 @@ class Finder:
                 continue
             if not path.endswith(COPY_ENDINGS) and (saved := store.content(path)) != _read(file):
                 edit = self._edit(path, saved, None)
-                yield from [edit] * (edit.before != saved)
+                if edit.before != saved:
+                    yield edit
 
     def _edit(self, path: str, saved: bytes | None, given: Path | None) -> HandEdit:
         store, original = self._store, _read(given) if given else None

@@ -46,7 +46,8 @@ class Search:
 
     def needles(self, is_later: bool = False) -> list[bytes]:
         """A file with a copy holds one of these. A later release may have lost some words."""
-        return [*[self._name] * bool(self._sought.name), *self.words[: 4 if is_later else 2]]
+        words = self.words[: 4 if is_later else 2]
+        return [self._name, *words] if self._sought.name else words
 
     def named(self, path: str) -> list[Copy]:
         """Those with its name, as their own or as the one that they are exported under."""

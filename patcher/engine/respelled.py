@@ -41,7 +41,8 @@ def _units_unlike(bundle: Bundle, other: Bundle, path: str) -> list[Copy | bytes
         for statement in module.tree_at(start).parts:
             units = [module.whole(unit) for unit in units_of(statement)]
             found += [Copy(module, u, Neighbourhood(bundle, module, u)) for u in units]
-            found += [statement.text] * (not units)
+            if not units:
+                found.append(statement.text)
     return found
 
 

@@ -257,7 +257,7 @@ class _Matcher:
         if len(ours) == len(theirs) and all(map(self._found.is_same, ours, theirs)):
             return list(zip(ours, theirs, strict=True))
         if len(ours) == len(theirs) == 1:
-            return [(ours[0], theirs[0])] * self._is_alike_in_place(ours[0], theirs[0])
+            return [(ours[0], theirs[0])] if self._is_alike_in_place(ours[0], theirs[0]) else []
         if not ours or not theirs or len(ours) * len(theirs) > _MOST_COMPARISONS:
             return []
         scores = [[self._likeness(one, other) for other in theirs] for one in ours]

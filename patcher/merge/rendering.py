@@ -38,14 +38,9 @@ def rendered(
     # What it assigns to, as in `exports.close = ...`, is not there to be found.
     target = copy.name_node.parent.name if copy.name_node and copy.name_node.parent else ""
     outer = {v: v.name if v.name == target else spell(v) for v in copy.outer.values()}
-    statement = statement_to_read(copy.node)
     is_as_written = all(variable.name == code for variable, code in outer.items())
-    own = copy.name_node
-    is_declared = copy.written.kind != "definition" or (
-        own is not None and own.kind == "identifier" and own.name == name
-    )
-    if is_as_written and is_declared and not is_packed:
-        text = copy.text([Splice(copy.extent.start, statement.start, 0, b"")])
+    if is_as_written and _is_declared_as(copy, name) and not is_packed:
+        text = copy.text([Splice(copy.extent.start, statement_to_read(copy.node).start, 0, b"")])
         return text + b";" * lacks_semicolon(parse(text).parts[-1])
 
     def new(term: Term) -> Term | None:
@@ -58,6 +53,16 @@ def rendered(
         return duplicate(Reader(node).term(node))
 
     root = with_distinct_names(substituted(copy.written, new))
+    return _printed(root, name, copy.keyword or "const", is_packed)
+
+
+def _is_declared_as(copy: Copy, name: str) -> bool:
+    own = copy.name_node
+    is_variable = own is not None and own.kind == "identifier" and own.name == name
+    return is_variable or copy.written.kind != "definition"
+
+
+def _printed(root: Term, name: str, keyword: str, is_packed: bool) -> bytes:
     printer = Printer(is_packed)
     if root.kind == BLOCK:
         return printer.statements(root.children)
@@ -68,6 +73,4 @@ def rendered(
     if root.spelling.startswith("declared"):
         return comments + printer.function(value, name.encode())
     declarator = Term("declarator", [mention(Variable(name, Reach.SELF)), value])
-    return comments + printer.text(
-        Term("declaration", [declarator], spelling=copy.keyword or "const")
-    )
+    return comments + printer.text(Term("declaration", [declarator], spelling=keyword))

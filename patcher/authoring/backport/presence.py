@@ -216,18 +216,18 @@ class Presence:
         value, name = unit.around.referent(unit.spelled_name).value, unit.spelled_name
         if not value or self._old.links(unit.module.path).exports.get(name) != name:
             return []
-        found = []
-        for script in self._paths([name.encode()]):
-            if not has_export(self._bundle, script, name):
-                continue
-            module, copies = self._bundle.module(script), self.copies(unit)
-            home = exported_by(self._bundle, module, name)
-            if home is None:
-                found += [script] * any(copy.module is module for copy in copies)
-            elif (home.module, home.name.name) not in [(c.module, c.spelled_name) for c in copies]:
-                around = Neighbourhood(self._bundle, home.module, home.name)
-                found += [script] * (around.referent(home.name.name).value == value)
-        return found
+        scripts = (p for p in self._paths([name.encode()]) if has_export(self._bundle, p, name))
+        return [script for script in scripts if self._exports_only_the_value(script, unit, value)]
+
+    def _exports_only_the_value(self, script: str, unit: Copy, value: str) -> bool:
+        module, copies = self._bundle.module(script), self.copies(unit)
+        home = exported_by(self._bundle, module, unit.spelled_name)
+        if home is None:
+            return any(copy.module is module for copy in copies)
+        if any((c.module, c.spelled_name) == (home.module, home.name.name) for c in copies):
+            return False
+        around = Neighbourhood(self._bundle, home.module, home.name)
+        return around.referent(home.name.name).value == value
 
     def _passes_on(self, script: str, name: str) -> bool:
         home = exported_by(self._bundle, self._bundle.module(script), name)

@@ -81,16 +81,14 @@ def _as_text(draft: Draft, path: str, old: bytes, new: bytes, cause: str) -> Non
 
 def _add_command_line(draft: Draft, path: str, old: bytes, new: bytes) -> None:
     was, now = (found[0] if (found := SHEBANG.match(code)) else b"" for code in (old, new))
-    if was != now:
-        draft.files += (
-            tables_between(path, old, now + b"\n" * (not was) + old[len(was) + (not now) :])
-            if not (was and now)
-            else [
-                FileTable(
-                    path=path, find=as_text(was + b"\n", path), replace=as_text(now + b"\n", path)
-                )
-            ]
-        )
+    if was == now:
+        return
+    if was and now:
+        find, line = (as_text(each + b"\n", path) for each in (was, now))
+        draft.files.append(FileTable(path=path, find=find, replace=line))
+    else:
+        changed = now + b"\n" + old if now else old[len(was) + 1 :]
+        draft.files += tables_between(path, old, changed)
 
 
 def add_text_change(draft: Draft, path: str, old: bytes | None, new: bytes | None) -> None:

@@ -36,12 +36,14 @@ def parts_in(module: Module, pieces: Iterable[tuple[int, int]]) -> Parts:
 def _collect(body: Node, start: int, end: int, found: Parts) -> None:
     for statement in body.parts:
         if is_link_statement(statement):
-            found.links += [statement] * (start <= statement.start < end)
+            if start <= statement.start < end:
+                found.links.append(statement)
             continue
         for unit in units_of(statement):
             bodies = _wrapped_bodies(unit)
             if not bodies:
-                found.units += [unit] * (start <= unit.start < end)
+                if start <= unit.start < end:
+                    found.units.append(unit)
                 continue
             nodes = unit.walk(lambda node: not is_module_body(node))
             found.shell += [n.text for n in nodes if not n.children and start <= n.start < end]

@@ -96,27 +96,16 @@ def is_copy(one: Copy, other: Copy) -> bool:
 
 
 def sections_for(wanted: Wanted, code: PatchedCode, place: Workplace) -> list[Section]:
-    bundle, target, install = code.bundle, wanted.target, code.workspace.install
     if wanted.path is None:
-        if target.is_name and (
-            added := named_in(bundle, target.text, code.own.keys() & bundle.scripts)
-        ):
-            return [Definition.of(added[0], bundle)]
-        if not (path := target.file_in(install, code.files)):
-            if target.is_name:
-                raise no_such_name(target.text, install, place)
-            raise target.no_such_file(install, bundle.sizes)
-        return _whole(path, code)
-    splices = code.splices_in(wanted.path)
+        return _in_no_script(wanted, code, place)
+    bundle, splices = code.bundle, code.splices_in(wanted.path)
+    offset = None if wanted.offset is None else with_splices(wanted.offset, splices)
+    is_in_written = False
     if wanted.written and wanted.written[0] in splices:
         splice, inside = wanted.written
         offset = with_splices(splice.start, [s for s in splices if s < splice]) + inside
-    elif wanted.offset is not None:
-        offset = with_splices(wanted.offset, splices)
-    else:
-        offset = None
-    is_in_written = wanted.written and wanted.written[0] in splices and offset is not None
-    if is_in_written and wanted.path in bundle.scripts:
+        is_in_written = wanted.path in bundle.scripts
+    if is_in_written:
         copy = unit_at(bundle, wanted.path, offset or 0)
     else:
         copy = wanted.copy and with_patch(wanted.copy, code)
@@ -129,6 +118,19 @@ def sections_for(wanted: Wanted, code: PatchedCode, place: Workplace) -> list[Se
     if offset is not None and offset > copy.node.start:
         section.marked_line = line_of(copy, offset, section.text)
     return [section]
+
+
+def _in_no_script(wanted: Wanted, code: PatchedCode, place: Workplace) -> list[Section]:
+    """For a definition that only the patch has, or a file of text."""
+    bundle, target, install = code.bundle, wanted.target, code.workspace.install
+    own = code.own.keys() & bundle.scripts
+    if target.is_name and (added := named_in(bundle, target.text, own)):
+        return [Definition.of(added[0], bundle)]
+    if path := target.file_in(install, code.files):
+        return _whole(path, code)
+    if target.is_name:
+        raise no_such_name(target.text, install, place)
+    raise target.no_such_file(install, bundle.sizes)
 
 
 def with_patch(copy: Copy, code: PatchedCode) -> Copy | None:

@@ -225,38 +225,51 @@ def patched_code(
 ) -> PatchedCode:
     """Where it has the choice, a change is made in a file of `first`."""
     code = PatchedCode(workspace, bundle, edition)
-    found = [home for key, home in homes.items() if isinstance(home, Copy)]
+    chooser = _FirstCopies(bundle, fit.splices, [h for h in homes.values() if isinstance(h, Copy)])
     own_files = {*first, *edition.table.paths}
     own_files |= {edition.table.base[link.name].file for link in edition.table.link}
-
-    def rank(path: str) -> tuple[bool, bool, bool, int, str]:
-        is_home = any(home.module.path == path for home in found)
-        is_packed = path in bundle.sizes and bundle.is_packed(path)
-        return path not in first, not is_home, is_packed, bundle.sizes.get(path, 0), path
-
-    def is_home(unit: Copy) -> bool:
-        return any(h.module.path == unit.module.path and h.node.holds(unit.node) for h in found)
-
-    taken: list[Copy] = []
-    are_copies = _copies_within(bundle, fit.splices)
-    for path in sorted(fit.splices, key=rank):
+    for path in sorted(fit.splices, key=lambda path: (path not in first, chooser.rank(path))):
         linking = [s for s in fit.splices[path] if _is_linking(s) and not edition.table.link]
-        units = dict(_units_of(bundle, path, set(fit.splices[path]) - set(linking)))
-        copies = {
-            unit.key
-            for unit in {unit.key: unit for unit in units.values() if unit}.values()
-            for one in taken
-            if not (is_home(one) and is_home(unit))  # each of two such has a change of its own
-            if are_copies(one, unit)
-        }
-        fresh = {s: unit for s, unit in units.items() if not (unit and unit.key in copies)}
-        is_only_copies = copies and not any(fresh.values())
         if linking:
             code.linking[path] = linking
-        if fresh and (not is_only_copies or any(is_same_file(path, each) for each in own_files)):
-            code.own[path] = sorted(fresh)
-            taken += {unit.key: unit for unit in fresh.values() if unit}.values()
+        units = dict(_units_of(bundle, path, set(fit.splices[path]) - set(linking)))
+        is_own = any(is_same_file(path, each) for each in own_files)
+        if fresh := chooser.take(units, is_own):
+            code.own[path] = fresh
     return code
+
+
+class _FirstCopies:
+    """Takes each change at the first copy that it is offered, and leaves it out at the others."""
+
+    def __init__(self, bundle: Bundle, files: Collection[str], homes: Sequence[Copy]) -> None:
+        self._bundle = bundle
+        self._homes = homes
+        self._are_copies = _copies_within(bundle, files)
+        self._taken: list[Copy] = []
+
+    def rank(self, path: str) -> tuple[bool, bool, int, str]:
+        has_a_home = any(home.module.path == path for home in self._homes)
+        is_packed = path in self._bundle.sizes and self._bundle.is_packed(path)
+        return not has_a_home, is_packed, self._bundle.sizes.get(path, 0), path
+
+    def take(self, units: Mapping[Splice, Copy | None], is_own_file: bool) -> list[Splice]:
+        """For the splices of one file, each with its unit if it lies in one."""
+        distinct = {unit.key: unit for unit in units.values() if unit}
+        new = {key: unit for key, unit in distinct.items() if not self._is_taken(unit)}
+        if distinct and not new and not is_own_file:
+            return []  # what stands beside those copies only serves them
+        self._taken += new.values()
+        return sorted(splice for splice, unit in units.items() if not unit or unit.key in new)
+
+    def _is_taken(self, unit: Copy) -> bool:
+        # Each of two homes has a change of its own.
+        rivals = (one for one in self._taken if not (self._is_home(one) and self._is_home(unit)))
+        return any(self._are_copies(one, unit) for one in rivals)
+
+    def _is_home(self, unit: Copy) -> bool:
+        beside = (home for home in self._homes if home.module.path == unit.module.path)
+        return any(home.node.holds(unit.node) for home in beside)
 
 
 def _copies_within(bundle: Bundle, files: Collection[str]) -> Callable[[Copy, Copy], bool]:

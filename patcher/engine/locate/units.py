@@ -150,7 +150,8 @@ def job_in(edit: Edit, module: Module, unit: Node) -> UnitEdit:
             if spelling is Spelling.ANY_LOCALS and len(here) > 1 and not edit.prefer:
                 here = []  # only a local's name would tell them apart
             found += here
-            missed += [view.offset(scope.start)] * (not here)
+            if not here:
+                missed.append(view.offset(scope.start))
             cast = votes(edit, view.module, scope, spelling) if here else []
             for tally, more in zip(voted, cast, strict=False):
                 tally |= more

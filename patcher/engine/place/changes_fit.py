@@ -105,7 +105,8 @@ def _add_text(fit: ChangesFit, bases: Bases, key: str, store: Store) -> None:
     if found.splices:
         fit.splices[path] += found.splices
         fit.as_text.add(path)
-        fit.upstream_changed += [key] * found.has_changed
+        if found.has_changed:
+            fit.upstream_changed.append(key)
     else:
         fit.in_place.add(path)
 
