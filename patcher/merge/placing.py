@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from patcher.bundlers.early_exits import ends_in_jump
 from patcher.merge.conflicts import Clash
-from patcher.merge.correspondence import Correspondence
+from patcher.merge.correspondence import Correspondence, Version
 from patcher.merge.edits import Rewrite
 from patcher.syntax.normal.effects import is_inert
 from patcher.syntax.normal.logic import COMPARISONS
@@ -54,6 +54,7 @@ class Places:
         else:
             found = self._run(rewrite) if rewrite.old else self._gap(rewrite)
         self._check_head(rewrite, found.parent)
+        self._check_no_step_folded_in(rewrite, found)
         return found
 
     def between_neighbours(
@@ -243,20 +244,29 @@ class Places:
             (items[rewrite.end :], theirs[: found.start]),
         )
         for ours, opposite in sides:
-            beyond = {term for item in opposite for term in item.walk()}
             steps = [item for item in ours if not is_inert_step(item)]
-            crossed = [
-                t
-                for step in steps
-                for term in step.walk()
-                if (t := self.across.links.get(term)) in beyond
-            ]
+            crossed = self._linked_into(steps, opposite)
             if crossed or self.reappears(steps, opposite):
-                raise Clash(
-                    "a step beside it has moved to its other side", [t for t in crossed if t][:1]
-                )
+                raise Clash("a step beside it has moved to its other side", crossed[:1])
             if self.is_strict and any(step not in self.across.links for step in steps):
                 raise Clash("its steps differ there", theirs)
+
+    def _check_no_step_folded_in(self, rewrite: Rewrite, found: Placement) -> None:
+        """Where `x = f(); g(1, x)` is `g(1, f())`, code in place of `1` would run before `f`."""
+        if all(is_inert(term) and not any(term.variables) for term in rewrite.new):
+            return
+        from_here = _rest_of_statement(self.across.theirs, found)
+        for step in _steps_before(self.across.ours, rewrite):
+            if step in self.across.links or is_inert_step(step):
+                continue
+            if self._linked_into([step], from_here) or self.reappears([step], from_here):
+                raise Clash("an earlier step has been folded into that code", [found.parent])
+
+    def _linked_into(self, ours: Sequence[Term], theirs: Sequence[Term]) -> list[Term]:
+        """The parts of `theirs` that stand for parts of `ours`."""
+        inside = {term for item in theirs for term in item.walk()}
+        linked = (self.across.links.get(term) for item in ours for term in item.walk())
+        return [term for term in linked if term in inside and term is not None]
 
     def reappears(self, ours: Sequence[Term], theirs: Sequence[Term]) -> bool:
         """Whether most of what theirs has lost of these terms is new in those."""
@@ -296,6 +306,25 @@ class Places:
 
 def _items(place: Placement) -> Sequence[Term]:
     return place.parent.children[place.start : place.end]
+
+
+def _steps_before(base: Version, rewrite: Rewrite) -> Sequence[Term]:
+    """The statements ahead of the edit in its block."""
+    at = rewrite.start
+    for term in base.lineage(rewrite.parent):
+        if term.kind == BLOCK:
+            return term.children[:at]
+        at = base.index.get(term, 0)
+    return ()
+
+
+def _rest_of_statement(theirs: Version, place: Placement) -> list[Term]:
+    """What is at this place, and all that follows it in the same statement."""
+    found, after = list(_items(place)), place.end
+    for term in takewhile(lambda term: term.kind != BLOCK, theirs.lineage(place.parent)):
+        found += term.children[after:]
+        after = theirs.index.get(term, 0) + 1
+    return found
 
 
 def _runs_on(cases: Sequence[Term]) -> bool:

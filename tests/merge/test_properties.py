@@ -123,3 +123,25 @@ def test_an_edit_of_a_function_does_the_same_in_its_minified_form(minified):
     print(f"{len(carried)} of {tries * len(SEEDS)} edits are carried")
     assert_same_behaviour(carried)
     assert len(carried) > 0.5 * tries * len(SEEDS)
+
+
+@pytest.mark.parametrize(
+    "last",
+    [
+        'emit(emit("new"), value);',
+        'emit("b", first && value);',
+        'if (first) emit("b", value);',
+        'try { emit("b", value); } finally { emit("new"); }',
+    ],
+)
+def test_new_code_never_runs_ahead_of_a_step_that_was_folded_into_its_statement(last):
+    source = """function transformRecord(first, second) {
+        let value = emit("a", first);
+        let unused = typeof second === "undefined";
+        LAST
+        emit("c");
+    }"""
+    code = 'function transformRecord(e,t){emit("b",emit("a",e)),emit("c")}'
+    base, mine = (source.replace("LAST", text) for text in ('emit("b", value);', last))
+    with pytest.raises(Conflicts):
+        merge(Change(copy_of(base), copy_of(mine)), copy_of(code, True), str, True)
