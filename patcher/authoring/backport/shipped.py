@@ -142,12 +142,11 @@ class Shipped:
 
         A repository may hold its own builds too, as axios has `dist/` beside `lib/`.
         """
-        if not self.is_compiled(script) or script in self.holders.get(path, ()):
+        source = self.built_from.get(script)
+        if source is None or source == path or script in self.holders.get(path, ()):
             return False
-        if self.built_from[script] == path:
-            return False
-        tops = {self.in_package(each).partition("/")[0] for each in (path, self.built_from[script])}
-        return len(tops) == 1
+        tops = {self.in_package(each).partition("/")[0] for each in (path, source)}
+        return len(tops) == 1 and self.is_compiled(script)  # last, since it fetches the source
 
     def candidates(self) -> set[str]:
         """Every file that may ship: those that look like source, and what they import."""
