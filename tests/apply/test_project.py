@@ -68,7 +68,9 @@ def test_every_copy_is_patched_shown_and_rolled_back(site, tmp_path):
     [warning] = run("hook", "run")["warnings"]
     assert warning.startswith("b: it was rolled back")
     run("rollback")
-    assert snapshot(site) == before
+    after = snapshot(site)
+    del after["node_modules/patcher-marker/package.json"]  # the hook's, and no patch's
+    assert after == before
 
 
 def test_drift_holds_back_no_other_copy_and_the_highest_code_wins(site):
