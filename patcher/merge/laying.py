@@ -60,13 +60,16 @@ def laid_normal(one: Copy, other: Copy) -> Laid:
     return with_values if _unlinked(with_values.across) <= _unlinked(across) else plain
 
 
-def shared_names(base: Copy, theirs: Copy) -> dict[str, str]:
-    """What theirs calls each outer name. An inlined function's callee can stand where it stood."""
+def shared_names(base: Copy, theirs: Copy, wanted: Container[str]) -> dict[str, str]:
+    """What theirs calls these outer names. Each one is resolved, which is slow in a large bundle.
+
+    An inlined function's callee can stand where it stood.
+    """
     pairs = laid_normal(base, theirs).across.variables.items()
     return {
         ours.name: other.name
         for ours, other in pairs
-        if ours.name in base.outer and other.name in theirs.outer
+        if ours.name in wanted and ours.name in base.outer and other.name in theirs.outer
         if mean_the_same(base, ours, theirs, other) is not False
     }
 

@@ -109,7 +109,7 @@ class _Merge:
         base, mine, theirs = self._change.base, self._change.mine, self._theirs
         if not can_be_rebuilt(self._change, theirs):
             raise Conflicts([self._whole_conflict("its build has done more than move code")])
-        names, way = shared_names(base, theirs), laid(base, theirs, AS_WRITTEN)
+        names, way = shared_names(base, theirs, mine.outer), laid(base, theirs, AS_WRITTEN)
         known = {
             variable: theirs.outer[names[name]]
             for name, variable in mine.outer.items()

@@ -35,7 +35,7 @@ def can_be_rebuilt(change: Change, theirs: Copy) -> bool:
     normal = laid_normal(change.base, theirs)
     if _has_lost_a_parameter(normal.across):
         return False
-    names = shared_names(change.base, theirs)
+    names = shared_names(change.base, theirs, change.base.outer)
     gone = [name for name in change.base.outer if name not in names]
     if not _are_names_sure(change, theirs, normal):
         return False

@@ -46,7 +46,7 @@ def check_added_code(added: Copy, borrowed: Mapping[str, Borrowed], path: str) -
 
 
 def _in_twin(name: str, base: Copy, twin: Copy, borrowed: Mapping[str, Borrowed]) -> Copy | None:
-    if own := shared_names(base, twin).get(name):
+    if own := shared_names(base, twin, {name}).get(name):
         return twin.around.definition(own)
     return next((each.definition for each in borrowed.values() if each.name == name), None)
 
