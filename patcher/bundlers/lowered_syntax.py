@@ -15,8 +15,11 @@ from patcher.syntax.parse.tree import Node
 _SHORTEST_ES5 = 2_000  # bytes
 # At the start of a statement, and so seldom in a comment or a string.
 _ES2015 = re.compile(
-    rb"(?m)(?:^[ \t]*|[;{}])(?:(?:const|let)(?: [\w$]+ ?[=;,]| ?[{\[])|class \w|export\b)"
+    rb"(?m)(?:^[ \t]*|[;{}])(?:export )?(?:(?:const|let)(?: [\w$]+ ?[=;,]| ?[{\[])|class \w)"
 )
+_EXPORT = re.compile(rb"(?m)(?:^[ \t]*|[;{}])export\b")
+_MEMBERS = re.compile(rb"(?:return )?[\w$.]+\(([\w$]+), ?(?:null, ?)?\[\{\s*key:")
+_MOST_CLASS_STEPS = 8  # with those that set its parent; a module has many more
 _NEWER_KINDS = {
     *("arrow_function", "lexical_declaration", "template_string", "class", "class_declaration"),
     *("spread_element", "rest_pattern", "object_pattern", "array_pattern", "assignment_pattern"),
@@ -50,11 +53,33 @@ def raising_rule(root: Term) -> Callable[[Term], Term]:
     return rule
 
 
+def makes_a_class(function: Node) -> bool:
+    """Babel's form of one: `function () { function A() {} _createClass(A, [...]); return A; }`."""
+    steps = function.parts[-1].parts
+    if len(steps) > _MOST_CLASS_STEPS:
+        return False
+    names = {step.parts[0].text for step in steps if step.kind == "function_declaration"}
+    return any(found[1] in names for step in steps if (found := _MEMBERS.match(step.text)))
+
+
+def has_es2015(code: bytes) -> bool:
+    """Beside imports and exports, which a build may leave for a bundler."""
+    return bool(_ES2015.search(code))
+
+
 def is_for_es5(code: bytes) -> bool:
     """Whether a script shows none of ES2015. A short one may lack that by chance."""
-    return len(code) >= _SHORTEST_ES5 and not _ES2015.search(code)
+    return len(code) >= _SHORTEST_ES5 and not (has_es2015(code) or _EXPORT.search(code))
 
 
 def newer_syntax(root: Node) -> set[str]:
     """What it has that an ES5 engine cannot parse."""
-    return {node.kind.strip("'") for node in root.walk() if node.kind in _NEWER_KINDS}
+    return {node.kind.strip("'") for node in root.walk() if _is_newer(node)}
+
+
+def _is_newer(node: Node) -> bool:
+    if node.kind == "catch_clause":
+        return node.get("parameter") is None
+    if node.kind == "method_definition":
+        return not (node.has("get") or node.has("set"))
+    return node.kind in _NEWER_KINDS

@@ -12,6 +12,7 @@ from functools import lru_cache
 from itertools import islice, takewhile
 
 from patcher.bundlers.lazy_modules import STARTER_PREFIX, is_starter
+from patcher.bundlers.lowered_syntax import makes_a_class
 from patcher.bundlers.mangling import is_mangled
 from patcher.syntax.edit.siblings import is_directive
 from patcher.syntax.parse.tree import FUNCTION_DECLARATIONS, FUNCTIONS, Node, unparenthesized
@@ -70,7 +71,8 @@ def _is_wrapper(function: Node, around: list[Node]) -> bool:
     call = outer[outer[0].kind == "arguments"]
     if call.kind == "call_expression" and unparenthesized(call.parts[0]).kind in FUNCTIONS:
         # One that gives a variable its value may be the author's way to work that out.
-        return declarator is None or function.end - function.start > _LONGEST_VALUE
+        is_long = function.end - function.start > _LONGEST_VALUE
+        return declarator is None or (is_long and not makes_a_class(function))
     is_in_table = function.kind == "method_definition" or outer[0].kind == "pair"
     key = (function if function.kind == "method_definition" else outer[0]).parts[0]
     return is_in_table and (key.kind == "number" or (key.kind == "string" and b"/" in key.text))

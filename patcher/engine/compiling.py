@@ -17,6 +17,7 @@ from patcher.patchfile.bases import Bases
 from patcher.patchfile.diffs import BadDiff
 from patcher.patchfile.schema import (
     BadPatch,
+    ChangesTable,
     EditTable,
     ImportTable,
     PatchFile,
@@ -100,6 +101,8 @@ def compile_patch(name: str, table: PatchTable, origin: str) -> Patch:
     tables = enumerate(table.define, 1)
     defines = (compile_define(table, f"{origin}: define {n}") for n, table in tables)
     _check_changes(table, origin)
+    for n, lowered in enumerate(table.lowered, 1):
+        _check_changes(lowered, f"{origin}: lowered {n}")
     earlier = (
         compile_patch(name, replace(table, earlier=(), **asdict(edition)), f"{origin}: earlier {n}")
         for n, edition in enumerate(table.earlier, 1)
@@ -107,7 +110,7 @@ def compile_patch(name: str, table: PatchTable, origin: str) -> Patch:
     return Patch(name, table, tuple(edits), tuple(evidence), tuple(defines), tuple(earlier))
 
 
-def _check_changes(table: PatchTable, origin: str) -> None:
+def _check_changes(table: ChangesTable, origin: str) -> None:
     bases = Bases(table)
     for key in table.base:
         try:

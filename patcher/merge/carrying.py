@@ -9,7 +9,7 @@ from typing import NamedTuple
 from patcher.merge.conflicts import Clash, Conflict, Conflicts, code_of, offset_of, statement_around
 from patcher.merge.correspondence import Correspondence
 from patcher.merge.edits import Rewrite, passed_by_moves, recommented, relabelled, rewrites_of
-from patcher.merge.meaning import check_context, check_keys
+from patcher.merge.meaning import check_context, check_keys, check_not_shared
 from patcher.merge.placing import Placement, Places, is_inert_step
 from patcher.merge.sequences import gaps_between
 from patcher.merge.text import merged_text, regions, words_of_text
@@ -155,6 +155,8 @@ class Carrier:
     def _relabel(self, base: Term, mine: Term) -> None:
         if (theirs := self._across.links.get(base)) is None:
             raise Clash("both have changed the same code")
+        if self._places.is_strict:
+            check_not_shared(base, self._across)
         text = merged_text(
             regions(*map(words_of_text, (base.text, mine.text, theirs.text))), theirs.text
         )

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from itertools import takewhile
 
+from patcher.bundlers.shared_cases import cases_like, steps_of
 from patcher.merge.conflicts import Clash
 from patcher.merge.correspondence import Correspondence
 from patcher.merge.edits import Rewrite, new_terms
@@ -53,6 +54,7 @@ def check_context(
         if (ours and across.links.get(ours)) is not theirs or (ours is None) != (theirs is None):
             raise Clash("the code is in another function or loop there", [place.parent])
     if is_strict:
+        check_not_shared(rewrite.parent, across)
         _check_variables(rewrite, new, edit, across)
     bases = {mine: base for base, mine in edit.variables.items()}
     used = [bases.get(term.variable) for term in new if term.variable]
@@ -95,6 +97,14 @@ def _check_variables(
             is_set = base.parent[name].kind in ("assign", "update") and base.index[name] == 0
             if (is_set or variable in set_here) and name not in across.links and name not in gone:
                 raise Clash(f"it does not use `{variable.name}` in the same way")
+
+
+def check_not_shared(edited: Term, across: Correspondence) -> None:
+    """For another build, where one case may stand for two that had the same steps."""
+    for case in (term for term in across.ours.lineage(edited) if term.kind == "case"):
+        others = cases_like(case, across.ours.parent[case].children)
+        if any(steps_of(other)[0] not in across.links for other in others):
+            raise Clash("it shares those steps with another case")
 
 
 def check_keys(theirs: Term, place: Placement, rewrite: Rewrite, across: Correspondence) -> None:

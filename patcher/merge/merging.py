@@ -11,6 +11,7 @@ from msgspec.structs import replace
 
 from patcher.bundle.copy import Copy
 from patcher.bundle.forms import AS_WRITTEN, NORMAL, READABLE
+from patcher.bundlers.lowered_syntax import is_for_es5, newer_syntax
 from patcher.bundlers.module_references import ModuleReferences
 from patcher.merge.carrying import Carried, Carrier
 from patcher.merge.change import Change
@@ -265,7 +266,10 @@ class _Merge:
             with suppress(Unreadable):
                 result = theirs.changed(splices)
                 found = result.form(way.their_form)
-                if is_same_program(wanted, found) and not _lost_locals(theirs, wanted, result):
+                is_right = is_same_program(wanted, found) and not _lost_locals(
+                    theirs, wanted, result
+                )
+                if is_right and not _is_needlessly_new(self._change, theirs, result):
                     newline = line_break(theirs.module.code)
                     return [
                         replace(s, text=s.text.replace(b"\n", newline)) for s in splices
@@ -298,6 +302,15 @@ def _lost_locals(theirs: Copy, wanted: Term, result: Copy) -> set[str]:
     names = {v.name for v in theirs.written.variables if v.reach is Reach.LOCAL}
     meant = {v.name for v in wanted.variables if v.reach is not Reach.LOCAL}
     return (names & result.outer.keys()) - theirs.outer.keys() - meant
+
+
+def _is_needlessly_new(change: Change, theirs: Copy, result: Copy) -> bool:
+    """The normal form has syntax, such as `?.`, that neither the change nor an ES5 build has."""
+    if not is_for_es5(theirs.module.code):
+        return False
+    return bool(
+        newer_syntax(result.node) - newer_syntax(theirs.node) - newer_syntax(change.mine.node)
+    )
 
 
 def _is_mine(change: Change, result: Copy) -> bool:

@@ -12,6 +12,7 @@ from collections.abc import Iterable, Iterator
 
 from patcher.bundle.copy import Copy
 from patcher.bundle.forms import AS_WRITTEN, Form
+from patcher.bundlers.shared_cases import repeated_steps
 from patcher.merge.change import Change
 from patcher.merge.correspondence import Correspondence, Version
 from patcher.merge.laying import Laid, laid_normal, mean_the_same, shared_names
@@ -81,8 +82,8 @@ def _has_the_same_operations(
     extra = (found - _operations(base.form(form).walk(), _NAMING)).keys() - brought
     if any(kind not in _CALLING or not theirs.is_minified for kind, _ in extra):
         return False
-    kept = (term for term, mine in edit.links.items() if edit.has_same_label(term, mine))
-    needed = _operations(kept, _NAMING | _CALLING)
+    kept = {term for term, mine in edit.links.items() if edit.has_same_label(term, mine)}
+    needed = _operations(kept.difference(repeated_steps(base.form(form))), _NAMING | _CALLING)
     for name in (name for name in gone if name in change.mine.outer):
         function = next(_functions_behind(base, [name], depth=1), None)
         if function:

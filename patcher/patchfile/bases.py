@@ -9,7 +9,7 @@ from patcher.bundlers.folded_constants import constant_of
 from patcher.bundlers.numbered_names import original_name
 from patcher.merge.change import Change
 from patcher.patchfile.diffs import with_diff
-from patcher.patchfile.schema import BaseTable, EditionTable, NameTable
+from patcher.patchfile.schema import BaseTable, ChangesTable, NameTable
 from patcher.syntax.scope.globals import COMMONJS_GLOBALS, GLOBALS
 
 _HOSTS = GLOBALS | COMMONJS_GLOBALS
@@ -18,7 +18,7 @@ _HOSTS = GLOBALS | COMMONJS_GLOBALS
 class Bases:
     """Those of one edition of a patch. Each is read when it is first needed."""
 
-    def __init__(self, edition: EditionTable) -> None:
+    def __init__(self, edition: ChangesTable) -> None:
         self.edition = edition
         self.changes = {table.name: table for table in edition.change}
         self.base = cache(self._base)

@@ -198,15 +198,11 @@ class LinkTable(_Table, frozen=True, kw_only=True):
     only_elsewhere: bool = False  # the file itself has the change through its `export *`
 
 
-class EditionTable(_Table, frozen=True, kw_only=True):
-    """What a patch does, as it was made on one release."""
+class ChangesTable(_Table, frozen=True, kw_only=True):
+    """Changes, with the code that they were made on."""
 
-    made_on: _Text | None = None
     change: tuple[ChangeTable, ...] = ()
     link: tuple[LinkTable, ...] = ()
-    edit: tuple[EditTable, ...] = ()
-    define: tuple[DefineTable, ...] = ()
-    file: tuple[FileTable, ...] = ()
     base: dict[str, BaseTable] = {}
 
     def __post_init__(self) -> None:
@@ -218,6 +214,28 @@ class EditionTable(_Table, frozen=True, kw_only=True):
             raise ValueError(f"there is no [base] called `{missing[0]}`")
         if len({table.name for table in self.change}) < len(self.change):
             raise ValueError("two [[change]] tables have one `name`")
+
+    @property
+    def changes_digest(self) -> str:
+        code = [self.base[table.name].code for table in self.change]
+        return digest(msgspec.json.encode([self.change, self.link, code], order="sorted"))[:16]
+
+
+class LoweredTable(ChangesTable, frozen=True, kw_only=True):
+    """An edition's changes once more, for builds whose compiler has written out newer syntax."""
+
+    files: Annotated[tuple[_Text, ...], msgspec.Meta(min_length=1)]
+    of: _Text  # the digest of those changes, since it would lack any later edit of them
+
+
+class EditionTable(ChangesTable, frozen=True, kw_only=True):
+    """What a patch does, as it was made on one release."""
+
+    made_on: _Text | None = None
+    edit: tuple[EditTable, ...] = ()
+    define: tuple[DefineTable, ...] = ()
+    file: tuple[FileTable, ...] = ()
+    lowered: tuple[LoweredTable, ...] = ()
 
     @property
     def paths(self) -> list[str]:
@@ -399,6 +417,7 @@ _TABLES: dict[str, type[_Table]] = {
     "link": LinkTable,
     "base": BaseTable,
     "names": NameTable,
+    "lowered": LoweredTable,
     "earlier": EditionTable,
     "edit": EditTable,
     "define": DefineTable,

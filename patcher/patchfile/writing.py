@@ -13,7 +13,7 @@ from tomlkit.items import Item, String, StringType
 
 from patcher.errors import PatcherError
 from patcher.host.users import invoking_user
-from patcher.patchfile.schema import EditionTable, PatchTable
+from patcher.patchfile.schema import ChangesTable, EditionTable, PatchTable
 
 BASES_HEADING = "# The code that the patch was made on, and what the names in it mean."
 _TEMPLATE = """\
@@ -60,7 +60,7 @@ def as_toml(patch: PatchTable, heading: str = "") -> str:
     )
 
 
-def edition_text(edition: EditionTable, prefix: str = "") -> str:
+def edition_text(edition: ChangesTable, prefix: str = "") -> str:
     data, lines = msgspec.to_builtins(edition), []
     for kind in ("change", "link", "edit", "define", "file"):
         for table in data.get(kind, ()):
@@ -71,6 +71,9 @@ def edition_text(edition: EditionTable, prefix: str = "") -> str:
         header, names = f"{prefix}base.{_key(key)}", table.pop("names", {})
         lines += ["", f"[{header}]", *starmap(_line, table.items())]
         lines += [f"[{header}.names]", *starmap(_line, names.items())] * bool(names)
+    for table in edition.lowered if isinstance(edition, EditionTable) else ():
+        lines += ["", f"[[{prefix}lowered]]", _line("files", table.files), _line("of", table.of)]
+        lines.append(edition_text(table, f"{prefix}lowered.").rstrip("\n"))
     return "\n".join([*lines, ""])
 
 

@@ -83,6 +83,16 @@ BUILDS = {
         Output("rollup", folder="dist/modern"),
         Output("esbuild", "cjs", "es2016", "own", chunks=False, folder="dist/legacy"),
     ],
+    "tsc-modern-and-es5": [
+        Output("tsc", folder="dist/modern"),
+        Output("tsc", "cjs", "es5", folder="dist/es5"),
+    ],
+    # The shape of axios. For rollup, an older target means Babel.
+    "lib-and-babel": [
+        Output("tsc", folder="lib"),
+        Output("rollup", "cjs", "es5", chunks=False, folder="dist/es5"),
+        Output("rollup", "cjs", "es5", "terser", chunks=False, folder="dist/min"),
+    ],
 }
 
 
@@ -95,7 +105,8 @@ def entries_of(build):
 
 
 def manifest(program, version):
-    return json.dumps({"name": program, "version": version, "type": "module"}, indent=2) + "\n"
+    keys = {"name": program, "version": version, "type": "module"}
+    return json.dumps(keys | {"devDependencies": {"@babel/core": "^7.28.0"}}, indent=2) + "\n"
 
 
 def build_output(toolchain, source, output, version):

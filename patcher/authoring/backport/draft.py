@@ -2,46 +2,43 @@
 
 import re
 from collections.abc import Callable, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
+from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
-from msgspec.structs import asdict, replace
+from msgspec.structs import replace
 
 from patcher.apply.workspace import Workspace
-from patcher.authoring.backport.carrying import Carrier
+from patcher.authoring.backport.build_groups import BuildGroup
 from patcher.authoring.backport.changes import SourceChange, read_changes
-from patcher.authoring.backport.differences import Differences
-from patcher.authoring.backport.late_imports import without_new_late_imports
-from patcher.authoring.backport.links import LinkCarrier
+from patcher.authoring.backport.compilers import Compilers
+from patcher.authoring.backport.lowerings import lowered_builds
 from patcher.authoring.backport.merging import Conflict, Merger
-from patcher.authoring.backport.parts import CannotCarry, Missing, Parts, is_code, is_named_by
-from patcher.authoring.backport.presence import Presence
-from patcher.authoring.backport.refusals import blame, check_whole
+from patcher.authoring.backport.parts import Missing, Parts, is_code, is_named_by
+from patcher.authoring.backport.refusals import blame
 from patcher.authoring.backport.shipped import Shipped
 from patcher.authoring.backport.sorting import sort_files, why_it_does_not_ship
 from patcher.authoring.backport.source_bundle import SourceBundle
-from patcher.authoring.backport.source_draft import SourceDraft
 from patcher.authoring.backport.sources import SourceTree
-from patcher.authoring.backport.typescript import TypeStripper
+from patcher.authoring.backport.tables import with_tables
 from patcher.authoring.backport.upstream import find_release, releases_with, repository_url
 from patcher.bundle.listing import glob_for
 from patcher.engine.compiling import listed
-from patcher.engine.link.linker import NOT_IN_BUILD
 from patcher.engine.locate.misses import SKIP_ADVICE
 from patcher.engine.place.changes_fit import allowed_paths
+from patcher.engine.place.older_targets import brought_into_es5
 from patcher.engine.plan import Outcome
 from patcher.errors import Exit, PatcherError
 from patcher.host.git import Repository, open_repository
 from patcher.host.node import NodeBinary
 from patcher.patchfile.schema import PatchFile, PatchTable, from_toml
 from patcher.patchfile.writing import as_toml
-from patcher.syntax.parse.module import Unreadable
 
 _MOST_ROUNDS = 5  # of trying again, each as slow as the first try
-# How far the patch keeps what a needed definition uses. The first is enough unless one build has
-# left out what another has, or a minifier has inlined it.
-_DEPTHS = (0, 4)
+# How far a second try keeps what a needed definition uses. The first keeps none of that, which is
+# enough unless one build has left out what another has, or a minifier has inlined it.
+_DEEP = 4
 
 
 class BackportRequest(NamedTuple):
@@ -51,6 +48,15 @@ class BackportRequest(NamedTuple):
     leave_out: Sequence[str]
     id: str | None
     command: Callable[..., str]  # gives this command again, for other changes
+
+
+class _Fixed(NamedTuple):
+    """The source with the changes merged into it."""
+
+    changes: list[SourceChange]
+    source: SourceBundle
+    paths: list[str]  # the files that differ from the release's
+    named: list[str]  # those that the changes name, merged or not
 
 
 class Backported(NamedTuple):
@@ -63,6 +69,12 @@ class Backported(NamedTuple):
     warnings: list[str]
 
 
+class _Trial(NamedTuple):
+    result: Backported
+    table: PatchTable
+    names: dict[str, str]  # the part behind each of its tables
+
+
 def backported(
     request: BackportRequest,
     workspace: Workspace,
@@ -72,8 +84,8 @@ def backported(
     progress("Opening the repository")
     location = request.repository or repository_url(workspace.install)
     with open_repository(location, progress) as repository, ExitStack() as stack:
-        types = TypeStripper(node, stack)
-        return _Backport(request, repository, workspace, node, types, progress).draft()
+        compilers = Compilers(node, stack)
+        return _Backport(request, repository, workspace, node, compilers, progress).draft()
 
 
 class _Backport:
@@ -83,7 +95,7 @@ class _Backport:
         repository: Repository,
         workspace: Workspace,
         node: NodeBinary,
-        types: TypeStripper,
+        compilers: Compilers,
         progress: Callable[[str], None],
     ) -> None:
         self._request = request
@@ -91,7 +103,7 @@ class _Backport:
         self._workspace = workspace
         self._install = install = workspace.install
         self._node = node
-        self._types = types
+        self._compilers = compilers
         self._progress = progress
         self._release = release = find_release(repository, install, request.base)
         self._name = f"{release.name} {release.version}"
@@ -100,16 +112,18 @@ class _Backport:
         tree = SourceTree(repository, release.commit, release.folder, self._blobs)
         dependency = None if release.name == install.name else release.name
         self._shipped = Shipped(self._built, workspace.store, tree, dependency)
-        self._old = SourceBundle(tree, self._shipped.candidates(), types)
+        self._old = SourceBundle(tree, self._shipped.candidates(), compilers)
         self._skipped = [
             script
             for script in self._built.scripts
             if any(is_named_by(script, glob) for glob in request.leave_out)
         ]
         skip = tuple(glob_for(script, self._built.scripts) for script in self._skipped)
-        self._top = PatchTable(summary="", package=install.name, skip=skip or None)
-        self._paths = allowed_paths(self._built, self._top)
-        self._presence = Presence(self._built, self._paths, self._old, self._shipped)
+        self._top = PatchTable(
+            summary="", package=install.name, skip=skip or None, made_on=install.version
+        )
+        paths = allowed_paths(self._built, self._top)
+        self._whole = BuildGroup(self._built, paths, self._old, self._shipped)
         self._unmerged: dict[str, str] = {}  # files that conflict and do not ship, with why not
         self._merger = Merger(repository, release.commit, self._is_merged)
 
@@ -146,7 +160,7 @@ class _Backport:
         """A conflict in a file that does not ship stops nothing, so such files are not merged."""
         for path in {path for change in changes for path in self._merger.paths_of(change)}:
             is_new = is_code(path) and path not in self._old.tree.paths
-            kind = why_it_does_not_ship(path, self._old, self._shipped, self._presence)
+            kind = why_it_does_not_ship(path, self._old, self._shipped, self._whole.presence)
             if kind and not (is_new and self._is_created(path, changes)):
                 self._unmerged[path] = kind
 
@@ -171,66 +185,50 @@ class _Backport:
         self._progress("Finding the changed code in the package")
         known = self._old.searched
         starts = (p for p in paths if p in known or self._shipped.looks_like_source(p))
-        new = SourceBundle(tree, tree.loaded_by(starts, known), self._types)
-        for depth in _DEPTHS:
-            parts = Parts(self._request.leave_out)
-            for path in [*named, *self._skipped]:
-                if not parts.is_left_out(path) and path in self._unmerged:
-                    parts.pass_over(path, self._unmerged[path])
-            table, names = self._patch(new, paths, parts, depth)
-            table = replace(table, **self._about(changes))
-            text = as_toml(table, self._heading(changes, parts))
-            outcome = self._outcome(self._request.id or _id_of(changes[-1]), text)
-            is_lacking = NOT_IN_BUILD in (outcome.reason or "") or self._presence.has_minified
-            if not (outcome.problem and is_lacking):
-                break
-        if outcome.problem:
-            blame(self._with_each_unfit_build(table, outcome), names, parts)
-        return Backported(outcome.id, text, outcome, changes, release.commit, parts, [])
+        new = SourceBundle(tree, tree.loaded_by(starts, known), self._compilers)
+        return self._first_that_fits(_Fixed(changes, new, paths, list(named)))
 
-    def _patch(
-        self, new: SourceBundle, paths: list[str], parts: Parts, depth: int
-    ) -> tuple[PatchTable, dict[str, str]]:
-        """With the part behind each of its tables. Raises unless every part is accounted for."""
-        differences = Differences(self._old, new)
-        draft = SourceDraft(
-            old=self._old,
-            new=new,
-            built=self._built,
-            differences=differences,
-            presence=self._presence,
-            shipped=self._shipped,
-            depth=depth,
-        )
-        sources = sort_files(paths, draft, parts)
-        for path in sources:
-            try:
-                if path not in new.rewritten:
-                    new.rewrite(path, without_new_late_imports(self._old, new, path, self._shipped))
-                differences.add_file(path)
-            except (CannotCarry, Unreadable) as error:
-                if path not in self._old.tree.paths or self._presence.is_loaded(path):
-                    parts.block(path, error)
-        differences.pair_moved()
-        carrier = Carrier(draft, parts)
-        links = LinkCarrier(draft, carrier, parts, self._paths)
-        carrier.carry_changes()
-        links.carry()
-        carrier.finish()
-        links.finish()
-        for path in sources:
-            if not parts.has_file(path):
-                parts.pass_over(path, "it changes only types, comments or imports")
-        check_whole(parts, bool(draft.changes or draft.links or draft.files))
-        try:
-            edition = draft.edition(self._install.version)
-        except (CannotCarry, Unreadable) as error:
-            message = f"The change cannot be carried: {error}."
-            raise PatcherError(message, "Write the patch by hand.", Exit.DRIFTED) from None
-        names = {f"change {key}": part for key, part in carrier.part_names.items()}
-        names |= {f"link {n}": part for n, part in enumerate(links.part_names, 1)}
-        skip = (*listed(self._top.skip), *draft.scripts_of_other_sources())
-        return replace(self._top, skip=skip or None, **asdict(edition)), names
+    def _first_that_fits(self, fixed: _Fixed) -> Backported:
+        """The smallest patch is tried first. The refusal is that of the last and fullest."""
+        with suppress(PatcherError):
+            if self._is_fit(trial := self._trial(fixed, [self._whole], depth=0)):
+                return trial.result
+        for depth in (0, _DEEP) if self._groups else (_DEEP,):
+            trial = self._trial(fixed, self._groups or [self._whole], depth)
+            if not trial.result.outcome.problem:
+                return trial.result
+        outcome = self._with_each_unfit_build(trial.table, trial.result.outcome)
+        return blame(outcome, trial.names, trial.result.parts)
+
+    def _is_fit(self, trial: _Trial) -> bool:
+        """The source as it is may fit a build for ES5, and still be too new for it."""
+        outcome, built = trial.result.outcome, self._built
+        too_new = {p for p, each in outcome.to_write.items() if brought_into_es5(built, p, each)}
+        lowered = (g.paths([b""]) for g in (self._groups if too_new else ()) if g.lowering)
+        return not outcome.problem and all(map(too_new.isdisjoint, lowered))
+
+    @cached_property
+    def _groups(self) -> list[BuildGroup]:
+        """None unless a build has newer syntax written out."""
+        whole = self._whole
+        lowered = lowered_builds(self._built, whole.paths([b""]), self._old.tree, self._shipped)
+        return whole.split(lowered) if lowered else []
+
+    def _trial(self, fixed: _Fixed, groups: list[BuildGroup], depth: int) -> _Trial:
+        if any(group.lowering for group in groups):
+            self._progress("Compiling the change for the builds in older syntax")
+        changes, parts = fixed.changes, Parts(self._request.leave_out)
+        for path in [*fixed.named, *self._skipped]:
+            if not parts.is_left_out(path) and path in self._unmerged:
+                parts.pass_over(path, self._unmerged[path])
+        texts = self._whole.new_draft(fixed.source, depth)
+        sources = sort_files(fixed.paths, texts, parts)
+        table, names = with_tables(self._top, texts, groups, fixed.source, sources, parts, depth)
+        table = replace(table, **self._about(changes))
+        text = as_toml(table, self._heading(changes, parts))
+        outcome = self._outcome(self._request.id or _id_of(changes[-1]), text)
+        result = Backported(outcome.id, text, outcome, changes, self._release.commit, parts, [])
+        return _Trial(result, table, names)
 
     def _about(self, changes: list[SourceChange]) -> dict[str, str | None]:
         summary = " ".join(changes[-1].subject.split()) or f"Backport of {changes[-1].name}"

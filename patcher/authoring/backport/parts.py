@@ -78,6 +78,18 @@ class Parts:
         if Part(name, reason) not in self.carried:
             self.carried.append(Part(name, reason))
 
+    def blank(self) -> "Parts":
+        return Parts(self._globs)
+
+    def add_those_of(self, other: "Parts") -> None:
+        """For the same change in other builds. What any build takes is carried."""
+        self.carried += [p for p in other.carried if all(p.name != c.name for c in self.carried)]
+        self.left_out += [part for part in other.left_out if part not in self.left_out]
+        self.blocking += [part for part in other.blocking if part not in self.blocking]
+        carried = {part.name for part in self.carried}
+        passed = dict.fromkeys([*self.passed_over, *other.passed_over])
+        self.passed_over = [part for part in passed if part.name not in carried]
+
     def block(self, name: str, reason: object) -> None:
         if not self.is_left_out(name) and Part(name, str(reason)) not in self.blocking:
             self.blocking.append(Part(name, str(reason)))

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from functools import cache, cached_property
 from itertools import islice, pairwise
@@ -11,7 +11,7 @@ from patcher.authoring.backport.shipped import Shipped
 from patcher.authoring.backport.source_bundle import SourceBundle
 from patcher.authoring.deriving.parts import parts_in
 from patcher.bundle.copy import Copy
-from patcher.bundle.lookalikes import Search
+from patcher.bundle.lookalikes import TELLING_NAME, Search
 from patcher.bundle.scripts import Bundle
 from patcher.bundle.surroundings import Neighbourhood, copy_at, exported_by
 from patcher.bundle.users import Use, uses_of
@@ -47,6 +47,8 @@ class Presence:
         self._uses: dict[tuple[str, int, int], list[Use]] = {}
         self.units_in = cache(self._units_in)
         self.is_built = cache(self._is_built)
+        # Whether only builds other than these have a source file.
+        self.is_elsewhere: Callable[[str], bool] = lambda _: False
 
     def _units_in(self, source: SourceBundle, path: str) -> list[Copy]:
         module = source.module(path)
@@ -194,7 +196,8 @@ class Presence:
             if len(seen) > _MOST_TO_ASK or any(map(self._is_there, pending)):
                 return True
             users = {use.user.key: use.user for each in pending for use in self.uses(each)}
-            pending = [user for key, user in users.items() if key not in seen]
+            fresh = (user for key, user in users.items() if key not in seen)
+            pending = [user for user in fresh if not self.is_elsewhere(user.module.path)]
             seen |= users.keys()
         return False
 
@@ -265,6 +268,21 @@ class Presence:
         except Unreadable:
             return path in self._shipped.counterparts
 
+    def shows_a_sign_of(self, path: str) -> bool:
+        """Errs towards yes, since a minifier may have inlined all that a file defines."""
+        if self.is_built(path):
+            return True
+        mapped = {script for scripts in self._shipped.holders.values() for script in scripts}
+        unmapped = [s for s in self._paths([b""]) if s not in mapped and self._is_minified(s)]
+        try:
+            units = self.units_in(self._old, path)
+        except Unreadable:
+            return True
+        searches = [Search(self._bundle, unit) for unit in units if not holds_little(unit)]
+        if unmapped and (not searches or any(s.places(p) for s in searches for p in unmapped)):
+            return True
+        return any(self.trace(unit) for unit in units if len(unit.name) >= TELLING_NAME)
+
     def has_own_code(self, path: str) -> bool:
         """For a file that nothing imports: whether it is the source of an entry of the package."""
         names = _EXPORTED.findall(self._old.tree.read(path) or b"")
@@ -275,7 +293,7 @@ class Presence:
     def is_loaded(self, path: str) -> bool:
         """Whether the package has its code, or that of a file which imports it."""
         seen, pending = [path], [path]
-        while pending:
+        while pending := [each for each in pending if not self.is_elsewhere(each)]:
             if any(map(self._shipped.holders.__contains__, pending)) or len(seen) > _MOST_TO_ASK:
                 return True
             pending = sorted({other for p in pending for other in self._old.importers(p)} - {*seen})

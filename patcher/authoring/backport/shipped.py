@@ -4,6 +4,7 @@ import json
 import posixpath
 import re
 from collections import defaultdict
+from collections.abc import Iterable
 from contextlib import suppress
 from functools import cached_property
 from stat import S_ISREG
@@ -23,13 +24,25 @@ _GENERATED = 2**20  # bytes, from which a script in the repository is a build, a
 
 class Shipped:
     def __init__(
-        self, bundle: Bundle, store: Store, tree: SourceTree, dependency: str | None
+        self,
+        bundle: Bundle,
+        store: Store,
+        tree: SourceTree,
+        dependency: str | None,
+        scripts: Iterable[str] | None = None,
     ) -> None:
         """`dependency` is the project's name, if the package only has it bundled in."""
         self._bundle = bundle
         self._store = store
         self._tree = tree
         self._inside = f"node_modules/{dependency}/" if dependency else ""
+        self._dependency = dependency
+        self._scripts = sorted(
+            p for p in (bundle.scripts if scripts is None else scripts) if not is_nested(p)
+        )
+
+    def only_in(self, scripts: Iterable[str]) -> "Shipped":
+        return Shipped(self._bundle, self._store, self._tree, self._dependency, scripts)
 
     def in_package(self, path: str) -> str:
         """Where the package would have this file of the repository, or what a label would say."""
@@ -96,10 +109,6 @@ class Shipped:
             paths = (posixpath.join(posixpath.dirname(script), name) for name in names)
             return set(map(posixpath.normpath, paths))
         return set()
-
-    @cached_property
-    def _scripts(self) -> list[str]:
-        return [path for path in self._bundle.scripts if not is_nested(path)]
 
     @cached_property
     def counterparts(self) -> dict[str, list[str]]:

@@ -5,29 +5,40 @@ import re
 from collections.abc import Collection, Iterable
 from functools import cache
 
+from patcher.authoring.backport.compilers import TYPED, Compilers, Lowering
 from patcher.authoring.backport.parts import CannotCarry, is_code
 from patcher.authoring.backport.sources import SPECIFIER, SourceTree
-from patcher.authoring.backport.typescript import TypeStripper
 from patcher.bundle.scripts import Bundle
 from patcher.syntax.parse.module import Module, Unreadable
 from patcher.syntax.scope.linkage import linkage_of
 from patcher.syntax.scope.links import relative_specifier
 
-_TYPED = (".ts", ".tsx", ".mts", ".cts")
-
 
 class SourceBundle(Bundle):
     """Its paths are the repository's."""
 
-    def __init__(self, tree: SourceTree, searched: Iterable[str], types: TypeStripper) -> None:
+    def __init__(
+        self,
+        tree: SourceTree,
+        searched: Iterable[str],
+        compilers: Compilers,
+        lowering: Lowering | None = None,
+    ) -> None:
         """`searched` are the files that may ship. One that the tree lacks reads as empty."""
         super().__init__(dict.fromkeys(filter(is_code, tree.paths), 0), cache(self._code))
         self.tree = tree
         self._bundled_defaults = cache(self._bundled_defaults_in)
         self.rewritten: dict[str, bytes] = {}
-        self._types = types
+        self._compilers = compilers
+        self._lowering = lowering
         self.searched = set(searched)
         self._searched = sorted(filter(is_code, self.searched))
+
+    def lowered(self, lowering: Lowering | None) -> "SourceBundle":
+        """The same source, as that compiler writes it."""
+        return (
+            SourceBundle(self.tree, self.searched, self._compilers, lowering) if lowering else self
+        )
 
     def read(self, path: str) -> bytes:
         return self.rewritten.get(path) or self._read(path)
@@ -38,12 +49,12 @@ class SourceBundle(Bundle):
 
     def _code(self, path: str) -> bytes:
         text = (self.tree.read(path) or b"").removeprefix(b"\xef\xbb\xbf").replace(b"\r\n", b"\n")
-        if text and path.endswith(_TYPED):
+        if text and (path.endswith(TYPED) or self._lowering):
             try:
                 settings = self.tree.settings.of_folder(posixpath.dirname(path))
             except CannotCarry as error:
                 raise Unreadable(str(error)) from None
-            code = self._types.strip(path, text, settings.emitting)
+            code = self._compilers.compiled(path, text, settings.emitting, self._lowering)
             if code is None:
                 raise Unreadable(f"{path} does not parse")
             text = code

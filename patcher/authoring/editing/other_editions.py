@@ -21,7 +21,7 @@ from patcher.syntax.scope.globals import GLOBALS
 def with_edit(edition: EditionTable, edit: EditionTable) -> EditionTable | None:
     """`edit` was derived from code that had the patch in it. None if it cannot be carried."""
     try:
-        return _Carrier(Bases(edition), Bases(edit)).carried()
+        return _Carrier(Bases(edition), Bases(edit)).carried(edition, edit)
     except (Conflicts, Unreadable):
         return None
 
@@ -33,8 +33,7 @@ class _Carrier:
     _bases: dict[str, BaseTable] = field(default_factory=dict)
     _keys: dict[str, str] = field(default_factory=dict)  # what the edition calls the edit's bases
 
-    def carried(self) -> EditionTable:
-        edition, edit = self.ours.edition, self.edit.edition
+    def carried(self, edition: EditionTable, edit: EditionTable) -> EditionTable:
         if {table.path for table in edition.file} & set(edit.paths) or edit.file:
             raise Conflicts([])
         self._bases = dict(edition.base)
@@ -56,6 +55,7 @@ class _Carrier:
             change=tuple(table for table in changes.values() if table.diff),
             link=(*edition.link, *links),
             base=self._bases,
+            lowered=(),
         )
 
     def _same_change(self, key: str) -> str | None:

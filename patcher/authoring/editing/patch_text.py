@@ -12,7 +12,7 @@ from tomlkit.items import AoT, Table, Whitespace
 from patcher.patchfile.schema import EditionTable
 from patcher.patchfile.writing import BASES_HEADING, earlier_text, edition_text
 
-_EDITION_KEYS = ("change", "link", "edit", "define", "file", "base", "earlier")
+_EDITION_KEYS = ("change", "link", "edit", "define", "file", "base", "lowered", "earlier")
 _HEADER = re.compile(r"[ \t]*\[\[?\s*[\"']?([\w-]+)")
 
 
@@ -55,14 +55,14 @@ def with_editions(
     stays = [block for block in blocks if block.kind not in gone]
     written = "\n".join([edition_text(edition), *map(earlier_text, earlier)])
     new = _with_comments(_blocks(_without_heading(written))[1], old, as_written)
-    tables = [block for block in new if block.kind not in ("base", "earlier")]
+    tables = [block for block in new if block.kind not in ("base", "lowered", "earlier")]
     bases = [block.text.strip("\n") for block in new if block.kind == "base"]
     parts = [
         top.as_string(),
         *(block.text for block in (*tables, *stays)),
         *[BASES_HEADING] * bool(bases),
         *bases,
-        *(block.text for block in new if block.kind == "earlier"),
+        *(block.text for block in new if block.kind in ("lowered", "earlier")),
     ]
     return "\n\n".join(part.strip("\n") for part in parts) + "\n"
 

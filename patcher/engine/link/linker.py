@@ -36,7 +36,6 @@ from patcher.syntax.scope.links import Imported, relative_specifier
 from patcher.syntax.scope.named import function_of
 
 _OWN = ("", "exports")
-NOT_IN_BUILD = "the definition that it meant is not in this build"
 
 
 @dataclass
@@ -230,7 +229,10 @@ class Linker:
                 if value and not value.startswith("{")
                 else self.define(definition, module, place)
             )
-        raise Drift(f"at {module.place(place.start)}, `{name}` is not found: {NOT_IN_BUILD}")
+        raise Drift(
+            f"at {module.place(place.start)}, `{name}` is not found: "
+            "the definition that it meant is not in this build"
+        )
 
     def _can_be_repeated(self, definition: Copy, referent: Referent, module: Module) -> bool:
         """A second function does what the first does. Anything else must have no first."""

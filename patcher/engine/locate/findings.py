@@ -1,6 +1,6 @@
 """What a search for a definition's copies has found, and why."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -8,6 +8,10 @@ from patcher.bundle.copy import Copy
 from patcher.bundle.users import Use
 
 Paths = Callable[[list[bytes]], list[str]]  # those that may be changed, of the files with a needle
+
+
+def among(paths: Paths, allowed: Container[str]) -> Paths:
+    return lambda needles: [path for path in paths(needles) if path in allowed]
 
 
 class Folded(NamedTuple):

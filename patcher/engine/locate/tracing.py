@@ -18,7 +18,7 @@ from patcher.bundle.users import Use, uses_of
 from patcher.bundlers.folded_constants import constant_of
 from patcher.bundlers.numbered_names import stem
 from patcher.engine.locate.candidates import Candidates
-from patcher.engine.locate.findings import Explanations, Folded, Paths
+from patcher.engine.locate.findings import Explanations, Folded, Paths, among
 from patcher.engine.locate.misses import Drift, unreachable
 from patcher.merge.identity import holds_little
 from patcher.merge.laying import laid
@@ -159,7 +159,7 @@ def copies_of_users(
             rest = {*(others if search.words else paths([b""]))} - candidates.copies.paths()
             hosts = [path for path in sorted(rest) if _may_inline(bundle, path, search)]
             if hosts:
-                yield from _through_its_users(bundle, use, partial(_among, paths, hosts), depth)
+                yield from _through_its_users(bundle, use, among(paths, hosts), depth)
 
 
 def _may_inline(bundle: Bundle, path: str, user: Search) -> bool:
@@ -173,10 +173,6 @@ def _through_its_users(bundle: Bundle, use: Use, paths: Paths, depth: int) -> It
     for step, twin, is_direct in copies_of_users(bundle, outer, paths, depth - 1):
         traced = used_by(step, twin)[0] if is_direct else None
         yield UsersCopy(use, traced or twin, traced is not None)
-
-
-def _among(paths: Paths, allowed: Container[str], needles: list[bytes]) -> list[str]:
-    return [path for path in paths(needles) if path in allowed]
 
 
 def can_be_folded(one: Copy) -> bool:

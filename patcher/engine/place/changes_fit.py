@@ -37,7 +37,7 @@ from patcher.merge.conflicts import Conflicts, conflict_of_texts
 from patcher.merge.identity import likeness_of
 from patcher.merge.merging import Merged, merge
 from patcher.patchfile.bases import Bases
-from patcher.patchfile.schema import PatchTable
+from patcher.patchfile.schema import ChangesTable, PatchTable
 from patcher.splices import Splice
 from patcher.store.ledger import Edits
 from patcher.store.store import Store
@@ -61,7 +61,8 @@ class ChangesFit:
 
 
 def fit_changes(
-    patch: PatchTable,
+    patch: ChangesTable,
+    paths: Paths,
     store: Store,
     bundle: Bundle,
     others: Mapping[str, Edits],
@@ -71,7 +72,7 @@ def fit_changes(
     if not (patch.change or patch.link):
         return ChangesFit()
     bases, importer = Bases(patch), Importer(bundle, others)
-    fitter = ChangesFitter(bases, bundle, importer, allowed_paths(bundle, patch), is_own_release)
+    fitter = ChangesFitter(bases, bundle, importer, paths, is_own_release)
     fit, faults = ChangesFit(), []
     try:
         fit = fitter.result()

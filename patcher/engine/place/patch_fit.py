@@ -12,10 +12,11 @@ from patcher.engine.link.imports import Link
 from patcher.engine.locate.homes import is_same_file
 from patcher.engine.locate.misses import Drift
 from patcher.engine.locate.sites import Found
-from patcher.engine.place.changes_fit import ChangesFit, allowed_paths, fit_changes
+from patcher.engine.place.changes_fit import ChangesFit, allowed_paths
 from patcher.engine.place.compiled_copies import check_compiled_copies
 from patcher.engine.place.edits_fit import Fitting
 from patcher.engine.place.file_edits import fit_files, links_of
+from patcher.engine.place.lowered_builds import fit_in_each_build
 from patcher.engine.place.older_targets import check_targets
 from patcher.engine.place.script_fit import FittedSite
 from patcher.engine.place.text_copies import check_text_copies
@@ -119,7 +120,7 @@ def fit_edition(
     code = fitting.result(others)
     is_own_release = patch.table.made_on == install.version
     beside = {p: {**others.get(p, {}), "its edits": s} for p, s in code.splices.items()}
-    merged = fit_changes(patch.table, store, bundle, {**others, **beside}, is_own_release)
+    merged = fit_in_each_build(patch.table, store, bundle, {**others, **beside}, is_own_release)
     splices = _together(code.splices, files.splices, merged.splices)
     as_text = frozenset({*files.splices, *merged.as_text} - {*code.splices, *merged.as_code})
     check_compiled_copies(bundle, store, as_text, splices.keys(), listed(patch.table.skip))

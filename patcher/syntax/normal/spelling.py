@@ -213,6 +213,9 @@ def _assignment(term: Term) -> Term | None:
     is_step = value.kind in ("+", "-", "*", "/", "%", "|", "&", "^", "<<", ">>", ">>>")
     if term.text == b"=" and is_step and is_path(target) and same(target, value.children[0]):
         term = Term("assign", [target, value.children[1]], value.kind.encode() + b"=")
+    is_joined = (value.kind, value.spelling) == ("template", "+")
+    if term.text == b"=" and is_joined and is_path(target) and same(target, value.children[0]):
+        term = Term("assign", [target, _joined_text(value.children[1:], "+")], b"+=")
     is_one = (term.children[1].kind, term.children[1].text) == (NUMBER, b"1")
     return Term("update", [target], b"--x") if term.text == b"-=" and is_one else term
 

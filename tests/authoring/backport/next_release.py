@@ -17,12 +17,13 @@ import subprocess
 import sys
 import tempfile
 from collections import Counter
+from contextlib import suppress
 from functools import lru_cache
 from itertools import pairwise
 from pathlib import Path
 
 from tests.support.cli import PATCHER
-from tests.support.releases import unpack
+from tests.support.releases import tarball, unpack
 
 _NOISE = re.compile(
     r"(?m)^\s*(?://.*|/?\*.*|import .*)$|/\*.*?\*/| // .*$"  # comments and imports
@@ -77,7 +78,13 @@ class Sweep:
             found += [(c, *versions) for c in re.findall(r"(?mi)^(\w+) (?:\[\S+\] )?fix", log)]
         random.Random(options.seed).shuffle(found)
         chosen = [row for row in found if row[0] in options.only] or found[: options.sample]
+        chosen = [row for row in chosen if all(map(self.is_published, row[1:]))]
         return sorted(chosen, key=lambda row: row[1])
+
+    def is_published(self, version):
+        with suppress(subprocess.CalledProcessError):
+            return bool(tarball(version, self.options.package))
+        return False
 
     def _release(self, version):
         root = self.scratch / version

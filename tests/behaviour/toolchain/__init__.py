@@ -9,6 +9,9 @@ from pathlib import Path
 from tests.support.releases import MACHINE_ENV, node_tools
 
 PACKAGES = (
+    "@babel/core@7.28.4",
+    "@babel/preset-env@7.28.3",
+    "@rollup/plugin-babel@6.1.0",
     "@swc/core@1.16.32",
     "esbuild@0.28.2",
     "rolldown@1.6.0",

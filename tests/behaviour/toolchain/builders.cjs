@@ -18,6 +18,7 @@ const transpiled = new Map();
 function transpile(text, { format = "esm", target = "es2022" } = {}) {
   const module = format === "cjs" ? "commonjs" : "esnext";
   const compilerOptions = { target, module, esModuleInterop: true, useDefineForClassFields: true };
+  compilerOptions.downlevelIteration = true;
   const key = `${module} ${target} ${text}`;
   if (!transpiled.has(key))
     transpiled.set(key, ts.transpileModule(text, { compilerOptions }).outputText);
@@ -87,7 +88,7 @@ const TOOLS = {
       const bundle = await require("rollup").rollup({
         input: path.join(folder, ENTRY),
         external: /^node:/,
-        plugins: [{ name: "typescript-paths", resolveId }],
+        plugins: [{ name: "typescript-paths", resolveId }, options.target === "es5" && babel()],
         logLevel: "silent",
       });
       await bundle.write({ ...rollupOutput(out, options), inlineDynamicImports: !options.chunks });
@@ -99,6 +100,12 @@ const TOOLS = {
       runWebpack(webpackConfig(folder, out, options)),
     ),
 };
+
+function babel() {
+  const presets = [require("@babel/preset-env")];
+  const options = { babelHelpers: "bundled", extensions: [".ts"], configFile: false, presets };
+  return require("@rollup/plugin-babel").babel(options);
+}
 
 function swcTransform(text, { format, target }) {
   const jsc = {
@@ -164,7 +171,7 @@ function runWebpack(config) {
 }
 
 const MINIFIERS = {
-  terser: (code, module) => require("terser").minify(code, { module, toplevel: true, ecma: 2020 }),
+  terser: (code, module, ecma) => require("terser").minify(code, { module, toplevel: true, ecma }),
   swc: (code, module) =>
     require("@swc/core").minify(code, { module, toplevel: true, compress: true, mangle: true }),
 };
@@ -174,7 +181,8 @@ async function build({ source, options }) {
   const built = await TOOLS[options.tool](source, options);
   const minify = MINIFIERS[options.minifier];
   if (!minify) return built;
-  return mapValues(built, async (code) => (await minify(code, options.format === "esm")).code);
+  const [isModule, ecma] = [options.format === "esm", options.target === "es5" ? 5 : 2020];
+  return mapValues(built, async (code) => (await minify(code, isModule, ecma)).code);
 }
 
 module.exports = { build };

@@ -18,10 +18,10 @@ function enumsAsObjects(code) {
   });
 }
 
-function stripped([fileName, text, options]) {
+function compiled([fileName, text, options]) {
   const compilerOptions = {
-    ...options,
     target: "esnext",
+    ...options,
     module: "preserve",
     jsx: "preserve",
     newLine: "lf",
@@ -35,7 +35,7 @@ require("node:readline")
   .createInterface({ input: process.stdin })
   .on("line", (line) => {
     const question = JSON.parse(line);
-    const answer = ts ? stripped(question) : null;
+    const answer = ts ? compiled(question) : null;
     ts ??= new Function("require", "__filename", "__dirname", `${question}\nreturn ts`)(require, "/", "/");
     console.log(JSON.stringify(answer));
   });

@@ -1,0 +1,71 @@
+"""The tables of a backport, put together from those of each group of builds."""
+
+from collections.abc import Sequence
+
+from msgspec.structs import asdict, replace
+
+from patcher.authoring.backport.build_groups import BuildGroup
+from patcher.authoring.backport.parts import CannotCarry, Parts
+from patcher.authoring.backport.refusals import check_whole
+from patcher.authoring.backport.source_bundle import SourceBundle
+from patcher.authoring.deriving.draft import Draft
+from patcher.engine.compiling import listed
+from patcher.errors import Exit, PatcherError
+from patcher.patchfile.schema import EditionTable, LoweredTable, PatchTable
+from patcher.syntax.parse.module import Unreadable
+
+
+def with_tables(
+    top: PatchTable,
+    texts: Draft,
+    groups: Sequence[BuildGroup],
+    fixed: SourceBundle,
+    sources: list[str],
+    parts: Parts,
+    depth: int,
+) -> tuple[PatchTable, dict[str, str]]:
+    """With the part behind each of its tables. Raises unless every part is accounted for.
+
+    `texts` has the changes to files that ship as they are.
+    """
+    results = []
+    for group in groups:
+        own = parts.blank()
+        results.append((group, group.carried(fixed, sources, own, depth)))
+        parts.add_those_of(own)
+    for path in sources:
+        if not parts.has_file(path):
+            parts.pass_over(path, "it changes only types, comments or imports")
+    with_code = [
+        (g, carried) for g, carried in results if carried.draft.changes or carried.draft.links
+    ]
+    check_whole(parts, bool(with_code or texts.changes or texts.files))
+    (_, first), *others = with_code or results[:1]
+    edition = _edition(first.draft)
+    edition = replace(
+        edition,
+        change=(*texts.changes, *edition.change),
+        file=tuple(texts.files),
+        base=texts.bases | edition.base,
+    )
+    lowered = tuple(_lowered(group, carried.draft, edition) for group, carried in others)
+    strangers = (path for _, each in with_code for path in each.draft.scripts_of_other_sources())
+    skip = (*listed(top.skip), *strangers)
+    return replace(
+        top, skip=skip or None, **asdict(replace(edition, lowered=lowered, made_on=top.made_on))
+    ), first.names
+
+
+def _lowered(group: BuildGroup, draft: Draft, of: EditionTable) -> LoweredTable:
+    own = _edition(draft)
+    return LoweredTable(
+        files=group.globs, of=of.changes_digest, change=own.change, link=own.link, base=own.base
+    )
+
+
+def _edition(draft: Draft) -> EditionTable:
+    try:
+        return draft.edition(None)
+    except (CannotCarry, Unreadable) as error:
+        message = f"The change cannot be carried: {error}."
+        raise PatcherError(message, "Write the patch by hand.", Exit.DRIFTED) from None
