@@ -12,6 +12,7 @@ from patcher.bundle.definitions import definitions
 from patcher.bundle.scripts import Bundle
 from patcher.bundle.surroundings import copy_at, definition_at, exported_by
 from patcher.bundle.units import defined_name, is_unit
+from patcher.bundlers.lowered_syntax import makes_one_definition
 from patcher.bundlers.mangling import has_minified, is_minified_at
 from patcher.bundlers.numbered_names import ANY_SUFFIX, stem
 from patcher.syntax.match.strings import plain_runs
@@ -133,5 +134,7 @@ def _is_candidate(node: Node) -> bool:
         holder = next(
             outer for outer in islice(node.lineage(), 1, None) if unparenthesized(outer) is outer
         )
+        if holder.kind == "call_expression" and makes_one_definition(node):
+            return False  # what has the call's value is the class or the function
         return not is_unit(holder) or value_of(holder) is not node or defined_name(holder) is None
     return is_unit(node)

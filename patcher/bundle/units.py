@@ -26,7 +26,7 @@ from patcher.syntax.scope.named import function_of, name_of, value_of
 MEMBER_KINDS = ("method_definition", "field_definition", "pair")
 
 # A class or an object that is longer is more than a reviewer reads, so a method stands for itself.
-_LONG_HOLDER = 4_000
+LONG_HOLDER = 4_000
 # A function that is longer holds a whole program, and what it declares are the definitions.
 _LONG_FUNCTION = 60_000
 # A method that is shorter is too like its namesakes in other classes to be told from them.
@@ -35,28 +35,29 @@ _ALONE_IN = (*DECLARATIONS, "export_statement", "expression_statement")
 _HOLD_UNITS = (*_ALONE_IN, "sequence_expression")
 
 
-def unit_around(node: Node, into_members: bool = True) -> Node:
-    """The outermost that is the author's own code, and not a bundler's wrapper."""
+def unit_around(node: Node, long_holder: float = LONG_HOLDER) -> Node:
+    """The outermost that is the author's own code, and not a bundler's wrapper.
+
+    In a class or an object that is longer than `long_holder`, it is a method.
+    """
     *inner, _ = node.lineage()
     found = [each for each in reversed(inner) if is_unit(each)]
     for outer, following in zip_longest(found, found[1:]):
-        if following is None or not _gives_way(outer, following, into_members):
+        if following is None or not _gives_way(outer, following, long_holder):
             return outer
     return node
 
 
-def _gives_way(outer: Node, nearest: Node, into_members: bool) -> bool:
+def _gives_way(outer: Node, nearest: Node, long_holder: float) -> bool:
     """Whether a unit inside it is the better one."""
     size = outer.end - outer.start
     if size > _LONG_FUNCTION or is_wrapped_in(nearest, outer):
         return True
-    is_telling = (
-        into_members and nearest.end - nearest.start >= _SHORT_METHOD and b".#" not in nearest.text
-    )
+    is_telling = nearest.end - nearest.start >= _SHORT_METHOD and b".#" not in nearest.text
     between = takewhile(lambda node: node is not outer, islice(nearest.lineage(), 1, None))
     is_direct = not any(node.kind in FUNCTIONS and node is not value_of(outer) for node in between)
     return (
-        size > _LONG_HOLDER
+        size > long_holder
         and nearest.kind in MEMBER_KINDS
         and is_telling
         and is_direct

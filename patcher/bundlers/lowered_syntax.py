@@ -19,7 +19,8 @@ _ES2015 = re.compile(
 )
 _EXPORT = re.compile(rb"(?m)(?:^[ \t]*|[;{}])export\b")
 _MEMBERS = re.compile(rb"(?:return )?[\w$.]+\(([\w$]+), ?(?:null, ?)?\[\{\s*key:")
-_MOST_CLASS_STEPS = 8  # with those that set its parent; a module has many more
+_PASSING_ON = re.compile(rb"return function[^{]*\{\s*return [\w$]+\.apply\(this, ?arguments\)")
+_MOST_STEPS = 8  # with those that set a class's parent; a module has many more
 _NEWER_KINDS = {
     *("arrow_function", "lexical_declaration", "template_string", "class", "class_declaration"),
     *("spread_element", "rest_pattern", "object_pattern", "array_pattern", "assignment_pattern"),
@@ -53,13 +54,18 @@ def raising_rule(root: Term) -> Callable[[Term], Term]:
     return rule
 
 
-def makes_a_class(function: Node) -> bool:
-    """Babel's form of one: `function () { function A() {} _createClass(A, [...]); return A; }`."""
+def makes_one_definition(function: Node) -> bool:
+    """For what Babel calls at once, in place of a class or of an async function.
+
+    function () { function A() {} _createClass(A, [...]); return A; }
+    function () { var a = _asyncToGenerator(...); return function () { return a.apply(...); }; }
+    """
     steps = function.parts[-1].parts
-    if len(steps) > _MOST_CLASS_STEPS:
+    if not 0 < len(steps) <= _MOST_STEPS:
         return False
     names = {step.parts[0].text for step in steps if step.kind == "function_declaration"}
-    return any(found[1] in names for step in steps if (found := _MEMBERS.match(step.text)))
+    is_class = any(found[1] in names for step in steps if (found := _MEMBERS.match(step.text)))
+    return is_class or bool(_PASSING_ON.match(steps[-1].text))
 
 
 def has_es2015(code: bytes) -> bool:

@@ -12,10 +12,16 @@ from functools import lru_cache
 from itertools import islice, takewhile
 
 from patcher.bundlers.lazy_modules import STARTER_PREFIX, is_starter
-from patcher.bundlers.lowered_syntax import makes_a_class
+from patcher.bundlers.lowered_syntax import makes_one_definition
 from patcher.bundlers.mangling import is_mangled
 from patcher.syntax.edit.siblings import is_directive
-from patcher.syntax.parse.tree import FUNCTION_DECLARATIONS, FUNCTIONS, Node, unparenthesized
+from patcher.syntax.parse.tree import (
+    FUNCTION_DECLARATIONS,
+    FUNCTIONS,
+    Node,
+    cut_blocks_of,
+    unparenthesized,
+)
 from patcher.syntax.scope.named import name_of, value_of
 
 # What may stand between a wrapper and the statement that it is in.
@@ -64,7 +70,9 @@ def is_module_body(body: Node | None) -> bool:
 def _is_wrapper(function: Node, around: list[Node]) -> bool:
     outer = [node for node in around if node.kind != "parenthesized_expression"]
     if not outer:
-        return True  # Bun's, which the runtime calls
+        return (
+            around[-1].field != "value"
+        )  # not a default export, so it is Bun's, which the runtime calls
     declarator = next((node for node in outer if node.kind == "variable_declarator"), None)
     if declarator and wraps_a_module(declarator):
         return True
@@ -72,7 +80,7 @@ def _is_wrapper(function: Node, around: list[Node]) -> bool:
     if call.kind == "call_expression" and unparenthesized(call.parts[0]).kind in FUNCTIONS:
         # One that gives a variable its value may be the author's way to work that out.
         is_long = function.end - function.start > _LONGEST_VALUE
-        return declarator is None or (is_long and not makes_a_class(function))
+        return (declarator is None or is_long) and not makes_one_definition(function)
     is_in_table = function.kind == "method_definition" or outer[0].kind == "pair"
     key = (function if function.kind == "method_definition" else outer[0]).parts[0]
     return is_in_table and (key.kind == "number" or (key.kind == "string" and b"/" in key.text))
@@ -83,8 +91,16 @@ def wrapper_start(place: Node) -> int:
     for body in (node for node in place.lineage() if node.parent and is_module_body(node)):
         owner = next((n for n in body.lineage() if n.kind == "variable_declarator"), None)
         if not (owner and is_starter(owner)):
-            return next((part.start for part in body.parts if not is_directive(part)), body.end - 1)
+            return _first_statement(body)
     return 0
+
+
+def _first_statement(body: Node) -> int:
+    """A long wrapper is parsed in pieces, and this tree may hold a later one."""
+    pieces = cut_blocks_of(body)
+    if pieces and pieces.is_cut(body):
+        body = next(pieces.other_parts(body, [body.start + 1]), body)
+    return next((part.start for part in body.parts if not is_directive(part)), body.end - 1)
 
 
 def is_wrapped_in(unit: Node, outer: Node) -> bool:

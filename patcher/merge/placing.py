@@ -177,6 +177,8 @@ class Places:
             return found._replace(start=found.end)
         if found.parent.kind == "cases" and self._is_between_closed_cases(rewrite, found):
             return found._replace(start=found.end)
+        if all(map(_only_declares, rewrite.new)) and found.parent.kind == BLOCK:
+            return found._replace(end=found.start)
         self._check_nothing_crosses(rewrite, found)
         self._check_branch(rewrite.parent, found.parent)
         if self.is_strict and not all(map(is_inert_step, gone)):
@@ -333,6 +335,12 @@ def _runs_on(cases: Sequence[Term]) -> bool:
     while steps and steps[-1].kind == BLOCK:
         steps = steps[-1].children
     return bool(cases) and not ends_in_jump(steps)
+
+
+def _only_declares(item: Term) -> bool:
+    """As `var a;` does, which means the same at any place in its function."""
+    is_var = item.kind == "declaration" and item.spelling == "var"
+    return is_var and all(part.children[1].is_absent for part in item.children)
 
 
 def _tells(term: Term) -> bool:

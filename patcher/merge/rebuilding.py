@@ -26,6 +26,7 @@ _NAMING = frozenset([NAME, "declaration", "declarator", "definition"])
 _CALLING = frozenset([FUNCTION, BLOCK, "parameters", "arguments", "call", "return", "hoisted"]) | {
     *("expression", "assign", ",", "absent")
 }
+_DECIDING = frozenset(["&&", "||", "!", "?:"])  # what it makes of an `if`
 
 Operations = Counter[tuple[str, bytes]]
 
@@ -80,7 +81,7 @@ def _has_the_same_operations(
     inlined = list(_functions_behind(base, gone, _DEEPEST_INLINING))
     brought = {each for copy in inlined for each in _operations(copy.form(form).walk(), _NAMING)}
     extra = (found - _operations(base.form(form).walk(), _NAMING)).keys() - brought
-    if any(kind not in _CALLING or not theirs.is_minified for kind, _ in extra):
+    if any(kind not in _CALLING | _DECIDING or not theirs.is_minified for kind, _ in extra):
         return False
     kept = {term for term, mine in edit.links.items() if edit.has_same_label(term, mine)}
     needed = _operations(kept.difference(repeated_steps(base.form(form))), _NAMING | _CALLING)

@@ -75,7 +75,7 @@ class BuildGroup:
     def carried(self, fixed: SourceBundle, sources: list[str], parts: Parts, depth: int) -> Carried:
         """What the change to these source files is in these builds."""
         draft = self.new_draft(fixed, depth)
-        for path in (path for path in sources if not self.presence.is_elsewhere(path)):
+        for path in sources:
             self._compare(draft, path, parts)
         draft.differences.pair_moved()
         carrier = Carrier(draft, parts)

@@ -12,7 +12,7 @@ from patcher.authoring.backport.sources import spellings
 from patcher.authoring.deriving.links import all_exports
 from patcher.authoring.deriving.scripts import narrowed, without_export
 from patcher.bundle.copy import Copy, Surroundings
-from patcher.bundle.units import statement_to_read
+from patcher.bundle.units import LONG_HOLDER, statement_to_read
 from patcher.bundlers.commonjs import is_bookkeeping
 from patcher.engine.locate.misses import Drift, skip_advice
 from patcher.engine.locate.tracing import can_be_folded
@@ -80,7 +80,9 @@ class Carrier:
 
     def _change(self, old: Copy, new: Copy) -> None:
         presence, repointed = self._presence, self._differences.repointed(old, new)
-        pairs = narrowed(self._draft, old, new) if not repointed else [(old, new)]
+        # A minifier may have taken an object apart, which a second try allows for.
+        long_holder = 0 if self._draft.depth else LONG_HOLDER
+        pairs = narrowed(self._draft, old, new, long_holder) if not repointed else [(old, new)]
         if not all(presence.copies(one) for one, _ in pairs):
             pairs = [(old, new)]
         for one, other in pairs:

@@ -64,7 +64,7 @@ class Differences:
     def old_form(self, new: Copy) -> Copy | None:
         """None for a unit that the change adds."""
         path = new.module.path
-        if path in self.news:
+        if path in self.news or self.old.read(path) != new.module.code:
             return self.olds.get(new.key)
         module = self.old.module(path)
         nodes = module.tree_at(new.node.start).at(new.node.start).lineage()

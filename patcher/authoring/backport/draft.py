@@ -3,7 +3,6 @@
 import re
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack, suppress
-from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
@@ -36,9 +35,9 @@ from patcher.patchfile.schema import PatchFile, PatchTable, from_toml
 from patcher.patchfile.writing import as_toml
 
 _MOST_ROUNDS = 5  # of trying again, each as slow as the first try
-# How far a second try keeps what a needed definition uses. The first keeps none of that, which is
-# enough unless one build has left out what another has, or a minifier has inlined it.
-_DEEP = 4
+# How far the patch keeps what a needed definition uses. The first is enough unless one build has
+# left out what another has, or a minifier has inlined it.
+_DEPTHS = (0, 4)
 
 
 class BackportRequest(NamedTuple):
@@ -67,12 +66,6 @@ class Backported(NamedTuple):
     base: str
     parts: Parts
     warnings: list[str]
-
-
-class _Trial(NamedTuple):
-    result: Backported
-    table: PatchTable
-    names: dict[str, str]  # the part behind each of its tables
 
 
 def backported(
@@ -189,46 +182,43 @@ class _Backport:
         return self._first_that_fits(_Fixed(changes, new, paths, list(named)))
 
     def _first_that_fits(self, fixed: _Fixed) -> Backported:
-        """The smallest patch is tried first. The refusal is that of the last and fullest."""
-        with suppress(PatcherError):
-            if self._is_fit(trial := self._trial(fixed, [self._whole], depth=0)):
-                return trial.result
-        for depth in (0, _DEEP) if self._groups else (_DEEP,):
-            trial = self._trial(fixed, self._groups or [self._whole], depth)
-            if not trial.result.outcome.problem:
-                return trial.result
-        outcome = self._with_each_unfit_build(trial.table, trial.result.outcome)
-        return blame(outcome, trial.names, trial.result.parts)
-
-    def _is_fit(self, trial: _Trial) -> bool:
-        """The source as it is may fit a build for ES5, and still be too new for it."""
-        outcome, built = trial.result.outcome, self._built
-        too_new = {p for p, each in outcome.to_write.items() if brought_into_es5(built, p, each)}
-        lowered = (g.paths([b""]) for g in (self._groups if too_new else ()) if g.lowering)
-        return not outcome.problem and all(map(too_new.isdisjoint, lowered))
-
-    @cached_property
-    def _groups(self) -> list[BuildGroup]:
-        """None unless a build has newer syntax written out."""
+        """A build that its compiler's source does not fit may still take the source as it is."""
         whole = self._whole
         lowered = lowered_builds(self._built, whole.paths([b""]), self._old.tree, self._shipped)
-        return whole.split(lowered) if lowered else []
+        if not lowered:
+            return self._for_groups([whole], fixed)
+        self._progress("Compiling the change for the builds in older syntax")
+        try:
+            return self._for_groups(whole.split(lowered), fixed)
+        except PatcherError as refusal:
+            with suppress(PatcherError):
+                plain = self._for_groups([whole], fixed)
+                written = plain.outcome.to_write
+                older = written.keys() & set[str]().union(*lowered.values())
+                if not any(brought_into_es5(self._built, path, written[path]) for path in older):
+                    return plain
+            raise refusal
 
-    def _trial(self, fixed: _Fixed, groups: list[BuildGroup], depth: int) -> _Trial:
-        if any(group.lowering for group in groups):
-            self._progress("Compiling the change for the builds in older syntax")
-        changes, parts = fixed.changes, Parts(self._request.leave_out)
-        for path in [*fixed.named, *self._skipped]:
-            if not parts.is_left_out(path) and path in self._unmerged:
-                parts.pass_over(path, self._unmerged[path])
-        texts = self._whole.new_draft(fixed.source, depth)
-        sources = sort_files(fixed.paths, texts, parts)
-        table, names = with_tables(self._top, texts, groups, fixed.source, sources, parts, depth)
-        table = replace(table, **self._about(changes))
-        text = as_toml(table, self._heading(changes, parts))
-        outcome = self._outcome(self._request.id or _id_of(changes[-1]), text)
-        result = Backported(outcome.id, text, outcome, changes, self._release.commit, parts, [])
-        return _Trial(result, table, names)
+    def _for_groups(self, groups: list[BuildGroup], fixed: _Fixed) -> Backported:
+        changes = fixed.changes
+        for depth in _DEPTHS:
+            parts = Parts(self._request.leave_out)
+            for path in [*fixed.named, *self._skipped]:
+                if not parts.is_left_out(path) and path in self._unmerged:
+                    parts.pass_over(path, self._unmerged[path])
+            texts = self._whole.new_draft(fixed.source, depth)
+            sources = sort_files(fixed.paths, texts, parts)
+            table, names = with_tables(
+                self._top, texts, groups, fixed.source, sources, parts, depth
+            )
+            table = replace(table, **self._about(changes))
+            text = as_toml(table, self._heading(changes, parts))
+            outcome = self._outcome(self._request.id or _id_of(changes[-1]), text)
+            if not outcome.problem:
+                break
+        else:
+            blame(self._with_each_unfit_build(table, outcome), names, parts)
+        return Backported(outcome.id, text, outcome, changes, self._release.commit, parts, [])
 
     def _about(self, changes: list[SourceChange]) -> dict[str, str | None]:
         summary = " ".join(changes[-1].subject.split()) or f"Backport of {changes[-1].name}"

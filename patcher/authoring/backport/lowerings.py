@@ -6,7 +6,7 @@ This only proposes. The source that the compiler gives must then be laid beside 
 import posixpath
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 
 from patcher.authoring.backport.compilers import TYPED, TYPESCRIPT, Lowering, babel
 from patcher.authoring.backport.shipped import Shipped
@@ -22,6 +22,7 @@ _BY_BABEL = re.compile(
 _BY_TSC = re.compile(
     rb"__(?:awaiter|generator|extends|assign|spreadArray)\b|Generator is already executing"
 )
+_ES5 = re.compile(rb"\bvar [\w$]+ ?= ?function\b|\.prototype\.[\w$]+ ?= ?function\b")
 _ASYNC = re.compile(rb"(?m)^[^*/\n]*\basync(?: function\b| ?\(| [\w$]+\()")
 _INDEXED_LOOP = re.compile(rb"for \(var _i = 0, \w+ = ")  # tsc's `for...of`, for arrays alone
 _ITERATING = re.compile(rb"__values\(|__read\(")
@@ -40,23 +41,35 @@ def lowered_builds(
     bundle: Bundle, scripts: Collection[str], tree: SourceTree, shipped: Shipped
 ) -> dict[Lowering, set[str]]:
     found: dict[Lowering, set[str]] = defaultdict(set)
-    is_typed = any(path.endswith(TYPED) and shipped.looks_like_source(path) for path in tree.paths)
-    for build in _builds(bundle, scripts):
-        code = b"\n".join(map(bundle.read, sorted(build)))
-        is_source = all(shipped.is_verbatim(posixpath.join(tree.folder, path)) for path in build)
-        if has_es2015(code):
-            lowering = (
-                _by_tsc(code, "es2015")
-                if b"__awaiter" in code and not _ASYNC.search(code)
-                else None
-            )
-        elif _BY_BABEL.search(code) or not (is_source or is_typed or _BY_TSC.search(code)):
-            lowering = _by_babel(tree)
-        else:
-            lowering = _by_tsc(code, "es5") if _BY_TSC.search(code) or not is_source else None
-        if lowering:
-            found[lowering] |= build
+    if any(_may_be_lowered(bundle.read(path)) for path in scripts):
+        for build in _builds(bundle, scripts):
+            code = b"\n".join(map(bundle.read, sorted(build)))
+            paths = (posixpath.join(tree.folder, path) for path in build)
+            if _may_be_lowered(code) and (how := _lowering(code, paths, tree, shipped)):
+                found[how] |= build
     return dict(found)
+
+
+def _may_be_lowered(code: bytes) -> bool:
+    if has_es2015(code):
+        return b"__awaiter" in code and not _ASYNC.search(code)
+    return bool(_ES5.search(code) or _BY_BABEL.search(code) or _BY_TSC.search(code))
+
+
+def _lowering(
+    code: bytes, paths: Iterable[str], tree: SourceTree, shipped: Shipped
+) -> Lowering | None:
+    """`paths` are where the repository would have these scripts."""
+    if has_es2015(code):
+        return _by_tsc(code, "es2015")
+    if _BY_BABEL.search(code):
+        return _by_babel(tree)
+    if _BY_TSC.search(code):
+        return _by_tsc(code, "es5")
+    if all(map(shipped.is_verbatim, paths)):
+        return None  # it was written so
+    is_typed = any(path.endswith(TYPED) and shipped.looks_like_source(path) for path in tree.paths)
+    return _by_tsc(code, "es5") if is_typed else _by_babel(tree)
 
 
 def _builds(bundle: Bundle, scripts: Collection[str]) -> Iterator[set[str]]:

@@ -22,6 +22,7 @@ from patcher.engine.locate.findings import Paths
 from patcher.engine.locate.misses import Drift
 from patcher.engine.locate.tracing import used_by
 from patcher.engine.place.exports import exports_all, has_export
+from patcher.engine.place.whole_units import is_timeless
 from patcher.merge.identity import holds_little, likeness_of
 from patcher.syntax.parse.module import Module, Unreadable
 from patcher.syntax.scope.linkage import linkage_of
@@ -53,7 +54,9 @@ class Presence:
     def _units_in(self, source: SourceBundle, path: str) -> list[Copy]:
         module = source.module(path)
         nodes = parts_in(module, pairwise(module.cuts)).units
-        return [copy_at(source, module, node) for node in nodes if not is_bookkeeping(node)]
+        units = [copy_at(source, module, node) for node in nodes if not is_bookkeeping(node)]
+        text = source.tree.read(path) or b""
+        return [unit for unit in units if not _is_a_helper(unit, text)]
 
     def _is_minified(self, script: str) -> bool:
         """A readable build has long lines too, of data and of minified dependencies."""
@@ -191,13 +194,12 @@ class Presence:
     def is_held(self, unit: Copy) -> bool:
         """Whether the package has it in any form: by itself, or inside the code that uses it."""
         seen, pending = {unit.key}, [unit]
-        while pending:
+        while pending := [each for each in pending if not self.is_elsewhere(each.module.path)]:
             self.prepare(pending)
             if len(seen) > _MOST_TO_ASK or any(map(self._is_there, pending)):
                 return True
             users = {use.user.key: use.user for each in pending for use in self.uses(each)}
-            fresh = (user for key, user in users.items() if key not in seen)
-            pending = [user for user in fresh if not self.is_elsewhere(user.module.path)]
+            pending = [user for key, user in users.items() if key not in seen]
             seen |= users.keys()
         return False
 
@@ -293,12 +295,22 @@ class Presence:
     def is_loaded(self, path: str) -> bool:
         """Whether the package has its code, or that of a file which imports it."""
         seen, pending = [path], [path]
-        while pending := [each for each in pending if not self.is_elsewhere(each)]:
+        while pending := [each for each in pending if not self._is_never_loaded(each)]:
             if any(map(self._shipped.holders.__contains__, pending)) or len(seen) > _MOST_TO_ASK:
                 return True
             pending = sorted({other for p in pending for other in self._old.importers(p)} - {*seen})
             seen += pending
         return any(map(self.is_built, seen))
+
+    def _is_never_loaded(self, path: str) -> bool:
+        """A build that loads a file may drop all its definitions, but not what it does."""
+        return self.is_elsewhere(path) and not all(map(is_timeless, self.units_in(self._old, path)))
+
+
+def _is_a_helper(unit: Copy, source: bytes) -> bool:
+    """Whether a compiler has added it, as it does to any file that needs it."""
+    name = unit.spelled_name.encode()
+    return name not in source and b"function" in unit.node.text
 
 
 def _detached(unit: Copy) -> Copy:

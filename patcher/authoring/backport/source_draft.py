@@ -116,7 +116,7 @@ class SourceDraft(Draft):
         """A build can fold a small definition into any of its users, or drop its call."""
         needs_all = is_changed and can_be_folded(old)
         has_minified = any(copy.is_minified for copy in self.presence.copies(old))
-        may_be_missed = is_changed and self.presence.may_be_minified(old)
+        may_be_missed = (is_changed or self.depth) and self.presence.may_be_minified(old)
         is_faint = holds_little(old) or not (old.name or is_changed)
         if not (needs_all or has_minified or may_be_missed or is_faint):
             return {}

@@ -14,7 +14,7 @@ from patcher.bundle.forms import AS_WRITTEN
 from patcher.bundle.overlay import Borrowed, Overlay
 from patcher.bundle.scripts import Bundle
 from patcher.bundle.surroundings import copy_at
-from patcher.bundle.units import defined_name, statement_to_read, unit_around
+from patcher.bundle.units import LONG_HOLDER, defined_name, statement_to_read, unit_around
 from patcher.bundlers.commonjs import is_bookkeeping
 from patcher.bundlers.mangling import could_be_mangled
 from patcher.bundlers.source_labels import source_at
@@ -227,14 +227,16 @@ def _shell(runs: list[Parts], renamed: Mapping[str, str]) -> list[str]:
     return [renamed.get(token, token) for token in tokens]
 
 
-def narrowed(draft: Draft, old: Copy, new: Copy) -> list[tuple[Copy, Copy]]:
+def narrowed(
+    draft: Draft, old: Copy, new: Copy, long_holder: int = LONG_HOLDER
+) -> list[tuple[Copy, Copy]]:
     """In a long class, the methods that have changed stand for themselves."""
     splices = sorted(splices_between(old.node.text, new.node.text))
     inner: dict[Node, Node] = {}
     shift = new.node.start
     for splice in splices:
-        one = unit_around(old.node.at(old.node.start + splice.start))
-        other = unit_around(new.node.at(shift + splice.start))
+        one = unit_around(old.node.at(old.node.start + splice.start), long_holder)
+        other = unit_around(new.node.at(shift + splice.start), long_holder)
         end = shift + splice.start + len(splice.text)
         shift += len(splice.text) - (splice.end - splice.start)
         is_inside = (

@@ -1,5 +1,6 @@
 """Every copy of a definition. A build that holds its users has one, or has it folded into them."""
 
+import posixpath
 from collections.abc import Container, Iterable, Sequence
 from contextlib import suppress
 from itertools import islice
@@ -11,9 +12,10 @@ from patcher.bundle.units import unit_around
 from patcher.bundle.users import Use, readers_of, uses_of
 from patcher.bundlers.commonjs import is_bookkeeping
 from patcher.bundlers.enums import enum_part
+from patcher.bundlers.lowered_syntax import has_es2015, newer_syntax
 from patcher.engine.locate.candidates import Candidates
 from patcher.engine.locate.findings import Copies, Explanations, Paths
-from patcher.engine.locate.misses import Drift, unreachable
+from patcher.engine.locate.misses import Drift, skip_advice, unreachable
 from patcher.engine.locate.tracing import USERS_OF_A_CONSTANT, Tracer, copies_of_users
 from patcher.merge.identity import LONG_WORD, holds_its_module, holds_little, judge
 from patcher.syntax.normal.terms import BLOCK, Reach
@@ -37,6 +39,7 @@ class CopyFinder:
         if is_traced:
             self._follow_callee(one, candidates.copies)
             self._check_hosts(one, candidates, told)
+            self._check_older_builds(one, candidates, told)
             self._check_enum(one)
         return candidates.copies
 
@@ -111,6 +114,30 @@ class CopyFinder:
                     return
                 how = "holds its code in a form that cannot be laid beside it"
                 raise unreachable(one, host, how)
+
+    def _check_older_builds(self, one: Copy, candidates: Candidates, told: set[str]) -> None:
+        """In ES5, a class, a generator or a loop is too unlike its source to be taken for it."""
+        bundle, search, copies = self._bundle, candidates.search, candidates.copies
+        if not one.module.path or not newer_syntax(one.node):
+            return
+        accounted = {*copies.paths(), *told, *(each.copy.module.path for each in copies.folded)}
+        name = posixpath.basename(one.module.path)
+        for path in self._paths(search.words[:2] or [b""]):
+            if (
+                path in accounted
+                or path == one.module.path
+                or has_es2015(code := bundle.read(path))
+            ):
+                continue
+            if posixpath.basename(path) != name and not holds_its_module(one, code):
+                continue
+            places = search.places(path, _HELD_BY_HOST) if search.words else [0]
+            older = (other for other in accounted if not has_es2015(bundle.read(other)))
+            if places and not any(bundle.builds.load_together(path, other) for other in older):
+                raise Drift(
+                    f"{one.title} seems to have a copy at {bundle.module(path).place(places[0])}, "
+                    f"in ES5, which cannot be laid beside it\n{skip_advice(path)}"
+                )
 
 
 def _first_callee(statement: Copy) -> Copy | None:

@@ -22,7 +22,7 @@ from patcher.engine.locate.findings import Explanations, Folded, Paths, among
 from patcher.engine.locate.misses import Drift, unreachable
 from patcher.merge.identity import holds_little
 from patcher.merge.laying import laid
-from patcher.syntax.normal.terms import Reach
+from patcher.syntax.normal.terms import NAME, Reach
 from patcher.syntax.scope.named import function_of
 
 # Any of a function's users shows where its copy is. A constant can be folded into each.
@@ -194,6 +194,15 @@ def used_by(use: Use, twin: Copy) -> tuple[Copy | None, bool]:
     if theirs is None or theirs.reach is not Reach.OUTER:
         return None, False
     is_whole = len(across.theirs.mentions[theirs]) >= len(across.ours.mentions[ours])
-    used = twin.around.definition(theirs.name)
+    used, meant = twin.around.definition(theirs.name), use.user.around.definition(use.name)
+    if (
+        used and meant and not _is_alias(meant) and _is_alias(used)
+    ):  # rollup has `var a$1 = a` for a default export
+        used = used.around.definition(next(iter(used.outer), "")) or used
     is_known = used is not None or bool(twin.around.referent(theirs.name).specifier)
     return used, is_whole and is_known
+
+
+def _is_alias(copy: Copy) -> bool:
+    """Whether it only gives something another name."""
+    return copy.written.kind == "definition" and copy.written.children[0].kind == NAME

@@ -1,5 +1,6 @@
 """Searching one file for an edit. What it finds are plain values, which hold no syntax tree."""
 
+import math
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from heapq import merge
@@ -200,7 +201,7 @@ def _unit(node: Node) -> Node:
     *_, root = node.lineage()
     while node.kind in _STATEMENTS and len(node.parts) == 1:
         node = node.parts[0]
-    unit = unit_around(node, into_members=False)
+    unit = unit_around(node, long_holder=math.inf)
     return unit if is_unit(unit) else root
 
 

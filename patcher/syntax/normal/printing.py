@@ -175,7 +175,7 @@ class Printer:
         key, value = term.children
         name = value.children[0] if value.kind == "default" else value
         is_short = key.kind == KEY and name.variable and name.variable.name.encode() == key.text
-        is_spelled_out = self.is_packed and key.node is not None  # as ES5 must have it
+        is_spelled_out = key.node is not None  # as ES5 must have it
         if is_short and key.text != b"__proto__" and not is_spelled_out:
             return self._value(value)
         return self._value(key) + b":" + self._space + self._value(value)
