@@ -13,6 +13,7 @@ from patcher.bundle.copy import Copy
 from patcher.bundle.forms import AS_WRITTEN, NORMAL, READABLE
 from patcher.bundlers.lowered_syntax import is_for_es5, newer_syntax
 from patcher.bundlers.module_references import ModuleReferences
+from patcher.bundlers.step_machines import has_step_machine, step_numbers
 from patcher.merge.carrying import Carried, Carrier
 from patcher.merge.change import Change
 from patcher.merge.conflicts import Conflict, Conflicts, conflict_of_texts
@@ -179,6 +180,7 @@ class _Merge:
     def _by(self, way: Laid, is_strict: bool) -> Merged:
         change, theirs, across = self._change, self._theirs, way.across
         self._check_folded_values(way)
+        self._check_step_numbers()
         carried = self._carried(change, way, is_strict)
         self._check_referents(carried.taken, across)
         is_same = across.is_all_same or laid_normal(change.base, theirs).across.is_all_same
@@ -199,6 +201,14 @@ class _Merge:
                 raise Conflicts(
                     [self._whole_conflict(f"the value of `{variable.name}` is folded into it")]
                 )
+
+    def _check_step_numbers(self) -> None:
+        """A jump that only theirs has would lead to another step, once mine has renumbered them."""
+        copies = (self._change.base, self._change.mine, self._theirs)
+        if has_step_machine(self._theirs.node.text):
+            base, mine, theirs = (step_numbers(copy.form(NORMAL)) for copy in copies)
+            if base != mine and theirs not in (base, mine):
+                raise Conflicts([self._whole_conflict("its compiled steps are numbered otherwise")])
 
     def _check_referents(self, taken: set[Variable], across: Correspondence) -> None:
         base, theirs = self._change.base, self._theirs

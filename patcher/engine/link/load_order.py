@@ -45,16 +45,17 @@ def runs_on_load(node: Node) -> bool:
 
 
 def check_load_order(
-    bundle: Bundle, module: Module, at: Node, name: str, set_at: Callable[[str], int | None]
+    bundle: Bundle, module: Module, offset: int, name: str, set_at: Callable[[str], int | None]
 ) -> None:
-    """For new code at this node that mentions an outer name. Raises Drift.
+    """For new code at this offset that mentions an outer name. Raises Drift.
 
     `set_at` gives the offset of a declaration that the patch adds.
     """
-    needs = _needs(bundle, module, at, name, set_at)
-    if not needs:
+    at = module.tree_at(offset).at(offset)
+    needs = _needs(bundle, module, at, name, set_at) if at.parent else []
+    last, needed = max(needs, default=(0, ""))
+    if not needs or (is_module_body(at) and offset >= last):  # between a wrapper's statements
         return
-    last, needed = max(needs)
     if (early := first_run(module, at, last)) is not None:
         raise Drift(
             f"at {module.place(at.start)}, the new code would read `{needed}` before it is set: "

@@ -202,9 +202,8 @@ def check_patched_file(
     """Raises Drift. With no importer, the file is a fragment."""
 
     def check_order(name: str, offset: int) -> None:
-        at = module.tree_at(offset).at(offset)
-        if importer and at.parent:
-            check_load_order(bundle, module, at, name, partial(importer.set_at, module.path))
+        if importer:
+            check_load_order(bundle, module, offset, name, partial(importer.set_at, module.path))
 
     ours = [*splices, *(importer.splices_in(module.path) if importer else ())]
     is_esm = bundle.is_esm(module.path)
