@@ -4,7 +4,12 @@ from collections.abc import Iterator
 
 from patcher.bundle.definitions import definitions
 from patcher.bundle.scripts import Bundle
-from patcher.bundlers.lazy_modules import lazy_starter, name_if_synchronous, starter_after
+from patcher.bundlers.lazy_modules import (
+    is_starter,
+    lazy_starter,
+    name_if_synchronous,
+    starter_after,
+)
 from patcher.bundlers.numbered_names import spellings_in
 from patcher.syntax.parse.module import Module, Unreadable
 from patcher.syntax.parse.tree import Node
@@ -58,7 +63,7 @@ def starters(module: Module, name: str) -> list[str]:
         if len(seen) > _MAX_HELPERS:
             raise Unreadable(f"cannot tell which lazy modules of {module.path} `{name}` needs")
         definition = first if each == name else module_definition(module, each)
-        if definition and (starter := lazy_starter(definition)):
+        if starter := lazy_starter(definition) if definition else _starter_that_sets(module, each):
             found[name_if_synchronous(starter, module)] = None
         elif definition and function_of(definition):
             starter = starter_after(module, definition)
@@ -72,6 +77,19 @@ def starters(module: Module, name: str) -> list[str]:
         if own and starter.parts[0].name in started:
             return [name_if_synchronous(own, module)]
     return list(found)
+
+
+def _starter_that_sets(module: Module, name: str) -> Node | None:
+    """For a variable with no definition of its own, as in `({ bold, dim } = colors)`."""
+    binding = module_binding(module, name)
+    if binding is None or binding.kind != "var":
+        return None
+    *_, declaration, _ = binding.node.lineage()
+    later = (
+        part for part in declaration.parts if part.start > binding.node.start and is_starter(part)
+    )
+    starter = next(later, None) or starter_after(module, declaration)
+    return starter if starter and name in free_names(starter) else None
 
 
 def free_names(definition: Node) -> Iterator[str]:

@@ -15,6 +15,7 @@ from patcher.authoring.deriving.draft import Draft, Inexpressible, as_text, last
 from patcher.bundle.copy import Copy, Referent, Surroundings
 from patcher.bundle.forms import AS_WRITTEN
 from patcher.bundle.scripts import Bundle
+from patcher.bundle.surroundings import Neighbourhood
 from patcher.bundle.users import Use
 from patcher.engine.link.specifiers import is_importable
 from patcher.engine.locate.tracing import can_be_folded
@@ -136,10 +137,10 @@ class SourceDraft(Draft):
         if is_new and (built := self._built_form(around, name)):
             return self._entry_for_built(built, around.referent(name).value)
         entry = super()._entry(around, name, is_new, place)
-        definition = around.definition(name)
-        if entry is None or definition is None:
+        home = around.home(name) if isinstance(around, Neighbourhood) else None
+        if entry is None or home is None:
             return entry
-        own = self.shipped.in_package(definition.module.path)
+        own = self.shipped.in_package(home.module.path)
         return replace(entry, source=self.bases[entry.base].source if entry.base else own)
 
     def _built_form(self, around: Surroundings, name: str) -> Copy | None:

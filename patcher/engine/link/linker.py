@@ -132,8 +132,12 @@ class Linker:
             there = here.definition(found)
             # Its own `exports.a` may only pass a variable on, and the patch may take that away.
             is_imported = here.referent(found).specifier or found.rpartition(".")[0] not in _OWN
-            code = None if is_imported else self._reached(there, found, module, place)
-            return code or found, there
+            if is_imported:
+                return found, there
+            if there is None and (bare := here.binding(found)) and not bare.is_local:
+                origin = Origin(module.path, found, bare.node.start)  # it may be set lazily
+                return self._importer.reached(found, origin, module, place), None
+            return self._reached(there, found, module, place) or found, there
         copy = definition and self.definitions.nearest_copy(definition, module.path)
         if copy and (code := self._reached(copy, name, module, place)):
             return code, copy
