@@ -9,7 +9,7 @@ from collections import Counter
 from collections.abc import Callable
 
 from patcher.syntax.normal.logic import if_present
-from patcher.syntax.normal.terms import Term
+from patcher.syntax.normal.terms import Term, same
 from patcher.syntax.parse.tree import Node
 
 _SHORTEST_ES5 = 2_000  # bytes
@@ -47,11 +47,28 @@ def raising_rule(root: Term) -> Callable[[Term], Term]:
         if not variable or variable.keyword != "var" or mentions[variable] > 4:
             return term
         raised = if_present(value, name, present, missing)
+        if missing.is_word(b"undefined"):
+            raised = _method_call(value, name, present) or raised
         if raised is None or variable in set(raised.variables):
             return term
         return raised.in_place_of(term)
 
     return rule
+
+
+def _method_call(method: Term, name: Term, chain: Term) -> Term | None:
+    """`this.close?.(a)`, from `_a.call(this, a)` where `name` has been given that method."""
+    if chain.kind not in (".", "[]", "call") or method.kind not in (".", "[]"):
+        return None
+    head, rest = chain.children
+    is_call = chain.kind == "call" and head.kind == "." and head.children[1].text == b"call"
+    if not (is_call and same(head.children[0], name)):
+        inner = _method_call(method, name, head)
+        return inner and Term(chain.kind, [inner, rest], chain.text)
+    holder = method.children[0]
+    if holder.children or not rest.children or not same(holder, rest.children[0]):
+        return None
+    return Term("call", [method, Term("arguments", rest.children[1:])], b"?")
 
 
 def makes_one_definition(function: Node) -> bool:

@@ -63,6 +63,8 @@ def is_module_body(body: Node | None) -> bool:
         takewhile(lambda n: n.kind in _AROUND_WRAPPER, islice(function.lineage(), 1, None))
     )
     statement = around[-1].parent if around else None
+    if statement and statement.parent and statement.parent.kind == "export_statement":
+        statement = statement.parent
     is_outermost = statement is not None and is_module_body(statement.parent)
     return is_outermost and _is_wrapper(function, around)
 

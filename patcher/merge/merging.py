@@ -336,7 +336,13 @@ def text_splices(change: Change, theirs: Copy) -> list[Splice] | None:
     )
     own = code[theirs.start : theirs.extent.end]
     indentation = indentation_at(code, theirs.start)
-    if merged is None or reindented(text, b"", indentation) != own.replace(b"\r\n", b"\n"):
+    # In `var a = function a() {}`, the old name's bytes would stay, and declare something else.
+    is_redeclared = change.base.node.kind != change.mine.node.kind and change.mine.written.node
+    if (
+        merged is None
+        or is_redeclared
+        or reindented(text, b"", indentation) != own.replace(b"\r\n", b"\n")
+    ):
         return None
     new = reindented(merged[:-1], b"", indentation).replace(b"\n", line_break(own))
     splices = word_splices(own, new, theirs.start)

@@ -16,7 +16,7 @@ from patcher.bundlers.shared_cases import repeated_steps
 from patcher.merge.change import Change
 from patcher.merge.correspondence import Correspondence, Version
 from patcher.merge.laying import Laid, laid_normal, mean_the_same, shared_names
-from patcher.syntax.normal.terms import BLOCK, FUNCTION, NAME, Reach, Term, targets
+from patcher.syntax.normal.terms import BLOCK, FUNCTION, NAME, NUMBER, Reach, Term, targets
 from patcher.syntax.scope.named import function_of
 
 # Of functions that are inlined into one that is inlined. A patch keeps no more.
@@ -26,7 +26,9 @@ _NAMING = frozenset([NAME, "declaration", "declarator", "definition"])
 _CALLING = frozenset([FUNCTION, BLOCK, "parameters", "arguments", "call", "return", "hoisted"]) | {
     *("expression", "assign", ",", "absent")
 }
-_DECIDING = frozenset(["&&", "||", "!", "?:"])  # what it makes of an `if`
+# A minifier turns these into each other. A branch that it drops takes other operations along.
+_DECIDING = frozenset(["if", "break", "continue", "&&", "||", "!", "?:"])
+_FOR_AN_UNREAD_ARGUMENT = (NUMBER, b"0")
 
 Operations = Counter[tuple[str, bytes]]
 
@@ -81,14 +83,18 @@ def _has_the_same_operations(
     inlined = list(_functions_behind(base, gone, _DEEPEST_INLINING))
     brought = {each for copy in inlined for each in _operations(copy.form(form).walk(), _NAMING)}
     extra = (found - _operations(base.form(form).walk(), _NAMING)).keys() - brought
+    extra -= {_FOR_AN_UNREAD_ARGUMENT} if theirs.is_minified else set()
     if any(kind not in _CALLING | _DECIDING or not theirs.is_minified for kind, _ in extra):
         return False
+    free = _NAMING | _CALLING | (_DECIDING if theirs.is_minified else frozenset())
     kept = {term for term, mine in edit.links.items() if edit.has_same_label(term, mine)}
-    needed = _operations(kept.difference(repeated_steps(base.form(form))), _NAMING | _CALLING)
+    needed = _operations(kept.difference(repeated_steps(base.form(form))), free)
+    if _FOR_AN_UNREAD_ARGUMENT in found:
+        del needed["keyword", b"this"]
     for name in (name for name in gone if name in change.mine.outer):
         function = next(_functions_behind(base, [name], depth=1), None)
         if function:
-            needed |= _operations(function.form(form).walk(), _NAMING | _CALLING)
+            needed |= _operations(function.form(form).walk(), free)
         elif not base.around.referent(name).value:
             return False
     return needed <= found

@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from patcher.bundle.copy import Copy
 from patcher.bundle.units import statement_to_read
+from patcher.bundlers.lowered_syntax import newer_syntax
 from patcher.splices import Splice
 from patcher.syntax.edit.precedence import lacks_semicolon
 from patcher.syntax.normal.distinct_names import with_distinct_names
@@ -53,7 +54,8 @@ def rendered(
         return duplicate(Reader(node).term(node))
 
     root = with_distinct_names(substituted(copy.written, new))
-    return _printed(root, name, copy.keyword or "const", is_packed)
+    keyword = copy.keyword or ("const" if newer_syntax(copy.node) else "var")  # for ES5
+    return _printed(root, name, keyword, is_packed)
 
 
 def _is_declared_as(copy: Copy, name: str) -> bool:

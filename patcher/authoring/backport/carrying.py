@@ -21,7 +21,6 @@ from patcher.splices import Splice
 from patcher.syntax.normal.terms import BLOCK, Reach
 from patcher.syntax.parse.module import Unreadable
 from patcher.syntax.scope.bindings import local_binding, references
-from patcher.syntax.scope.globals import GLOBALS
 from patcher.syntax.scope.links import resolved
 
 _MOST_ADDED = 200  # definitions; a change that needs more is a feature, and an upgrade is safer
@@ -83,7 +82,8 @@ class Carrier:
         # A minifier may have taken an object apart, which a second try allows for.
         long_holder = 0 if self._draft.depth else LONG_HOLDER
         pairs = narrowed(self._draft, old, new, long_holder) if not repointed else [(old, new)]
-        if not all(presence.copies(one) for one, _ in pairs):
+        scripts = [{copy.module.path for copy in presence.copies(one)} for one, _ in pairs]
+        if not all(scripts) or (presence.has_minified and self._is_elsewhere_too(old, scripts)):
             pairs = [(old, new)]
         for one, other in pairs:
             self._check_found(one)
@@ -93,6 +93,11 @@ class Carrier:
             self.part_names[key] = part_of(new)
         self._carried.add(new.key)
         self._parts.carry(part_of(new))
+
+    def _is_elsewhere_too(self, whole: Copy, scripts: list[set[str]]) -> bool:
+        """A short method may be found in fewer builds than its class is."""
+        own = {copy.module.path for copy in self._presence.copies(whole)}
+        return any(own - each for each in scripts)
 
     def _check_found(self, old: Copy) -> None:
         """Each script that says it has this file must have the code, or show no trace of it."""
@@ -114,15 +119,19 @@ class Carrier:
         """A definition that nothing uses any more does no harm, unless it acts as it loads."""
         deleted = [unit for unit in self._differences.deleted if not self._is_left_out(unit)]
         acting = {unit.module.path for unit in deleted if _acts(unit) and unit.name_node}
+        heirs = {part_of(unit): unit for unit in self._differences.added if unit.name_node}
         for old in deleted:
             with self.blocking(part_of(old)):
-                if not _acts(old) and old.module.path not in acting:
+                heir = heirs.get(part_of(old))  # its users are to have this in its place
+                if heir and self._presence.is_held(old):
+                    self.need(heir)
+                if not (_acts(old) or heir or old.module.path in acting):
                     self._parts.pass_over(part_of(old), "it is deleted, and nothing uses it now")
                 elif self._presence.copies(old):
                     text = without_export(old) if old.name_node else old.text()
                     self.part_names[self._draft.change(old, None, (text, b""))] = part_of(old)
                     self._parts.carry(part_of(old), "deleted")
-                elif _acts(old) and self._presence.is_held(old):
+                elif (_acts(old) or heir) and self._presence.is_held(old):
                     raise CannotCarry("the package seems to have it, and no copy of it is found")
                 else:
                     self._parts.pass_over(part_of(old), _NOT_BUILT)
@@ -163,7 +172,7 @@ class Carrier:
 
     def _need_names(self, new: Copy, known: set[str]) -> None:
         for name, variable in new.outer.items():
-            if variable.reach is Reach.OUTER and name not in known and name not in GLOBALS:
+            if variable.reach is Reach.OUTER and name not in known:
                 self.need_name(new.around, name, new.module.path)
 
     def need_name(self, around: Surroundings, name: str, path: str) -> None:

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from itertools import pairwise
 
+from patcher.authoring.backport.parts import CannotCarry
 from patcher.authoring.backport.source_bundle import SourceBundle
 from patcher.authoring.deriving.pairing import paired
 from patcher.authoring.deriving.parts import Parts, parts_in
@@ -17,6 +18,7 @@ from patcher.merge.change import Change
 from patcher.syntax.normal.sameness import same_code
 from patcher.syntax.normal.terms import Reach
 from patcher.syntax.parse.module import Unreadable
+from patcher.syntax.parse.tree import Node
 from patcher.syntax.scope.linkage import linkage_of
 
 Key = tuple[str, int, int]
@@ -33,10 +35,13 @@ class Differences:
     deleted: list[Copy] = field(default_factory=list)
 
     def add_file(self, path: str) -> None:
-        """Raises Unreadable."""
+        """Raises Unreadable or CannotCarry."""
         (was, before), (now, after) = (_units(bundle, path) for bundle in (self.old, self.new))
         if was.shell != now.shell:
             raise Unreadable("it changes the function that wraps the module")
+        named = [bundle.links(path).exports.get("default") for bundle in (self.old, self.new)]
+        if any(named) and any(map(_is_nameless_default, (*before, *after))):
+            raise CannotCarry("its default export gains or loses a name")
         pairing = paired([before], [after])
         self.paths.append(path)
         self.news[path] = after
@@ -59,7 +64,7 @@ class Differences:
     def _has_moved(self, old: Copy, new: Copy) -> bool:
         """And is not a namesake that a file has gained as another lost its own."""
         is_taken_back = new.module.path in self.new.tree.imports(old.module.path)
-        return is_taken_back or _is_same_code(old, new)
+        return old.module.path == new.module.path or is_taken_back or _is_same_code(old, new)
 
     def old_form(self, new: Copy) -> Copy | None:
         """None for a unit that the change adds."""
@@ -113,13 +118,17 @@ class Differences:
 def _units(bundle: SourceBundle, path: str) -> tuple[Parts, list[Copy]]:
     module = bundle.module(path)
     parts = parts_in(module, pairwise(module.cuts))
-    nodes = (node for node in parts.units if not _only_exports(node.text, node.field))
+    nodes = (node for node in parts.units if not _only_exports(node))
     return parts, [copy_at(bundle, module, node) for node in nodes]
 
 
-def _only_exports(text: bytes, field: str | None) -> bool:
+def _only_exports(node: Node) -> bool:
     """`export default pool`, which is told with the other exports."""
-    return field == "value" and text.replace(b"$", b"_").decode(errors="replace").isidentifier()
+    return node.field == "value" and node.kind == "identifier"
+
+
+def _is_nameless_default(unit: Copy) -> bool:
+    return unit.extent.has("default") and not unit.name_node
 
 
 def _is_same_code(old: Copy, new: Copy) -> bool:

@@ -1,7 +1,7 @@
 """The whole way from the changes that a user names to the text of a patch."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -66,6 +66,12 @@ class Backported(NamedTuple):
     base: str
     parts: Parts
     warnings: list[str]
+
+
+class _Trial(NamedTuple):
+    result: Backported
+    table: PatchTable
+    names: dict[str, str]  # the part behind each of its tables
 
 
 def backported(
@@ -186,22 +192,27 @@ class _Backport:
         whole = self._whole
         lowered = lowered_builds(self._built, whole.paths([b""]), self._old.tree, self._shipped)
         if not lowered:
-            return self._for_groups([whole], fixed)
+            return self._unless_unfit(self._trial([whole], fixed))
         self._progress("Compiling the change for the builds in older syntax")
         try:
-            return self._for_groups(whole.split(lowered), fixed)
-        except PatcherError as refusal:
+            return self._unless_unfit(self._trial(whole.split(lowered), fixed))
+        except PatcherError:
             with suppress(PatcherError):
-                plain = self._for_groups([whole], fixed)
-                written = plain.outcome.to_write
-                older = written.keys() & set[str]().union(*lowered.values())
-                if not any(brought_into_es5(self._built, path, written[path]) for path in older):
+                plain = self._trial([whole], fixed, depths=_DEPTHS[:1]).result
+                if not (plain.outcome.problem or self._is_too_new(plain.outcome, lowered.values())):
                     return plain
-            raise refusal
+            raise
 
-    def _for_groups(self, groups: list[BuildGroup], fixed: _Fixed) -> Backported:
+    def _is_too_new(self, outcome: Outcome, builds: Iterable[set[str]]) -> bool:
+        written = (path for build in builds for path in build & outcome.to_write.keys())
+        return any(brought_into_es5(self._built, path, outcome.to_write[path]) for path in written)
+
+    def _trial(
+        self, groups: list[BuildGroup], fixed: _Fixed, depths: Sequence[int] = _DEPTHS
+    ) -> _Trial:
+        """The first that fits, or else the last. Raises if a part cannot be carried."""
         changes = fixed.changes
-        for depth in _DEPTHS:
+        for depth in depths:
             parts = Parts(self._request.leave_out)
             for path in [*fixed.named, *self._skipped]:
                 if not parts.is_left_out(path) and path in self._unmerged:
@@ -216,9 +227,16 @@ class _Backport:
             outcome = self._outcome(self._request.id or _id_of(changes[-1]), text)
             if not outcome.problem:
                 break
-        else:
-            blame(self._with_each_unfit_build(table, outcome), names, parts)
-        return Backported(outcome.id, text, outcome, changes, self._release.commit, parts, [])
+        result = Backported(outcome.id, text, outcome, changes, self._release.commit, parts, [])
+        return _Trial(result, table, names)
+
+    def _unless_unfit(self, trial: _Trial) -> Backported:
+        result = trial.result
+        if result.outcome.problem:
+            blame(
+                self._with_each_unfit_build(trial.table, result.outcome), trial.names, result.parts
+            )
+        return result
 
     def _about(self, changes: list[SourceChange]) -> dict[str, str | None]:
         summary = " ".join(changes[-1].subject.split()) or f"Backport of {changes[-1].name}"

@@ -6,7 +6,7 @@ This only proposes. The source that the compiler gives must then be laid beside 
 import posixpath
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterator
 
 from patcher.authoring.backport.compilers import TYPED, TYPESCRIPT, Lowering, babel
 from patcher.authoring.backport.shipped import Shipped
@@ -16,9 +16,10 @@ from patcher.bundlers.lowered_syntax import has_es2015
 
 # The names of each compiler's helpers, and the words in them, which a minifier leaves.
 _BY_BABEL = re.compile(
-    rb"_classCallCheck|_typeof\(|_objectSpread|_asyncToGenerator|@babel/runtime"
+    rb"_classCallCheck|_typeof\(|_objectSpread|_asyncToGenerator|@babel/runtime|_inheritsLoose"
     rb"|Cannot call a class as a function|Invalid attempt to (?:destructure|spread|iterate)"
 )
+_LOOSE = re.compile(rb"var _proto\d* = \w+\.prototype;|_inheritsLoose|IteratorHelperLoose")
 _BY_TSC = re.compile(
     rb"__(?:awaiter|generator|extends|assign|spreadArray)\b|Generator is already executing"
 )
@@ -32,21 +33,35 @@ _LOCKFILES = ("package-lock.json", "yarn.lock", "pnpm-lock.yaml", "package.json"
 _BABEL_CORE = re.compile(
     rb"""@babel/core(?:[@/]|":\s*"[\^~]?|[^\n]*\n\s*"?version"?:?\s*"?)7\.(\d+)\.\d"""
 )
-# For each way in which Babel 7 has written classes and generators: its last minor, and a release.
-_BABELS = ((22, "7.22.20"), (23, "7.23.10"), (26, "7.26.10"))
+# For each way in which Babel 7 has written loops, classes and generators: its last release.
+_BABELS = ("7.12.18", "7.17.12", "7.21.9", "7.22.20", "7.23.10", "7.26.10")
 _LATEST_BABEL = "7.28.5"
 
 
 def lowered_builds(
     bundle: Bundle, scripts: Collection[str], tree: SourceTree, shipped: Shipped
 ) -> dict[Lowering, set[str]]:
+    if not any(_may_be_lowered(bundle.read(path)) for path in scripts):
+        return {}
     found: dict[Lowering, set[str]] = defaultdict(set)
-    if any(_may_be_lowered(bundle.read(path)) for path in scripts):
-        for build in _builds(bundle, scripts):
-            code = b"\n".join(map(bundle.read, sorted(build)))
-            paths = (posixpath.join(tree.folder, path) for path in build)
-            if _may_be_lowered(code) and (how := _lowering(code, paths, tree, shipped)):
-                found[how] |= build
+    # A minified build shows no sign of it, and has the same settings as the readable ones.
+    is_loose = any(_LOOSE.search(bundle.read(path)) for path in scripts)
+    by_babel = _by_babel(tree, is_loose)
+    for build in _builds(bundle, scripts):
+        code = b"\n".join(map(bundle.read, sorted(build)))
+        paths = (posixpath.join(tree.folder, path) for path in build)
+        if not _may_be_lowered(code):
+            continue
+        if has_es2015(code):
+            found[_by_tsc(code, "es2015")] |= build
+        elif _BY_BABEL.search(code) and by_babel:
+            found[by_babel] |= build
+        elif _BY_TSC.search(code):
+            found[_by_tsc(code, "es5")] |= build
+        elif not all(map(shipped.is_verbatim, paths)):  # and so it was not written in ES5
+            is_typed = any(p.endswith(TYPED) and shipped.looks_like_source(p) for p in tree.paths)
+            if lowering := _by_tsc(code, "es5") if is_typed else by_babel:
+                found[lowering] |= build
     return dict(found)
 
 
@@ -54,22 +69,6 @@ def _may_be_lowered(code: bytes) -> bool:
     if has_es2015(code):
         return b"__awaiter" in code and not _ASYNC.search(code)
     return bool(_ES5.search(code) or _BY_BABEL.search(code) or _BY_TSC.search(code))
-
-
-def _lowering(
-    code: bytes, paths: Iterable[str], tree: SourceTree, shipped: Shipped
-) -> Lowering | None:
-    """`paths` are where the repository would have these scripts."""
-    if has_es2015(code):
-        return _by_tsc(code, "es2015")
-    if _BY_BABEL.search(code):
-        return _by_babel(tree)
-    if _BY_TSC.search(code):
-        return _by_tsc(code, "es5")
-    if all(map(shipped.is_verbatim, paths)):
-        return None  # it was written so
-    is_typed = any(path.endswith(TYPED) and shipped.looks_like_source(path) for path in tree.paths)
-    return _by_tsc(code, "es5") if is_typed else _by_babel(tree)
 
 
 def _builds(bundle: Bundle, scripts: Collection[str]) -> Iterator[set[str]]:
@@ -98,10 +97,10 @@ def _by_tsc(code: bytes, target: str) -> Lowering:
     return Lowering(TYPESCRIPT, tuple(options.items()))
 
 
-def _by_babel(tree: SourceTree) -> Lowering | None:
+def _by_babel(tree: SourceTree, is_loose: bool) -> Lowering | None:
     folders = dict.fromkeys([tree.folder, ""])
     texts = (tree.read(posixpath.join(f, name)) or b"" for name in _LOCKFILES for f in folders)
     if not (found := next(filter(None, map(_BABEL_CORE.search, texts)), None)):
         return None
-    releases = (release for minor, release in _BABELS if int(found[1]) <= minor)
-    return Lowering(babel(next(releases, _LATEST_BABEL)))
+    releases = (each for each in _BABELS if int(found[1]) <= int(each.split(".")[1]))
+    return Lowering(babel(next(releases, _LATEST_BABEL)), (("loose", is_loose),))

@@ -106,6 +106,7 @@ class SourceDraft(Draft):
     def name(self, key: str, name: str, around: Surroundings, own_name: str, place: str) -> None:
         super().name(key, name, around, own_name, place)
         if entry := self.bases[key].names.get(name):
+            self._describe(key, name, replace(entry, name=around.referent(own_name).name))
             self._note_needed([entry], depth=0)
 
     def _note_needed(self, entries: Iterable[NameTable], depth: int) -> None:

@@ -31,7 +31,7 @@ from patcher.syntax.scope.globals import GLOBALS
 from patcher.syntax.scope.links import Imported, relative_specifier
 
 _STARTED = (
-    "const {holder} = {{ get value() {{ {calls} return {variable}; }}, "
+    "var {holder} = {{ get value() {{ {calls} return {variable}; }}, "
     "set value(v$) {{ {calls} {variable} = v$; }} }};"
 )
 
@@ -78,6 +78,7 @@ class Importer:
     ) -> None:
         self.links: set[Link] = set()
         self.new_exports: dict[tuple[str, str], str] = {}  # of `[[link]]`, by path and local name
+        self.declared: set[str] = set()  # by its statements, as `const { a, b } = c` does
         self._bundle = bundle
         self._others = others
         self._defines = defines
@@ -320,7 +321,7 @@ class Importer:
         """A spelling that nothing binds, other than the same import of another patch."""
         module = site.module
         taken = {n: splice for splice in self._planned(module.path) for n in splice.imports.split()}
-        placed = {*self.added(module).placed, *self._reserved[module.path]}
+        placed = {*self.added(module).placed, *self._reserved[module.path], *self.declared}
         return next(
             local
             for local in _spellings(name)

@@ -75,7 +75,6 @@ class Linker:
         self.provided: dict[tuple[str, Imported], str] = {}  # by a file's changed imports
         self.new_definitions: dict[Copy, Callable[[Module, Node], str]] = {}
         self.as_changed: dict[Copy, Copy] = {}  # what the patch makes of each of its bases
-        self.declared: set[str] = set()  # by its statements, as `const { a, b } = c` does
         self.definitions = OwnDefinitions(bundle, is_own_release)
         self.file = ""  # in which the change that is being carried was made
         self.is_of_source = False  # its names and paths are those of upstream's source
@@ -93,10 +92,11 @@ class Linker:
         referent, here = around.referent(name), Neighbourhood(self._bundle, module, place)
         if name.startswith("#") or name == "arguments":
             return name, None
-        if name in self.declared and not (referent.specifier or around.definition(name)):
-            if here.binding(name):
-                raise Drift(f"{module.path} has another `{name}` already")
-            return name, None
+        own = referent.name or name
+        if own in self._importer.declared and not (referent.specifier or around.definition(name)):
+            if here.binding(own):
+                raise Drift(f"{module.path} has another `{own}` already")
+            return own, None
         if code := self._from_outside(name, referent, here, place):
             return code, None
         definition = around.definition(name)

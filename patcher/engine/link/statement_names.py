@@ -177,8 +177,13 @@ class StretchNames:
 
     def _check_heir(self, use: Node, before: Node, old: Binding, old_scope: Node) -> None:
         name, found = before.name, lookup(before.name, use)
+        if use.kind == "property_identifier":  # `strict` has become `options.strict`
+            return
         if found is None and old_scope.parent is None:
             return  # another stretch may declare it
+        if found is None and self._may_hide:  # the merge has meant a module's variable by it
+            self.free.append(NameUse(name, use.start, before.start, is_assigned(use), False, False))
+            return
         is_outer = found is not None and self.stretch.old_offset(found.node.start) is not None
         if found is None or (is_outer and _depth(found.scope) < _depth(old_scope)):
             raise still_used(self._module, name, before.start)

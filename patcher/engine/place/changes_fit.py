@@ -149,7 +149,7 @@ class ChangesFitter:
                 if key in bases.changes and (mine := bases.mine(key)):
                     self._linker.as_changed[base] = mine
                     if bases.table(key).unbuilt and mine.written.kind == BLOCK:
-                        self._linker.declared |= _declared(mine) - _declared(base)
+                        importer.declared |= _declared(mine) - _declared(base)
 
     def sought(self, key: str, depth: int = 2) -> Sought:
         table, base = self._bases.table(key), self._bases.base(key)

@@ -98,6 +98,30 @@ CARRIED = {
         (INDEX, "const RETRY_LIMIT = 3;\nlog(", "log("),
         (INDEX, "  const flushed", "  const RETRY_LIMIT = lines.length;\n  const flushed"),
     ],
+    "a variable that moves, and changes": [
+        (INDEX, "const RETRY_LIMIT = 3;\n", ""),
+        (INDEX, "class Batch", "const RETRY_LIMIT = 4;\nclass Batch"),
+    ],
+    "a variable that moves, and starts to act": [
+        (INDEX, "const RETRY_LIMIT = 3;\n", ""),
+        (INDEX, "class Batch", 'const RETRY_LIMIT = lines.push("counted");\nclass Batch'),
+    ],
+    "a function that becomes a constant": [
+        (INDEX, "function suites() {", "const suites = () => {"),
+        (INDEX, "or else", "and then"),
+    ],
+    "a local that moves out of its function": [
+        (INDEX, "  const flushed = new Batch().flushAll([1, 0]);\n", ""),
+        (INDEX, "function suites", "const flushed = new Batch().flushAll([2]);\nfunction suites"),
+    ],
+    "a new module with the name of a global": [
+        ("src/map.js", None, 'export default typeof Map === "function" ? () => "a map" : null;\n'),
+        (INDEX, "const RETRY", 'import Map from "./map.js";\nconst RETRY'),
+        (INDEX, "legacyMode(),", "legacyMode() + Map(),"),
+    ],
+    "a new export from a pattern": [
+        (INDEX, "{ floor } = Math;", "{ floor, max } = Math;\nexport { max };")
+    ],
     "a renamed export": [
         (INDEX, "export function helper", "export { helper as aid };\nfunction helper")
     ],
@@ -171,6 +195,32 @@ def test_shipped_source_and_its_build_without_labels_are_both_fixed(tmp_path, is
     release.backport(CARRIED["source that is named like a test"])
     release.check_behaves_as_the_source()
     assert observed(release.root / INDEX) == observed(release.root / "dist/index.js")
+
+
+MODE = "src/mode.js"
+NAMED = 'const modeOfHost = () => "the legacy mode of this host";\nexport default modeOfHost;\n'
+NAMELESS = 'export default () => "the legacy mode of this host";\n'
+USING_A_DEFAULT = """\
+import modeOfHost from "./mode.js";
+export function describe() {
+  return ["described as", modeOfHost()];
+}
+"""
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        (NAMED, NAMELESS.replace("legacy", "modern")),
+        (NAMELESS, NAMED.replace("legacy", "modern")),
+        (NAMED, NAMED.replace("default modeOfHost", "default () => [modeOfHost()]")),
+    ],
+)
+def test_a_default_export_that_gains_or_loses_its_name_stops_it(tmp_path, old, new):
+    source = {MODE: old, INDEX: USING_A_DEFAULT}
+    release = Release(tmp_path, compiled(source), source)
+    fix = [(MODE, old, new), (INDEX, "described", "told")]
+    assert MODE in release.backport(fix, code=Exit.DRIFTED)["error"]["message"]
 
 
 DROPPED_IMPORT = [
