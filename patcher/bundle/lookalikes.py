@@ -12,7 +12,7 @@ from patcher.bundle.definitions import definitions
 from patcher.bundle.scripts import Bundle
 from patcher.bundle.surroundings import copy_at, definition_at, exported_by
 from patcher.bundle.units import defined_name, is_unit
-from patcher.bundlers.lowered_syntax import makes_one_definition
+from patcher.bundlers.lowered_definitions import makes_one_definition
 from patcher.bundlers.mangling import has_minified, is_minified_at
 from patcher.bundlers.numbered_names import ANY_SUFFIX, stem
 from patcher.syntax.match.strings import plain_runs

@@ -6,6 +6,7 @@ from itertools import islice, takewhile, zip_longest
 from operator import attrgetter
 
 from patcher.bundle.definitions import defined_by
+from patcher.bundlers.lowered_definitions import is_lowered_method
 from patcher.bundlers.source_labels import is_label
 from patcher.bundlers.wrappers import is_module_body, is_wrapped_in
 from patcher.syntax.edit.evaluation import is_statement
@@ -54,6 +55,8 @@ def _gives_way(outer: Node, nearest: Node, long_holder: float) -> bool:
     if size > _LONG_FUNCTION or is_wrapped_in(nearest, outer):
         return True
     is_telling = nearest.end - nearest.start >= _SHORT_METHOD and b".#" not in nearest.text
+    if is_lowered_method(nearest):
+        return size > long_holder and is_telling
     between = takewhile(lambda node: node is not outer, islice(nearest.lineage(), 1, None))
     is_direct = not any(node.kind in FUNCTIONS and node is not value_of(outer) for node in between)
     return (
@@ -80,7 +83,8 @@ def is_unit(node: Node) -> bool:
     if parent.kind == "export_statement":
         return node.field == "value"
     if parent.kind in ("expression_statement", "sequence_expression"):
-        return node.kind != "sequence_expression" and _is_module_step(node)
+        is_method = is_lowered_method(node) and defined_name(node) is not None
+        return is_method or (node.kind != "sequence_expression" and _is_module_step(node))
     is_own = node.kind not in (*_ALONE_IN, "import_statement", "empty_statement")
     return is_own and is_module_body(parent) and node.kind != "parenthesized_expression"
 

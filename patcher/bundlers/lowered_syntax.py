@@ -18,9 +18,11 @@ _ES2015 = re.compile(
     rb"(?m)(?:^[ \t]*|[;{}])(?:export )?(?:(?:const|let)(?: [\w$]+ ?[=;,]| ?[{\[])|class \w)"
 )
 _EXPORT = re.compile(rb"(?m)(?:^[ \t]*|[;{}])export\b")
-_MEMBERS = re.compile(rb"(?:return )?[\w$.]+\(([\w$]+), ?(?:null, ?)?\[\{\s*key:")
-_PASSING_ON = re.compile(rb"return function[^{]*\{\s*return [\w$]+\.apply\(this, ?arguments\)")
-_MOST_STEPS = 8  # with those that set a class's parent; a module has many more
+_HELPER = re.compile(
+    r"__(?:assign|awaiter|extends|generator|read|rest|spreadArray|values)"
+    r"|_(?:classCallCheck|createClass|createForOfIteratorHelper|extends|inherits|objectSpread"
+    r"|objectWithoutProperties|slicedToArray|toConsumableArray|typeof)(?:Loose)?"
+)
 _NEWER_KINDS = {
     *("arrow_function", "lexical_declaration", "template_string", "class", "class_declaration"),
     *("spread_element", "rest_pattern", "object_pattern", "array_pattern", "assignment_pattern"),
@@ -71,18 +73,8 @@ def _method_call(method: Term, name: Term, chain: Term) -> Term | None:
     return Term("call", [method, Term("arguments", rest.children[1:])], b"?")
 
 
-def makes_one_definition(function: Node) -> bool:
-    """For what Babel calls at once, in place of a class or of an async function.
-
-    function () { function A() {} _createClass(A, [...]); return A; }
-    function () { var a = _asyncToGenerator(...); return function () { return a.apply(...); }; }
-    """
-    steps = function.parts[-1].parts
-    if not 0 < len(steps) <= _MOST_STEPS:
-        return False
-    names = {step.parts[0].text for step in steps if step.kind == "function_declaration"}
-    is_class = any(found[1] in names for step in steps if (found := _MEMBERS.match(step.text)))
-    return is_class or bool(_PASSING_ON.match(steps[-1].text))
+def is_compilers_helper(name: str) -> bool:
+    return bool(_HELPER.fullmatch(name))
 
 
 def has_es2015(code: bytes) -> bool:

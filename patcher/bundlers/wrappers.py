@@ -12,7 +12,7 @@ from functools import lru_cache
 from itertools import islice, takewhile
 
 from patcher.bundlers.lazy_modules import STARTER_PREFIX, is_starter
-from patcher.bundlers.lowered_syntax import makes_one_definition
+from patcher.bundlers.lowered_definitions import makes_one_definition
 from patcher.bundlers.mangling import is_mangled
 from patcher.syntax.edit.siblings import is_directive
 from patcher.syntax.parse.tree import (

@@ -1,5 +1,6 @@
 """Edits that fit the text of theirs, and still would not mean there what they mean in mine."""
 
+import re
 from collections.abc import Callable
 from itertools import takewhile
 
@@ -69,7 +70,8 @@ def _check_same_value(ours: Variable, across: Correspondence) -> None:
     theirs = across.variables.get(ours)
     if theirs is None or ours.reach is not Reach.LOCAL:
         return
-    names = across.ours.lasting_name(ours), across.theirs.lasting_name(theirs)
+    spelled = across.ours.lasting_name(ours), across.theirs.lasting_name(theirs)
+    names = [re.sub(r"_\d*$", "", name) for name in spelled]  # tsc numbers a block's variable so
     declarator = across.ours.parent[across.ours.mentions[ours][0]]
     if all(names) and names[0] != names[1] and declarator.kind == "declarator":
         other = across.theirs.parent[across.theirs.mentions[theirs][0]]

@@ -12,6 +12,7 @@ from collections.abc import Iterable, Iterator
 
 from patcher.bundle.copy import Copy
 from patcher.bundle.forms import AS_WRITTEN, Form
+from patcher.bundlers.lowered_syntax import is_compilers_helper
 from patcher.bundlers.shared_cases import repeated_steps
 from patcher.merge.change import Change
 from patcher.merge.correspondence import Correspondence, Version
@@ -93,6 +94,8 @@ def _has_the_same_operations(
         del needed["keyword", b"this"]
     for name in (name for name in gone if name in change.mine.outer):
         function = next(_functions_behind(base, [name], depth=1), None)
+        if function and is_compilers_helper(name):
+            continue  # its code differs between two versions of the compiler
         if function:
             needed |= _operations(function.form(form).walk(), free)
         elif not base.around.referent(name).value:

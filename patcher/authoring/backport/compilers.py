@@ -1,11 +1,13 @@
 """TypeScript and Babel, which npm fetches once into our cache. Only our own options reach them."""
 
 import json
+from collections.abc import Mapping
 from contextlib import ExitStack
 from functools import cache
 from importlib.resources import files
 from typing import NamedTuple
 
+from patcher.authoring.backport.settings import Settings
 from patcher.errors import PatcherError
 from patcher.host.node import NodeBinary
 from patcher.host.programs import Running
@@ -48,15 +50,17 @@ class Compilers:
         self._answer = cache(self._answer_of)
 
     def compiled(
-        self, path: str, text: bytes, settings: dict[str, bool], lowering: Lowering | None
+        self, path: str, text: bytes, settings: Settings, lowering: Lowering | None
     ) -> bytes | None:
-        """Its JavaScript, or None if it does not parse. `settings` are TypeScript's."""
-        steps = [lowering] if lowering else []
-        if path.endswith(TYPED) and not (lowering and lowering.compiler == TYPESCRIPT):
-            steps.insert(0, Lowering(TYPESCRIPT))
+        """Its JavaScript, or None if it does not parse."""
+        steps: list[tuple[Compiler, Mapping[str, str | bool]]] = []
+        if lowering and lowering.compiler == TYPESCRIPT:
+            steps.append((TYPESCRIPT, {**settings.for_another_target(), **dict(lowering.options)}))
+        else:
+            steps += [(TYPESCRIPT, settings.emitting)] * path.endswith(TYPED)
+            steps += [(lowering.compiler, dict(lowering.options))] if lowering else []
         code: str | None = text.decode("utf-8-sig", "replace")
-        for compiler, own in steps:
-            options = {**settings, **dict(own)} if compiler == TYPESCRIPT else dict(own)
+        for compiler, options in steps:
             code = code and self._answer(compiler, json.dumps([path, code, options]))
         return None if code is None else code.encode()
 

@@ -27,6 +27,8 @@ _ES5 = re.compile(rb"\bvar [\w$]+ ?= ?function\b|\.prototype\.[\w$]+ ?= ?functio
 _ASYNC = re.compile(rb"(?m)^[^*/\n]*\basync(?: function\b| ?\(| [\w$]+\()")
 _INDEXED_LOOP = re.compile(rb"for \(var _i = 0, \w+ = ")  # tsc's `for...of`, for arrays alone
 _ITERATING = re.compile(rb"__values\(|__read\(")
+_OWN_PATH = re.compile(rb"""(?:require\(|from ?|import ?)["'](\.[^"'\s]*)["']""")
+_DEFINED_FIELD = re.compile(rb"defineProperty\(this, [^{]+\{\s*enumerable: true,\s*configurable")
 _TSLIB = re.compile(rb"""(?:require\(|from ?)["']tslib["']""")
 
 _LOCKFILES = ("package-lock.json", "yarn.lock", "pnpm-lock.yaml", "package.json")
@@ -75,7 +77,10 @@ def _builds(bundle: Bundle, scripts: Collection[str]) -> Iterator[set[str]]:
     """Scripts that load each other were compiled alike, and a short one may show no sign of how."""
     linked: dict[str, set[str]] = {path: set() for path in scripts}
     for path in scripts:
-        for other in bundle.named_in(path) & linked.keys():
+        specifiers = (
+            each.decode(errors="replace") for each in _OWN_PATH.findall(bundle.read(path))
+        )
+        for other in linked.keys() & {bundle.target(path, each) for each in specifiers}:
             linked[path].add(other)
             linked[other].add(path)
     while linked:
@@ -94,6 +99,8 @@ def _by_tsc(code: bytes, target: str) -> Lowering:
         "downlevelIteration": not has_indexed_loops,
         "importHelpers": bool(_TSLIB.search(code)),
     }
+    if _DEFINED_FIELD.search(code):
+        options["useDefineForClassFields"] = True
     return Lowering(TYPESCRIPT, tuple(options.items()))
 
 

@@ -1,7 +1,7 @@
 """The parts of a change: which are carried, which are passed over, and which stop it."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from fnmatch import fnmatchcase
 from typing import NamedTuple
 
@@ -108,14 +108,18 @@ def likely_kind(path: str) -> str | None:
     return next((kind for kind, paths in _LIKELY_KINDS.items() if re.search(paths, path)), None)
 
 
-def manifest_change(old: bytes | None, new: bytes | None) -> str | None:
+def manifest_change(
+    old: bytes | None, new: bytes | None, is_imported: Callable[[str], bool]
+) -> str | None:
     """What a change of package.json does to an install, if anything."""
     before, after = as_object(old), as_object(new)
-    # A build can bundle a devDependency, so a new version of one counts.
+    # A build can bundle a devDependency, so a new version of one that is imported counts.
     for key in (*_DEPENDENCY_KEYS, "devDependencies"):
         had, has = before.get(key, {}), after.get(key, {})
         names = [name for name in has if had.get(name) != has[name]]
-        if names := [name for name in names if key in _DEPENDENCY_KEYS or name in had]:
+        if key not in _DEPENDENCY_KEYS:
+            names = [name for name in names if name in had and is_imported(name)]
+        if names:
             return f"it needs the dependency {', '.join(f'{n}@{has[n]}' for n in names)}"
     keys = {key for key in {*before, *after} if before.get(key) != after.get(key)}
     keys -= {*_KEYS_FOR_DEVELOPERS, *_DEPENDENCY_KEYS, "devDependencies"}

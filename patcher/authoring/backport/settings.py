@@ -22,6 +22,10 @@ class Settings(NamedTuple):
     emitting: dict[str, bool]  # those options that change what the code does
     aliases: dict[str, list[str]]  # `paths`, from the top of the repository
     base_folder: str | None  # `baseUrl`
+    by_target: frozenset[str] = frozenset()  # those of `emitting` that only follow from `target`
+
+    def for_another_target(self) -> dict[str, bool]:
+        return {key: value for key, value in self.emitting.items() if key not in self.by_target}
 
 
 class SettingsReader:
@@ -58,7 +62,8 @@ class SettingsReader:
             ]
             for pattern, places in (options.get("paths") or {}).items()
         }
-        return Settings(emitting, aliases, options.get("baseUrl"))
+        by_target = frozenset({"useDefineForClassFields"} - options.keys())
+        return Settings(emitting, aliases, options.get("baseUrl"), by_target)
 
     def _options(self, path: str, heirs: tuple[str, ...]) -> dict[str, Any]:
         try:

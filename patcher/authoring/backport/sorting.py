@@ -88,7 +88,7 @@ def sort_files(paths: Sequence[str], draft: SourceDraft, parts: Parts) -> list[s
 def _is_source(path: str, draft: SourceDraft, parts: Parts) -> bool:
     old, new = draft.old, draft.new
     if posixpath.basename(path) == "package.json" and not likely_kind(path):
-        change = manifest_change(old.tree.read(path), new.tree.read(path))
+        change = manifest_change(old.tree.read(path), new.tree.read(path), new.imports_package)
         if change and not _other_package(path, old):
             raise CannotCarry(change)
         parts.pass_over(path, "nothing in it that an install uses")

@@ -54,7 +54,7 @@ class SourceBundle(Bundle):
                 settings = self.tree.settings.of_folder(posixpath.dirname(path))
             except CannotCarry as error:
                 raise Unreadable(str(error)) from None
-            code = self._compilers.compiled(path, text, settings.emitting, self._lowering)
+            code = self._compilers.compiled(path, text, settings, self._lowering)
             if code is None:
                 raise Unreadable(f"{path} does not parse")
             text = code
@@ -95,6 +95,13 @@ class SourceBundle(Bundle):
         """With its types still in, since to strip them takes far longer."""
         text = self.tree.read(path) or b""
         return any(word in text for word in words)
+
+    def imports_package(self, name: str) -> bool:
+        return bool(
+            self.holding(
+                [f"{quote}{name}{end}".encode() for quote in "'\"" for end in (quote, "/")]
+            )
+        )
 
     def importers(self, path: str) -> list[str]:
         name = posixpath.basename(path).partition(".")[0]

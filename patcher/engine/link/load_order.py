@@ -14,6 +14,7 @@ from patcher.bundle.surroundings import copy_at, exported_by
 from patcher.bundle.units import defined_name, unit_around
 from patcher.bundle.users import uses_of
 from patcher.bundlers.commonjs import only_returns_a_name
+from patcher.bundlers.lowered_definitions import is_lowered_definition, makes_one_definition
 from patcher.bundlers.wrappers import is_module_body, wraps_a_module
 from patcher.engine.locate.misses import Drift
 from patcher.syntax.edit.evaluation import is_statement
@@ -31,9 +32,8 @@ _LARGE_FILE = 2**20
 def runs_on_load(node: Node) -> bool:
     """False for a function's own node too, since an edit there is in its body."""
     for inner in node.lineage():
-        is_wrapper = (
-            inner.kind in FUNCTIONS and is_module_body(inner.parts[-1]) and inner is not node
-        )
+        is_around = inner.kind in FUNCTIONS and inner is not node
+        is_wrapper = is_around and (is_module_body(inner.parts[-1]) or makes_one_definition(inner))
         is_field = inner.kind == "field_definition" and not inner.has("static")
         if (
             (inner.kind in FUNCTIONS and not is_wrapper)
@@ -166,9 +166,8 @@ def _is_export_list(call: Node) -> bool:
 def _calls_on_load(unit: Node) -> bool:
     nodes = unit.walk(lambda node: node.kind not in FUNCTIONS)
     calls = (node for node in nodes if node.kind in ("call_expression", "new_expression"))
-    return any(
-        runs_on_load(call) and any(n.kind in FUNCTIONS for n in call.walk()) for call in calls
-    )
+    running = (call for call in calls if runs_on_load(call) and not is_lowered_definition(call))
+    return any(node.kind in FUNCTIONS for call in running for node in call.walk())
 
 
 def _is_lazy(node: Node) -> bool:

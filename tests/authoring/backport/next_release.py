@@ -162,9 +162,8 @@ class Sweep:
 
 def _first_difference(ours, theirs):
     """Ours, and theirs from where they part."""
-    length = next(
-        n for n in range(len(ours), -1, -max(len(ours) // 40, 1)) if ours[:n] in theirs or n < 9
-    )
+    lengths = range(len(ours), -1, -max(len(ours) // 40, 1))
+    length = next((n for n in lengths if ours[:n] in theirs), 0)
     at = theirs.find(ours[:length]) + length
     start = max(length - 30, 0)
     return f"{ours[start : length + 70]!r}, for {theirs[at - length + start : at + 70]!r}"
