@@ -20,8 +20,9 @@ _ES2015 = re.compile(
 _EXPORT = re.compile(rb"(?m)(?:^[ \t]*|[;{}])export\b")
 _HELPER = re.compile(
     r"__(?:assign|awaiter|extends|generator|read|rest|spreadArray|values)"
-    r"|_(?:classCallCheck|createClass|createForOfIteratorHelper|extends|inherits|objectSpread"
-    r"|objectWithoutProperties|slicedToArray|toConsumableArray|typeof)(?:Loose)?"
+    r"|_(?:asyncToGenerator|callSuper|classCallCheck|classPrivate\w+|createClass|createSuper"
+    r"|createForOfIteratorHelper|defineProperty|extends|inherits|objectSpread"
+    r"|objectWithoutProperties|slicedToArray|toConsumableArray|typeof|wrapNativeSuper)(?:Loose)?"
 )
 _NEWER_KINDS = {
     *("arrow_function", "lexical_declaration", "template_string", "class", "class_declaration"),

@@ -79,28 +79,39 @@ def _has_the_same_operations(
     change: Change, theirs: Copy, gone: list[str], form: Form, their_form: Form
 ) -> bool:
     """`gone` are the base's outer names that theirs does without."""
-    base, edit = change.base, change.edit(form)
     found = _operations(theirs.form(their_form).walk(), _NAMING)
-    inlined = list(_functions_behind(base, gone, _DEEPEST_INLINING))
-    brought = {each for copy in inlined for each in _operations(copy.form(form).walk(), _NAMING)}
-    extra = (found - _operations(base.form(form).walk(), _NAMING)).keys() - brought
-    extra -= {_FOR_AN_UNREAD_ARGUMENT} if theirs.is_minified else set()
-    if any(kind not in _CALLING | _DECIDING or not theirs.is_minified for kind, _ in extra):
+    free = _CALLING | (_DECIDING if theirs.is_minified else frozenset())
+    # The code of an inlined helper differs between two versions of its compiler.
+    own = [name for name in gone if not is_compilers_helper(name)]
+    extra = _gained(change.base, found, own, form)
+    if theirs.is_minified:
+        extra = {each for each in extra if each[0] not in free and each != _FOR_AN_UNREAD_ARGUMENT}
+    if extra and not (theirs.is_minified and own != gone):
         return False
-    free = _NAMING | _CALLING | (_DECIDING if theirs.is_minified else frozenset())
+    needed = _needed(change, own, form, _NAMING | free)
+    if needed is not None and _FOR_AN_UNREAD_ARGUMENT in found:
+        del needed["keyword", b"this"]
+    return needed is not None and needed <= found
+
+
+def _gained(base: Copy, found: Operations, gone: list[str], form: Form) -> set[tuple[str, bytes]]:
+    """What neither the base has, nor a function that may have been inlined into it."""
+    inlined = _functions_behind(base, gone, _DEEPEST_INLINING)
+    brought = {each for copy in inlined for each in _operations(copy.form(form).walk(), _NAMING)}
+    return (found - _operations(base.form(form).walk(), _NAMING)).keys() - brought
+
+
+def _needed(change: Change, gone: list[str], form: Form, free: frozenset[str]) -> Operations | None:
+    """What mine keeps of the base. None if it keeps a name that the build has put a value in for."""
+    base, edit = change.base, change.edit(form)
     kept = {term for term, mine in edit.links.items() if edit.has_same_label(term, mine)}
     needed = _operations(kept.difference(repeated_steps(base.form(form))), free)
-    if _FOR_AN_UNREAD_ARGUMENT in found:
-        del needed["keyword", b"this"]
     for name in (name for name in gone if name in change.mine.outer):
-        function = next(_functions_behind(base, [name], depth=1), None)
-        if function and is_compilers_helper(name):
-            continue  # its code differs between two versions of the compiler
-        if function:
+        if function := next(_functions_behind(base, [name], depth=1), None):
             needed |= _operations(function.form(form).walk(), free)
         elif not base.around.referent(name).value:
-            return False
-    return needed <= found
+            return None
+    return needed
 
 
 def _functions_behind(copy: Copy, names: Iterable[str], depth: int) -> Iterator[Copy]:

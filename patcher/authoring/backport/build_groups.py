@@ -26,6 +26,10 @@ class Carried(NamedTuple):
     draft: SourceDraft
     names: dict[str, str]  # the part behind each of its tables
 
+    @property
+    def has_tables(self) -> bool:
+        return bool(self.draft.changes or self.draft.links)
+
 
 @dataclass
 class BuildGroup:

@@ -1,8 +1,8 @@
 """The whole way from the changes that a user names to the text of a patch."""
 
 import re
-from collections.abc import Callable, Iterable, Sequence
-from contextlib import ExitStack, suppress
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack
 from pathlib import Path
 from typing import NamedTuple
 
@@ -26,7 +26,6 @@ from patcher.bundle.listing import glob_for
 from patcher.engine.compiling import listed
 from patcher.engine.locate.misses import SKIP_ADVICE
 from patcher.engine.place.changes_fit import allowed_paths
-from patcher.engine.place.older_targets import brought_into_es5
 from patcher.engine.plan import Outcome
 from patcher.errors import Exit, PatcherError
 from patcher.host.git import Repository, open_repository
@@ -49,15 +48,6 @@ class BackportRequest(NamedTuple):
     command: Callable[..., str]  # gives this command again, for other changes
 
 
-class _Fixed(NamedTuple):
-    """The source with the changes merged into it."""
-
-    changes: list[SourceChange]
-    source: SourceBundle
-    paths: list[str]  # the files that differ from the release's
-    named: list[str]  # those that the changes name, merged or not
-
-
 class Backported(NamedTuple):
     id: str
     text: str
@@ -66,12 +56,6 @@ class Backported(NamedTuple):
     base: str
     parts: Parts
     warnings: list[str]
-
-
-class _Trial(NamedTuple):
-    result: Backported
-    table: PatchTable
-    names: dict[str, str]  # the part behind each of its tables
 
 
 def backported(
@@ -185,58 +169,28 @@ class _Backport:
         known = self._old.searched
         starts = (p for p in paths if p in known or self._shipped.looks_like_source(p))
         new = SourceBundle(tree, tree.loaded_by(starts, known), self._compilers)
-        return self._first_that_fits(_Fixed(changes, new, paths, list(named)))
-
-    def _first_that_fits(self, fixed: _Fixed) -> Backported:
-        """A build that its compiler's source does not fit may still take the source as it is."""
-        whole = self._whole
-        lowered = lowered_builds(self._built, whole.paths([b""]), self._old.tree, self._shipped)
-        if not lowered:
-            return self._unless_unfit(self._trial([whole], fixed))
-        self._progress("Compiling the change for the builds in older syntax")
-        try:
-            return self._unless_unfit(self._trial(whole.split(lowered), fixed))
-        except PatcherError:
-            with suppress(PatcherError):
-                plain = self._trial([whole], fixed, depths=_DEPTHS[:1]).result
-                if not (plain.outcome.problem or self._is_too_new(plain.outcome, lowered.values())):
-                    return plain
-            raise
-
-    def _is_too_new(self, outcome: Outcome, builds: Iterable[set[str]]) -> bool:
-        written = (path for build in builds for path in build & outcome.to_write.keys())
-        return any(brought_into_es5(self._built, path, outcome.to_write[path]) for path in written)
-
-    def _trial(
-        self, groups: list[BuildGroup], fixed: _Fixed, depths: Sequence[int] = _DEPTHS
-    ) -> _Trial:
-        """The first that fits, or else the last. Raises if a part cannot be carried."""
-        changes = fixed.changes
-        for depth in depths:
+        groups = self._groups()
+        for depth in _DEPTHS:
             parts = Parts(self._request.leave_out)
-            for path in [*fixed.named, *self._skipped]:
+            for path in [*named, *self._skipped]:
                 if not parts.is_left_out(path) and path in self._unmerged:
                     parts.pass_over(path, self._unmerged[path])
-            texts = self._whole.new_draft(fixed.source, depth)
-            sources = sort_files(fixed.paths, texts, parts)
-            table, names = with_tables(
-                self._top, texts, groups, fixed.source, sources, parts, depth
-            )
+            texts = self._whole.new_draft(new, depth)
+            sources = sort_files(paths, texts, parts)
+            table, names = with_tables(self._top, texts, groups, new, sources, parts, depth)
             table = replace(table, **self._about(changes))
             text = as_toml(table, self._heading(changes, parts))
             outcome = self._outcome(self._request.id or _id_of(changes[-1]), text)
             if not outcome.problem:
                 break
-        result = Backported(outcome.id, text, outcome, changes, self._release.commit, parts, [])
-        return _Trial(result, table, names)
+        if outcome.problem:
+            blame(self._with_each_unfit_build(table, outcome), names, parts)
+        return Backported(outcome.id, text, outcome, changes, release.commit, parts, [])
 
-    def _unless_unfit(self, trial: _Trial) -> Backported:
-        result = trial.result
-        if result.outcome.problem:
-            blame(
-                self._with_each_unfit_build(trial.table, result.outcome), trial.names, result.parts
-            )
-        return result
+    def _groups(self) -> list[BuildGroup]:
+        whole = self._whole
+        lowered = lowered_builds(self._built, whole.paths([b""]), self._old.tree, self._shipped)
+        return whole.split(lowered) if lowered else [whole]
 
     def _about(self, changes: list[SourceChange]) -> dict[str, str | None]:
         summary = " ".join(changes[-1].subject.split()) or f"Backport of {changes[-1].name}"

@@ -1,12 +1,15 @@
 """Which builds of a package have newer syntax written out, and by which compiler.
 
-This only proposes. The source that the compiler gives must then be laid beside each copy.
+This only proposes. The source that the compiler gives must then be laid beside each copy. A setting
+that changes what new code does, such as `loose`, must be shown by the build and by the repository,
+since a bundle may hold another project's code too.
 """
 
 import posixpath
 import re
 from collections import defaultdict
 from collections.abc import Collection, Iterator
+from functools import cached_property
 
 from patcher.authoring.backport.compilers import TYPED, TYPESCRIPT, Lowering, babel
 from patcher.authoring.backport.shipped import Shipped
@@ -19,50 +22,38 @@ _BY_BABEL = re.compile(
     rb"_classCallCheck|_typeof\(|_objectSpread|_asyncToGenerator|@babel/runtime|_inheritsLoose"
     rb"|Cannot call a class as a function|Invalid attempt to (?:destructure|spread|iterate)"
 )
-_LOOSE = re.compile(rb"var _proto\d* = \w+\.prototype;|_inheritsLoose|IteratorHelperLoose")
 _BY_TSC = re.compile(
     rb"__(?:awaiter|generator|extends|assign|spreadArray)\b|Generator is already executing"
 )
 _ES5 = re.compile(rb"\bvar [\w$]+ ?= ?function\b|\.prototype\.[\w$]+ ?= ?function\b")
 _ASYNC = re.compile(rb"(?m)^[^*/\n]*\basync(?: function\b| ?\(| [\w$]+\()")
-_INDEXED_LOOP = re.compile(rb"for \(var _i = 0, \w+ = ")  # tsc's `for...of`, for arrays alone
-_ITERATING = re.compile(rb"__values\(|__read\(")
 _OWN_PATH = re.compile(rb"""(?:require\(|from ?|import ?)["'](\.[^"'\s]*)["']""")
+
+_LOOSE = re.compile(rb"var _proto\d* = \w+\.prototype;|_inheritsLoose|IteratorHelperLoose")
+_INDEXED_LOOP = re.compile(rb"for \(var _i = 0, \w+ = ")  # tsc's `for...of`, for arrays alone
 _DEFINED_FIELD = re.compile(rb"defineProperty\(this, [^{]+\{\s*enumerable: true,\s*configurable")
 _TSLIB = re.compile(rb"""(?:require\(|from ?)["']tslib["']""")
 
+_SETTINGS_FILE = re.compile(r"\.babelrc.*|(babel|rollup)\.config.*|tsconfig.*\.json|package\.json")
+_SAYS_LOOSE = re.compile(rb"""env["'],\s*\{[^\]]*?loose["']?:\s*true""")
+_SAYS_ES5 = re.compile(rb"""(?i)(?:"target":\s*"|--target )es[35]""")
+
 _LOCKFILES = ("package-lock.json", "yarn.lock", "pnpm-lock.yaml", "package.json")
-_BABEL_CORE = re.compile(
+_BABEL_MINOR = re.compile(
     rb"""@babel/core(?:[@/]|":\s*"[\^~]?|[^\n]*\n\s*"?version"?:?\s*"?)7\.(\d+)\.\d"""
 )
 # For each way in which Babel 7 has written loops, classes and generators: its last release.
-_BABELS = ("7.12.18", "7.17.12", "7.21.9", "7.22.20", "7.23.10", "7.26.10")
-_LATEST_BABEL = "7.28.5"
+_BABELS = ("7.12.18", "7.17.12", "7.21.9", "7.22.20", "7.23.10", "7.26.10", "7.28.5")
 
 
 def lowered_builds(
     bundle: Bundle, scripts: Collection[str], tree: SourceTree, shipped: Shipped
 ) -> dict[Lowering, set[str]]:
-    if not any(_may_be_lowered(bundle.read(path)) for path in scripts):
-        return {}
     found: dict[Lowering, set[str]] = defaultdict(set)
-    # A minified build shows no sign of it, and has the same settings as the readable ones.
-    is_loose = any(_LOOSE.search(bundle.read(path)) for path in scripts)
-    by_babel = _by_babel(tree, is_loose)
-    for build in _builds(bundle, scripts):
-        code = b"\n".join(map(bundle.read, sorted(build)))
-        paths = (posixpath.join(tree.folder, path) for path in build)
-        if not _may_be_lowered(code):
-            continue
-        if has_es2015(code):
-            found[_by_tsc(code, "es2015")] |= build
-        elif _BY_BABEL.search(code) and by_babel:
-            found[by_babel] |= build
-        elif _BY_TSC.search(code):
-            found[_by_tsc(code, "es5")] |= build
-        elif not all(map(shipped.is_verbatim, paths)):  # and so it was not written in ES5
-            is_typed = any(p.endswith(TYPED) and shipped.looks_like_source(p) for p in tree.paths)
-            if lowering := _by_tsc(code, "es5") if is_typed else by_babel:
+    if any(_may_be_lowered(bundle.read(path)) for path in scripts):
+        project = _Project(bundle, scripts, tree, shipped)
+        for build in _builds(bundle, scripts):
+            if lowering := project.lowering_of(build):
                 found[lowering] |= build
     return dict(found)
 
@@ -70,19 +61,17 @@ def lowered_builds(
 def _may_be_lowered(code: bytes) -> bool:
     if has_es2015(code):
         return b"__awaiter" in code and not _ASYNC.search(code)
-    return bool(_ES5.search(code) or _BY_BABEL.search(code) or _BY_TSC.search(code))
+    return any(sign.search(code) for sign in (_ES5, _BY_BABEL, _BY_TSC))
 
 
 def _builds(bundle: Bundle, scripts: Collection[str]) -> Iterator[set[str]]:
     """Scripts that load each other were compiled alike, and a short one may show no sign of how."""
     linked: dict[str, set[str]] = {path: set() for path in scripts}
     for path in scripts:
-        specifiers = (
-            each.decode(errors="replace") for each in _OWN_PATH.findall(bundle.read(path))
-        )
-        for other in linked.keys() & {bundle.target(path, each) for each in specifiers}:
-            linked[path].add(other)
-            linked[other].add(path)
+        for specifier in _OWN_PATH.findall(bundle.read(path)):
+            if (other := bundle.target(path, specifier.decode(errors="replace"))) in linked:
+                linked[path].add(other)
+                linked[other].add(path)
     while linked:
         build, pending = set[str](), {min(linked)}
         while pending:
@@ -91,23 +80,67 @@ def _builds(bundle: Bundle, scripts: Collection[str]) -> Iterator[set[str]]:
         yield build
 
 
-def _by_tsc(code: bytes, target: str) -> Lowering:
-    # Iterators are right for any value, so an indexed loop is taken only from a build that has it.
-    has_indexed_loops = bool(_INDEXED_LOOP.search(code)) and not _ITERATING.search(code)
-    options: dict[str, str | bool] = {
-        "target": target,
-        "downlevelIteration": not has_indexed_loops,
-        "importHelpers": bool(_TSLIB.search(code)),
-    }
-    if _DEFINED_FIELD.search(code):
-        options["useDefineForClassFields"] = True
-    return Lowering(TYPESCRIPT, tuple(options.items()))
+class _Project:
+    def __init__(
+        self, bundle: Bundle, scripts: Collection[str], tree: SourceTree, shipped: Shipped
+    ) -> None:
+        self._bundle = bundle
+        self._scripts = scripts
+        self._tree = tree
+        self._shipped = shipped
 
+    def lowering_of(self, build: set[str]) -> Lowering | None:
+        code = b"\n".join(map(self._bundle.read, sorted(build)))
+        if not _may_be_lowered(code):
+            return None
+        if has_es2015(code):
+            return self._by_tsc(code, "es2015") if self._is_typed else None
+        if _BY_BABEL.search(code):
+            return self._by_babel
+        if self._is_typed and (_BY_TSC.search(code) or _SAYS_ES5.search(self._settings)):
+            return self._by_tsc(code, "es5")
+        own = (posixpath.join(self._tree.folder, path) for path in build)
+        is_written_so = all(map(self._shipped.is_verbatim, own))
+        return self._by_babel if self._babel_minor and not is_written_so else None
 
-def _by_babel(tree: SourceTree, is_loose: bool) -> Lowering | None:
-    folders = dict.fromkeys([tree.folder, ""])
-    texts = (tree.read(posixpath.join(f, name)) or b"" for name in _LOCKFILES for f in folders)
-    if not (found := next(filter(None, map(_BABEL_CORE.search, texts)), None)):
-        return None
-    releases = (each for each in _BABELS if int(found[1]) <= int(each.split(".")[1]))
-    return Lowering(babel(next(releases, _LATEST_BABEL)), (("loose", is_loose),))
+    def _by_tsc(self, code: bytes, target: str) -> Lowering:
+        is_for_arrays = _SAYS_ES5.search(self._settings) and b"downlevelIt" not in self._settings
+        options: dict[str, str | bool] = {
+            "target": target,
+            "downlevelIteration": not (is_for_arrays and _INDEXED_LOOP.search(code)),
+            "importHelpers": bool(_TSLIB.search(code)),
+        }
+        if _DEFINED_FIELD.search(code):
+            options["useDefineForClassFields"] = True
+        return Lowering(TYPESCRIPT, tuple(options.items()))
+
+    @cached_property
+    def _by_babel(self) -> Lowering:
+        """A minified build shows no sign of `loose`, and has the settings of the readable ones."""
+        signs = (_LOOSE.search(self._bundle.read(path)) for path in self._scripts)
+        is_loose = bool(_SAYS_LOOSE.search(self._settings)) and any(signs)
+        fitting = (each for each in _BABELS if 0 < self._babel_minor <= int(each.split(".")[1]))
+        return Lowering(babel(next(fitting, _BABELS[-1])), (("loose", is_loose),))
+
+    @cached_property
+    def _babel_minor(self) -> int:
+        """0 for a project that does not use Babel 7."""
+        folders = dict.fromkeys([self._tree.folder, ""])
+        paths = (posixpath.join(folder, name) for name in _LOCKFILES for folder in folders)
+        found = (_BABEL_MINOR.search(self._tree.read(path) or b"") for path in paths)
+        return next((max(int(each[1]), 1) for each in found if each), 0)
+
+    @cached_property
+    def _is_typed(self) -> bool:
+        return any(
+            p.endswith(TYPED) and self._shipped.looks_like_source(p) for p in self._tree.paths
+        )
+
+    @cached_property
+    def _settings(self) -> bytes:
+        """The text of the compilers' settings. Some are scripts, and none is run."""
+        tree = self._tree
+        named = (p for p in tree.paths if _SETTINGS_FILE.fullmatch(posixpath.basename(p)))
+        paths = [p for p in named if "/" not in p or p.startswith(posixpath.join(tree.folder, ""))]
+        tree.load(paths)
+        return b"\n".join(tree.read(path) or b"" for path in paths)

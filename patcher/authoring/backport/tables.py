@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from msgspec.structs import asdict, replace
+from msgspec.structs import replace
 
 from patcher.authoring.backport.build_groups import BuildGroup
 from patcher.authoring.backport.parts import CannotCarry, Parts
@@ -36,24 +36,21 @@ def with_tables(
     for path in sources:
         if not parts.has_file(path):
             parts.pass_over(path, "it changes only types, comments or imports")
-    with_code = [
-        (g, carried) for g, carried in results if carried.draft.changes or carried.draft.links
-    ]
+    with_code = [pair for pair in results if pair[1].has_tables]
     check_whole(parts, bool(with_code or texts.changes or texts.files))
     (_, first), *others = with_code or results[:1]
-    edition = _edition(first.draft)
-    edition = replace(
-        edition,
-        change=(*texts.changes, *edition.change),
-        file=tuple(texts.files),
-        base=texts.bases | edition.base,
-    )
-    lowered = tuple(_lowered(group, carried.draft, edition) for group, carried in others)
+    code = _edition(first.draft)
     strangers = (path for _, each in with_code for path in each.draft.scripts_of_other_sources())
-    skip = (*listed(top.skip), *strangers)
-    return replace(
-        top, skip=skip or None, **asdict(replace(edition, lowered=lowered, made_on=top.made_on))
-    ), first.names
+    patch = replace(
+        top,
+        skip=(*listed(top.skip), *strangers) or None,
+        change=(*texts.changes, *code.change),
+        link=code.link,
+        file=tuple(texts.files),
+        base=texts.bases | code.base,
+    )
+    lowered = tuple(_lowered(group, carried.draft, patch) for group, carried in others)
+    return replace(patch, lowered=lowered), first.names
 
 
 def _lowered(group: BuildGroup, draft: Draft, of: EditionTable) -> LoweredTable:

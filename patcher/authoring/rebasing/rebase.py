@@ -132,7 +132,8 @@ class Rebaser:
             return None
         # Written tables need no moving. A pattern is made into changes if the user names it.
         may_stay = not (table.base or (table.edit and self.is_named))
-        may_stay |= table.made_on == install.version
+        # Nor can the tables for a build in older syntax be derived again, without the source.
+        may_stay |= table.made_on == install.version or bool(table.lowered)
         is_excluded = table.excludes(install.name, install.version)
         if not (may_stay or is_excluded or table.fixed_in or table.fixed_upstream):
             return None

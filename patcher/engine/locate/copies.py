@@ -22,6 +22,9 @@ from patcher.syntax.normal.terms import BLOCK, Reach
 
 # Of its words, in minified code that is not its copy. Two functions on one subject share half.
 _HELD_BY_HOST = 0.9
+_KEPT_IN_ES5 = 0.75  # of its words; it loses such as `constructor`
+# So many of its words seldom stand together in other code. With fewer, the file must tell.
+_TELLING_WORDS = 4
 
 
 class CopyFinder:
@@ -121,7 +124,6 @@ class CopyFinder:
         if not one.module.path or not newer_syntax(one.node):
             return
         accounted = {*copies.paths(), *told, *(each.copy.module.path for each in copies.folded)}
-        name = posixpath.basename(one.module.path)
         for path in self._paths(search.words[:2] or [b""]):
             if (
                 path in accounted
@@ -129,15 +131,21 @@ class CopyFinder:
                 or has_es2015(code := bundle.read(path))
             ):
                 continue
-            if posixpath.basename(path) != name and not holds_its_module(one, code):
+            is_telling = len(search.words) >= _TELLING_WORDS or (one.name and search.named(path))
+            is_its_file = _file_stem(path) == _file_stem(one.module.path)
+            if not (is_telling or is_its_file or holds_its_module(one, code)):
                 continue
-            places = search.places(path, _HELD_BY_HOST) if search.words else [0]
+            places = search.places(path, _KEPT_IN_ES5) if search.words else [0]
             older = (other for other in accounted if not has_es2015(bundle.read(other)))
             if places and not any(bundle.builds.load_together(path, other) for other in older):
                 raise Drift(
                     f"{one.title} seems to have a copy at {bundle.module(path).place(places[0])}, "
                     f"in ES5, which cannot be laid beside it\n{skip_advice(path)}"
                 )
+
+
+def _file_stem(path: str) -> str:
+    return posixpath.basename(path).partition(".")[0]
 
 
 def _first_callee(statement: Copy) -> Copy | None:

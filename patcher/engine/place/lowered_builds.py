@@ -6,7 +6,7 @@ from functools import partial
 from patcher.bundle.listing import is_selected
 from patcher.bundle.scripts import Bundle
 from patcher.engine.locate.findings import Paths, among
-from patcher.engine.locate.misses import Drift, skip_advice
+from patcher.engine.locate.misses import SKIP_ADVICE, Drift, skip_advice
 from patcher.engine.place.changes_fit import ChangesFit, allowed_paths, fit_changes
 from patcher.patchfile.schema import LoweredTable, PatchTable
 from patcher.store.ledger import Edits
@@ -59,4 +59,5 @@ def _add(fit: ChangesFit, other: ChangesFit) -> None:
 
 
 def _described(table: LoweredTable, error: Drift) -> str:
-    return "\n".join([f"lowered: {error}", *map(skip_advice, table.files)])
+    advice = () if SKIP_ADVICE.search(str(error)) else map(skip_advice, table.files)
+    return "\n".join([f"lowered: {error}", *advice])
