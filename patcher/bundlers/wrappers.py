@@ -16,6 +16,7 @@ from patcher.bundlers.lowered_definitions import makes_one_definition
 from patcher.bundlers.mangling import is_mangled
 from patcher.syntax.edit.siblings import is_directive
 from patcher.syntax.parse.tree import (
+    DECLARATIONS,
     FUNCTION_DECLARATIONS,
     FUNCTIONS,
     Node,
@@ -63,8 +64,8 @@ def is_module_body(body: Node | None) -> bool:
         takewhile(lambda n: n.kind in _AROUND_WRAPPER, islice(function.lineage(), 1, None))
     )
     statement = around[-1].parent if around else None
-    if statement and statement.parent and statement.parent.kind == "export_statement":
-        statement = statement.parent
+    if statement and statement.kind in DECLARATIONS and statement.field == "declaration":
+        statement = statement.parent  # which exports it
     is_outermost = statement is not None and is_module_body(statement.parent)
     return is_outermost and _is_wrapper(function, around)
 

@@ -102,7 +102,7 @@ def _gained(base: Copy, found: Operations, gone: list[str], form: Form) -> set[t
 
 
 def _needed(change: Change, gone: list[str], form: Form, free: frozenset[str]) -> Operations | None:
-    """What mine keeps of the base. None if it keeps a name that the build has put a value in for."""
+    """What mine keeps of the base. None if it keeps a name for which the build has a value."""
     base, edit = change.base, change.edit(form)
     kept = {term for term, mine in edit.links.items() if edit.has_same_label(term, mine)}
     needed = _operations(kept.difference(repeated_steps(base.form(form))), free)

@@ -12,11 +12,14 @@ from patcher.authoring.backport.sources import spellings
 from patcher.authoring.deriving.links import all_exports
 from patcher.authoring.deriving.scripts import narrowed, without_export
 from patcher.bundle.copy import Copy, Surroundings
+from patcher.bundle.forms import AS_WRITTEN
 from patcher.bundle.units import LONG_HOLDER, statement_to_read
 from patcher.bundlers.commonjs import is_bookkeeping
 from patcher.engine.locate.misses import Drift, skip_advice
 from patcher.engine.locate.tracing import can_be_folded
 from patcher.engine.place.whole_units import is_timeless
+from patcher.merge.change import Change
+from patcher.merge.identity import likeness_of
 from patcher.splices import Splice
 from patcher.syntax.normal.terms import BLOCK, Reach
 from patcher.syntax.parse.module import Unreadable
@@ -87,6 +90,7 @@ class Carrier:
             pairs = [(old, new)]
         for one, other in pairs:
             self._check_found(one)
+            self._check_helpers(one, other)
             text, aliases = _with_other_names(other, repointed)
             base = without_export(one) if one.name_node else one.text()
             key = self._draft.change(one, other, (base, text), aliases)
@@ -114,6 +118,18 @@ class Carrier:
         is_folded = can_be_folded(old) and any(presence.copies(u.user) for u in presence.uses(old))
         if not found and not is_folded:
             raise CannotCarry("the package seems to have it, and no copy of it is found")
+
+    def _check_helpers(self, old: Copy, new: Copy) -> None:
+        """Another version of the compiler may have helpers of these names that work otherwise."""
+        source = self._draft.new.tree.read(new.module.path) or b""
+        helpers = {name for name in new.outer if name[0] == "_" and name.encode() not in source}
+        if not helpers or not (copies := self._presence.copies(old)):
+            return
+        edit = Change(old, new).edit(AS_WRITTEN)
+        fresh = (term.variable for term in edit.theirs.terms if term not in edit.backs)
+        if any(v and v.name in helpers for v in fresh) and likeness_of(old, copies[0]) < 1:
+            script = copies[0].module.path
+            raise CannotCarry(f"{script} was compiled in an unknown way\n{skip_advice(script)}")
 
     def _carry_deletions(self) -> None:
         """A definition that nothing uses any more does no harm, unless it acts as it loads."""

@@ -25,6 +25,8 @@ _BY_BABEL = re.compile(
 _BY_TSC = re.compile(
     rb"__(?:awaiter|generator|extends|assign|spreadArray)\b|Generator is already executing"
 )
+# Its helpers look like Babel's, and some of them take other arguments.
+_BY_SWC = re.compile(rb"_class_call_check|_ts_generator|_to_consumable_array|_sliced_to_array")
 _ES5 = re.compile(rb"\bvar [\w$]+ ?= ?function\b|\.prototype\.[\w$]+ ?= ?function\b")
 _ASYNC = re.compile(rb"(?m)^[^*/\n]*\basync(?: function\b| ?\(| [\w$]+\()")
 _OWN_PATH = re.compile(rb"""(?:require\(|from ?|import ?)["'](\.[^"'\s]*)["']""")
@@ -91,12 +93,12 @@ class _Project:
 
     def lowering_of(self, build: set[str]) -> Lowering | None:
         code = b"\n".join(map(self._bundle.read, sorted(build)))
-        if not _may_be_lowered(code):
+        if not _may_be_lowered(code) or _BY_SWC.search(code):
             return None
         if has_es2015(code):
             return self._by_tsc(code, "es2015") if self._is_typed else None
         if _BY_BABEL.search(code):
-            return self._by_babel
+            return self._by_babel if self._babel_minor else None
         if self._is_typed and (_BY_TSC.search(code) or _SAYS_ES5.search(self._settings)):
             return self._by_tsc(code, "es5")
         own = (posixpath.join(self._tree.folder, path) for path in build)
@@ -119,7 +121,7 @@ class _Project:
         """A minified build shows no sign of `loose`, and has the settings of the readable ones."""
         signs = (_LOOSE.search(self._bundle.read(path)) for path in self._scripts)
         is_loose = bool(_SAYS_LOOSE.search(self._settings)) and any(signs)
-        fitting = (each for each in _BABELS if 0 < self._babel_minor <= int(each.split(".")[1]))
+        fitting = (each for each in _BABELS if self._babel_minor <= int(each.split(".")[1]))
         return Lowering(babel(next(fitting, _BABELS[-1])), (("loose", is_loose),))
 
     @cached_property
