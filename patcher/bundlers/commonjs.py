@@ -136,6 +136,19 @@ def exported_code(entry: Node) -> Node | None:
     return value if value and value.kind in ("identifier", "member_expression") else None
 
 
+def has_getter(module: Module, name: str) -> bool:
+    entries = (export_entry(module, at) for at in commonjs_export_places(module.code, name))
+    return any(entry and entry.kind != "assignment_expression" for entry in entries)
+
+
+def passes_on(module: Module, name: str) -> bool:
+    """Whether swc's table of getters exports this variable, under its own name."""
+    places = commonjs_export_places(module.code, name)
+    entry = export_entry(module, places[0]) if len(places) == 1 else None
+    value = entry and exported_code(entry)
+    return b"\n_export(exports, {" in module.code and value is not None and value.name == name
+
+
 def passed_on_whole(code: bytes) -> list[str]:
     """The specifiers that were in an `export * from`. For Babel and rollup, it errs to more."""
     if any(helper in code for helper in _STAR_HELPERS):

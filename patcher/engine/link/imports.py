@@ -9,6 +9,7 @@ from typing import NamedTuple
 from patcher.bundle.resolver import starters
 from patcher.bundle.scripts import Bundle
 from patcher.bundle.units import unit_around
+from patcher.bundlers.commonjs import has_getter, passes_on
 from patcher.bundlers.lazy_modules import has_lazy_modules
 from patcher.bundlers.mangling import is_minified
 from patcher.bundlers.source_labels import comes_from, label_needles
@@ -286,11 +287,14 @@ class Importer:
         if (origin.path, origin.name) in self.new_exports:
             return self.new_exports[origin.path, origin.name]
         planned, is_esm = self._planned(origin.path), self._bundle.is_esm(origin.path)
+        if not is_esm and passes_on(links.module, origin.name):
+            return origin.name
         if not is_esm and not can_export(links.module):
             raise Drift(f"{origin.path} freezes its exports, so `{origin.name}` cannot be added")
         for alias in _spellings(origin.name):
             splice = export_splice(links.module, origin.name, alias, is_esm)
-            if alias not in links.exports and all(
+            is_taken = not is_esm and has_getter(links.module, alias)  # to assign it would throw
+            if not (is_taken or alias in links.exports) and all(
                 s == splice for s in planned if s.exports == alias
             ):
                 break

@@ -130,6 +130,25 @@ def test_commonjs(tmp_path):
 
 
 @pytest.mark.parametrize(
+    "exporting",
+    [
+        'Object.defineProperty(exports, "helper", { enumerable: true, get: () => helper });\n',
+        "function _export(target, all) {\n"
+        "  Object.defineProperties(target, Object.getOwnPropertyDescriptors(all));\n}\n"
+        "_export(exports, {\n  get helper () {\n    return helper;\n  }\n});\n",
+    ],
+)
+def test_an_export_that_is_a_getter_is_not_assigned(tmp_path, exporting):
+    files = {
+        "main.js": f"'use strict';\nconst a = require('./a');\n{MAIN}",
+        "a.js": f"'use strict';\n{exporting}{helper('a', '')}",
+    }
+    make_package(tmp_path, files, type="commonjs")
+    apply(tmp_path, patch("p", {"find": "here()", "replace": "helper()", "imports": ["helper"]}))
+    assert node(tmp_path / "main.js") == "a"
+
+
+@pytest.mark.parametrize(
     ("files", "wanted", "named"),
     [
         ({"a.js": helper("a"), "b.js": helper("b")}, "helper", ["ambiguous", "a.js:1", "b.js:1"]),
