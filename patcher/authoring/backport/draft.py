@@ -58,6 +58,14 @@ class Backported(NamedTuple):
     warnings: list[str]
 
 
+class _Fixed(NamedTuple):
+    """The source with the changes merged into it."""
+
+    source: SourceBundle
+    paths: list[str]  # the files that differ from the release's
+    named: list[str]  # those that the changes name, merged or not
+
+
 def backported(
     request: BackportRequest,
     workspace: Workspace,
@@ -151,7 +159,7 @@ class _Backport:
         """Only the merged source shows whether a new file is imported."""
         return any(b"--- /dev/null\n+++ b/%s\n" % path.encode() in c.diff for c in changes)
 
-    def _draft(self, changes: list[SourceChange]) -> Backported:
+    def _fixed_source(self, changes: list[SourceChange]) -> _Fixed:
         release = self._release
         self._progress(f"Merging into {release.commit[:12]}")
         self._set_aside(changes)
@@ -169,15 +177,13 @@ class _Backport:
         known = self._old.searched
         starts = (p for p in paths if p in known or self._shipped.looks_like_source(p))
         new = SourceBundle(tree, tree.loaded_by(starts, known), self._compilers)
-        groups = self._groups()
+        return _Fixed(new, paths, list(named))
+
+    def _draft(self, changes: list[SourceChange]) -> Backported:
+        fixed, groups = self._fixed_source(changes), self._groups()
         for depth in _DEPTHS:
             parts = Parts(self._request.leave_out)
-            for path in [*named, *self._skipped]:
-                if not parts.is_left_out(path) and path in self._unmerged:
-                    parts.pass_over(path, self._unmerged[path])
-            texts = self._whole.new_draft(new, depth)
-            sources = sort_files(paths, texts, parts)
-            table, names = with_tables(self._top, texts, groups, new, sources, parts, depth)
+            table, names = self._tables(fixed, groups, parts, depth)
             table = replace(table, **self._about(changes))
             text = as_toml(table, self._heading(changes, parts))
             outcome = self._outcome(self._request.id or _id_of(changes[-1]), text)
@@ -185,7 +191,17 @@ class _Backport:
                 break
         if outcome.problem:
             blame(self._with_each_unfit_build(table, outcome), names, parts)
-        return Backported(outcome.id, text, outcome, changes, release.commit, parts, [])
+        return Backported(outcome.id, text, outcome, changes, self._release.commit, parts, [])
+
+    def _tables(
+        self, fixed: _Fixed, groups: list[BuildGroup], parts: Parts, depth: int
+    ) -> tuple[PatchTable, dict[str, str]]:
+        for path in [*fixed.named, *self._skipped]:
+            if not parts.is_left_out(path) and path in self._unmerged:
+                parts.pass_over(path, self._unmerged[path])
+        texts = self._whole.new_draft(fixed.source, depth)
+        sources = sort_files(fixed.paths, texts, parts)
+        return with_tables(self._top, texts, groups, fixed.source, sources, parts, depth)
 
     def _groups(self) -> list[BuildGroup]:
         whole = self._whole
@@ -243,7 +259,8 @@ class _Backport:
                 break
             chain = merging
             try:
-                self._draft(chain)
+                parts = Parts(self._request.leave_out)
+                self._tables(self._fixed_source(chain), [self._whole], parts, depth=0)
                 break
             except Missing as missing:
                 found = self._merger.introducing(missing.name, missing.paths, changes[-1])
