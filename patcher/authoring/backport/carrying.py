@@ -118,6 +118,9 @@ class Carrier:
         is_folded = can_be_folded(old) and any(presence.copies(u.user) for u in presence.uses(old))
         if not found and not is_folded:
             raise CannotCarry("the package seems to have it, and no copy of it is found")
+        for use in presence.uses(old) if not found and presence.has_minified else ():
+            if not presence.copies(use.user) and presence.is_held(use.user):
+                raise CannotCarry(f"a build has folded it into {use.user.title}, and that too")
 
     def _check_helpers(self, old: Copy, new: Copy) -> None:
         """Another version of the compiler may have helpers of these names that work otherwise."""

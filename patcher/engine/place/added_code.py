@@ -17,6 +17,7 @@ from patcher.engine.link.shaken_code import check_added_code
 from patcher.engine.locate.homes import is_same_file
 from patcher.engine.locate.misses import Drift, skip_advice
 from patcher.engine.place.whole_units import insertion_splices, is_timeless
+from patcher.merge.identity import likeness_of
 from patcher.merge.rendering import rendered
 from patcher.patchfile.bases import Bases
 from patcher.splices import Splice
@@ -49,9 +50,9 @@ class AddedCode:
             key for key in bases.changes if not bases.table(key).text and bases.base(key) is None
         ]
         for key in self.keys:
-            linker.new_definitions[self._mine(key)] = partial(self._reach, key)
+            linker.new_definitions[self.mine(key)] = partial(self._reach, key)
 
-    def _mine(self, key: str) -> Copy:
+    def mine(self, key: str) -> Copy:
         mine = self._bases.mine(key)
         assert mine
         return mine
@@ -59,13 +60,21 @@ class AddedCode:
     def place_timed(self, keys: Iterable[str]) -> None:
         """Code that does something goes into every build of its module, used or not."""
         for key in keys:
-            if not is_timeless(self._mine(key)):
+            if not is_timeless(self.mine(key)):
                 for anchor, is_after in self._anchors(key).values():
                     self._place(key, anchor, is_after)
 
+    def check_not_added_by_both(self, key: str) -> None:
+        """For a later release. With no label, nothing tells whether they are to share its value."""
+        mine = self.mine(key)
+        for anchor, _ in self._anchors(key).values() if mine.name and self._is_state(key) else ():
+            there = None if anchor.source else anchor.around.definition(mine.name)
+            if there and there.module is anchor.module and likeness_of(mine, there) == 1:
+                raise Drift(f"change {key}: at {there.place}, upstream may have added it too")
+
     def place_unused(self, keys: Iterable[str]) -> None:
         for key in (key for key in keys if not self._homes[key]):
-            if self._bases.table(key).unbuilt and is_timeless(self._mine(key)):
+            if self._bases.table(key).unbuilt and is_timeless(self.mine(key)):
                 continue  # a build would leave it out too
             file = self._bases.table(key).file
             anchors = [a for path, a in self._anchors(key).items() if is_same_file(path, file)]
@@ -83,7 +92,7 @@ class AddedCode:
             for copy in self._copies_of(neighbour):
                 # A minifier moves a function anywhere, and a lazy module hoists its own.
                 keeps_order = not (copy.is_minified or has_lazy_modules(copy.module.code))
-                if keeps_order or neighbour in timed or not timed or is_timeless(self._mine(key)):
+                if keeps_order or neighbour in timed or not timed or is_timeless(self.mine(key)):
                     found.setdefault(copy.module.path, (copy, is_after))
                 else:
                     missed[copy.module.path] = copy
@@ -94,7 +103,7 @@ class AddedCode:
         return found
 
     def _place(self, key: str, anchor: Copy, is_after: bool) -> str:
-        mine, module = self._mine(key), anchor.module
+        mine, module = self.mine(key), anchor.module
         if module.path in self._homes[key]:
             return self._homes[key][module.path]
         self._linker.file = self._bases.table(key).file
@@ -121,7 +130,7 @@ class AddedCode:
         return local
 
     def _run_at(self, key: str, anchor: Copy, is_after: bool, name: str, is_lazy: bool) -> str:
-        mine, module = self._mine(key), anchor.module
+        mine, module = self.mine(key), anchor.module
         if (
             not is_lazy
             and has_lazy_modules(module.code)
@@ -163,7 +172,7 @@ class AddedCode:
 
     def _reach(self, key: str, module: Module, place: Node) -> str:
         """Its name for code at this place. A build gets it once, if it can in its own module."""
-        mine, path = self._mine(key), module.path
+        mine, path = self.mine(key), module.path
         home = self._shared_home(key, path)
         if home and self._can_see(key, home, path, wrapper_start(place)):
             local = self._homes[key].get(home) or self._place(key, *self._anchors(key)[home])
@@ -178,7 +187,7 @@ class AddedCode:
 
     def _is_state(self, key: str) -> bool:
         """Whether two of it would not do what one does."""
-        node = self._mine(key).node
+        node = self.mine(key).node
         return not (function_of(node) or constant_of(node)) or self._is_assigned(key)
 
     def _shared_home(self, key: str, path: str) -> str | None:
@@ -191,12 +200,12 @@ class AddedCode:
             return None
         home = next((home for home in homes if bundle.builds.load_together(path, home)), None)
         if home and path in bundle.loaded_with(home):  # to import it would make a cycle
-            raise Drift(f"{path} cannot share one `{self._mine(key).title}` with {home}")
+            raise Drift(f"{path} cannot share one `{self.mine(key).title}` with {home}")
         return home
 
     def _define_at(self, key: str, module: Module, place: Node) -> str:
         """Code that does something goes just above the statement that needs it."""
-        mine, path, wrapper = self._mine(key), module.path, wrapper_start(place)
+        mine, path, wrapper = self.mine(key), module.path, wrapper_start(place)
         statements = (n for n in place.lineage() if n.parent and is_module_body(n.parent))
         starts = (n.start for n in statements if wrapper or (n.parent and not n.parent.parent))
         floor = 0 if is_timeless(mine) else next(starts, len(module.code))  # or for an export

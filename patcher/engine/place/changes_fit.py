@@ -170,6 +170,9 @@ class ChangesFitter:
             [key for key in keys if key in self._found and not bases.mine(key)], self._delete
         )
         to_add = [key for key in self._added.keys if not self._is_there(key)]
+        for key in () if self.homes.is_own_release else to_add:
+            if not self._is_moved(key, self._added.mine(key)):
+                self._added.check_not_added_by_both(key)
         kin: dict[str, set[str]] = defaultdict(set)
         for key, (home, copies) in self._found.items():
             kin[bases.table(key).file] |= {*copies.paths(), *([home.module.path] if home else [])}
@@ -218,6 +221,13 @@ class ChangesFitter:
             copies = self._finder.copies_of(sought.copy, uses) if uses else Copies()
             if mine and not (copies.found or copies.folded):
                 raise
+            traced = {each.use.user for each in copies.folded}
+            for use in (
+                use for use in uses if mine and not copies.found and use.user not in traced
+            ):
+                raise Drift(
+                    f"a build has folded it into {use.user.title}, which is not found"
+                ) from None
             if not mine and not is_timeless(sought.copy):
                 self.homes.check_gone(sought, error)
             self._found[key] = None, copies

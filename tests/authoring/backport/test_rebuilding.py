@@ -59,6 +59,32 @@ def test_what_else_the_build_has_done_is_not_undone(tmp_path, mode, built_mode):
     assert "dist/index.js" in error["message"]
 
 
+UNITS = """\
+const SECOND = 1000;
+const MINUTE = 60 * SECOND;
+const UNITS = { s: SECOND, m: MINUTE };
+function shortestWait() {
+  return { title: "the shortest wait", milliseconds: 3 * SECOND };
+}
+export function describe() {
+  return { shortestWait: shortestWait(), title: "units of duration", units: UNITS };
+}
+"""
+FOLDED = (
+    'const t={s:1e3,m:6e4};function e(){return{title:"the shortest wait",milliseconds:3e3}}'
+    'function n(){return{shortestWait:e(),title:"units of duration",units:t}}'
+    "export{n as describe};"
+)
+
+
+@pytest.mark.parametrize("minute", ["60 * SECOND", "60000"])
+def test_a_constant_that_is_folded_into_a_user_which_is_not_found(tmp_path, minute):
+    source = {INDEX: UNITS.replace("60 * SECOND", minute)}
+    release = Release(tmp_path, {"dist/index.js": FOLDED}, source)
+    error = release.backport([(INDEX, "= 1000", "= 1001")], code=Exit.DRIFTED)["error"]
+    assert "folded it into" in error["message"]
+
+
 def test_a_name_that_has_become_a_global(tmp_path):
     source = 'import { URL } from "node:url";\n' + SOURCE.replace("MODE", 'new URL("a:b").href')
     release = Release(tmp_path, {"dist/index.js": source}, {INDEX: source})
