@@ -65,11 +65,11 @@ class AddedCode:
                     self._place(key, anchor, is_after)
 
     def check_not_added_by_both(self, key: str) -> None:
-        """For a later release. With no label, nothing tells whether they are to share its value."""
+        """For a later release. Nothing tells whether the two are to share its value."""
         mine = self.mine(key)
         for anchor, _ in self._anchors(key).values() if mine.name and self._is_state(key) else ():
-            there = None if anchor.source else anchor.around.definition(mine.name)
-            if there and there.module is anchor.module and likeness_of(mine, there) == 1:
+            there = anchor.around.definition(mine.name)
+            if there and there.source == anchor.source and likeness_of(mine, there) == 1:
                 raise Drift(f"change {key}: at {there.place}, upstream may have added it too")
 
     def place_unused(self, keys: Iterable[str]) -> None:
