@@ -19,12 +19,21 @@ from patcher.bundlers.source_labels import source_at
 from patcher.syntax.parse.literals import string_value
 from patcher.syntax.parse.module import Module
 from patcher.syntax.parse.tree import Node
-from patcher.syntax.scope.bindings import Binding, local_binding, lookup, module_binding, resolve
+from patcher.syntax.scope.bindings import (
+    Binding,
+    is_assigned,
+    local_binding,
+    lookup,
+    module_binding,
+    resolve,
+)
 from patcher.syntax.scope.links import Imported, import_behind
 from patcher.syntax.scope.named import value_of
 
 _MOST_HOPS = 20  # a longer chain of re-exports is a loop
-_ASSIGNING = rb"\s*(?:[-+*/%%&|^?<>]{0,3}=(?![=>])|\+\+|--)"
+_ASSIGNING = re.compile(rb"\s*(?:[-+*/%&|^?<>]{0,3}=(?![=>])|\+\+|--)")
+# What may follow a name in `[a, b] = c` or `for (a of b)`. Only those places are parsed.
+_IN_A_TARGET = re.compile(rb"\s*(?:[,\]}][^;]{0,1000}?)??(?:[\]}]\s*=(?![=>])|\b(?:of|in)\b)")
 
 
 class Home(NamedTuple):
@@ -124,11 +133,11 @@ class Neighbourhood:
             is_global = not imported and "." not in name
             return Referent(own, None, specifier, export, is_global=is_global)
         definition = self.definition(name)
-        is_assigned = _is_assigned(home, definition)
-        value = constant_of(definition.node) if definition and not is_assigned else None
+        varies = _is_assigned(home, definition)
+        value = constant_of(definition.node) if definition and not varies else None
         source = source_at(home.module, home.name.start)
         own = definition.name if definition else _lasting_name(home.name)
-        return Referent(own, source, specifier, export, value, is_assigned)
+        return Referent(own, source, specifier, export, value, varies)
 
     def words(self, name: str) -> Collection[bytes]:
         definition = self.definition(name)
@@ -174,9 +183,20 @@ def _is_assigned(home: Home, definition: Copy | None) -> bool:
         return False
     if definition is None:
         return True
-    word = re.escape(home.name.text)
-    assigning = re.compile(rb"%s(?<![\w$.]%s)%s" % (word, word, _ASSIGNING % ()))
-    return binding is not None and len(list(islice(assigning.finditer(home.module.code), 2))) > 1
+    word = home.name.text
+    sets = (at for at in home.module.mentions(word) if _is_set(home.module, at, at + len(word)))
+    return binding is not None and len(list(islice(sets, 2))) > 1  # one is its definition
+
+
+def _is_set(module: Module, start: int, end: int) -> bool:
+    before = module.code[max(start - 3, 0) : start]
+    if before.endswith(b".") and before != b"...":
+        return False
+    if _ASSIGNING.match(module.code, end) or before.rstrip().endswith((b"++", b"--")):
+        return True
+    return bool(_IN_A_TARGET.match(module.code, end)) and is_assigned(
+        module.tree_at(start).at(start)
+    )
 
 
 def exported_by(bundle: Bundle, module: Module, name: str, hops: int = 0) -> Home | None:
