@@ -6,6 +6,7 @@ from itertools import islice, takewhile, zip_longest
 from operator import attrgetter
 
 from patcher.bundle.definitions import defined_by
+from patcher.bundlers.enums import builds_an_enum
 from patcher.bundlers.lowered_definitions import is_lowered_method
 from patcher.bundlers.source_labels import is_label
 from patcher.bundlers.wrappers import is_module_body, is_wrapped_in
@@ -94,7 +95,7 @@ def _is_module_step(expression: Node) -> bool:
     holder = next(
         n for n in around if n.kind not in ("sequence_expression", "expression_statement")
     )
-    return is_module_body(holder)
+    return is_module_body(holder) or bool(holder.parent and builds_an_enum(holder.parent))
 
 
 def units_of(statement: Node) -> Iterator[Node]:

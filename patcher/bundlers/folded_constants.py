@@ -6,6 +6,7 @@ const LIMITS = { age: 25 }; entry.age > LIMITS.age        entry.age > 25
 from collections.abc import Mapping
 from contextlib import suppress
 
+from patcher.bundlers.enums import builds_an_enum, enum_as_object
 from patcher.syntax.normal.printing import Printer
 from patcher.syntax.normal.reading import Reader, parse_expression
 from patcher.syntax.normal.spelling import folded
@@ -19,10 +20,10 @@ from patcher.syntax.normal.terms import (
     with_parts,
 )
 from patcher.syntax.parse.module import Unreadable
-from patcher.syntax.parse.tree import FUNCTIONS, Node
+from patcher.syntax.parse.tree import FUNCTIONS, Node, unparenthesized
 from patcher.syntax.scope.named import value_of
 
-_LONGEST = 600  # bytes; no build folds a longer value into its uses
+_LONGEST = 600  # bytes; no build folds a longer value into its uses, unless it is an enum
 
 
 def constant_of(definition: Node) -> str | None:
@@ -32,10 +33,11 @@ def constant_of(definition: Node) -> str | None:
 
 def constant_code(value: Node) -> str | None:
     """The code of a value that a build may fold: a literal, or an object's literal properties."""
-    if value.end - value.start > _LONGEST or value.kind in FUNCTIONS:
+    is_enum = value.kind == "call_expression" and builds_an_enum(unparenthesized(value.parts[0]))
+    if (value.end - value.start > _LONGEST and not is_enum) or value.kind in FUNCTIONS:
         return None
     with suppress(Unreadable):
-        term = _unfrozen(rewritten(Reader(value).term(value), folded))
+        term = enum_as_object(_unfrozen(rewritten(Reader(value).term(value), folded)))
         pairs = [p for p in term.children if p.kind == "pair" and p.children[1].kind in LITERALS]
         if term.kind in LITERALS or (term.kind == "object" and pairs):
             found = term if term.kind in LITERALS else Term("object", pairs)

@@ -7,6 +7,7 @@ The readable form is for people: it has one step a statement, and keeps variable
 from collections.abc import Callable, Iterable
 
 from patcher.bundlers.early_exits import Decisions
+from patcher.bundlers.enums import enum_as_object
 from patcher.bundlers.inlined_variables import Inliner
 from patcher.bundlers.joined_steps import Steps
 from patcher.bundlers.kept_names import without_kept_name
@@ -49,7 +50,7 @@ def readable_form(root: Term) -> Term:
 
 def _folded_expressions(root: Term) -> Term:
     raised = raising_rule(root)
-    return rewritten(root, lambda term: raised(folded(term)))
+    return rewritten(root, lambda term: enum_as_object(raised(folded(term))))
 
 
 def _as_decisions(root: Term, decisions: Decisions, is_fixed: Callable[[Variable], bool]) -> Term:

@@ -11,6 +11,7 @@ import re
 from functools import lru_cache
 from itertools import islice, takewhile
 
+from patcher.bundlers.enums import builds_an_enum
 from patcher.bundlers.lazy_modules import STARTER_PREFIX, is_starter
 from patcher.bundlers.lowered_definitions import makes_one_definition
 from patcher.bundlers.mangling import is_mangled
@@ -83,7 +84,8 @@ def _is_wrapper(function: Node, around: list[Node]) -> bool:
     if call.kind == "call_expression" and unparenthesized(call.parts[0]).kind in FUNCTIONS:
         # One that gives a variable its value may be the author's way to work that out.
         is_long = function.end - function.start > _LONGEST_VALUE
-        return (declarator is None or is_long) and not makes_one_definition(function)
+        is_one_thing = makes_one_definition(function) or builds_an_enum(function)
+        return (declarator is None or is_long) and not is_one_thing
     is_in_table = function.kind == "method_definition" or outer[0].kind == "pair"
     key = (function if function.kind == "method_definition" else outer[0]).parts[0]
     return is_in_table and (key.kind == "number" or (key.kind == "string" and b"/" in key.text))

@@ -34,6 +34,7 @@ _PHRASE = re.compile(rb"[a-z]{2} [a-z]{4}|[a-z]{4} [a-z]{2}")
 # The share of the words nearby that another build of a module has. It drops what it does not use.
 _OF_ITS_MODULE = 0.85
 _LASTING_WORDS = re.compile(rb"""[\w)\]]\.([A-Za-z]\w{3,})|["'`]([A-Za-z][\w ]{3,})""")
+_OF_COMMONJS = {b"defineProperty", b"use strict", b"exports", b"default"}
 _COMMENTS = re.compile(rb"(?s)/\*.*?\*/|//[^\n]*")
 _FUNCTION_NAME = re.compile(rb"function[ *]+([A-Za-z_]\w{3,})")
 
@@ -171,14 +172,19 @@ def shared_neighbours(one: Copy, other: Copy) -> int:
     return len(_near(one) & _near(other))
 
 
-def holds_its_module(one: Copy, code: bytes) -> bool:
-    """Whether a file has nearly all the properties and strings of the code around this copy."""
+def holds_its_module(one: Copy, code: bytes, is_namesake: bool = False) -> bool:
+    """Whether a file has nearly all the properties and strings of the code around this copy.
+
+    A few of those prove nothing, unless the file also has the name of the copy's own.
+    """
     own, node = one.module.code, one.node
     around = own[max(node.start - _NEARBY, 0) : node.start] + own[node.end : node.end + _NEARBY]
     words = {b"".join(found) for found in _LASTING_WORDS.findall(_COMMENTS.sub(b"", around))}
+    words -= _OF_COMMONJS
     missing = (word for word in words if word not in code)
     allowed = int((1 - _OF_ITS_MODULE) * len(words))
-    return len(words) >= _PLENTY and next(islice(missing, allowed, None), None) is None
+    is_enough = is_namesake or len(words) >= _PLENTY
+    return is_enough and next(islice(missing, allowed, None), None) is None
 
 
 def _near(copy: Copy) -> set[bytes]:

@@ -16,6 +16,7 @@ from patcher.authoring.backport.presence import Presence
 from patcher.authoring.backport.shipped import Shipped
 from patcher.authoring.backport.source_bundle import SourceBundle
 from patcher.authoring.backport.source_draft import SourceDraft
+from patcher.bundle.copy import Copy
 from patcher.bundle.listing import glob_for
 from patcher.bundle.scripts import Bundle
 from patcher.engine.locate.findings import Paths, among
@@ -25,6 +26,7 @@ from patcher.syntax.parse.module import Unreadable
 class Carried(NamedTuple):
     draft: SourceDraft
     names: dict[str, str]  # the part behind each of its tables
+    copies: dict[str, list[Copy]]  # what the package has of each changed part
 
     @property
     def has_tables(self) -> bool:
@@ -90,7 +92,7 @@ class BuildGroup:
         links.finish()
         names = {f"change {key}": part for key, part in carrier.part_names.items()}
         names |= {f"link {n}": part for n, part in enumerate(links.part_names, 1)}
-        return Carried(draft, names)
+        return Carried(draft, names, carrier.copies)
 
     def _compare(self, draft: SourceDraft, path: str, parts: Parts) -> None:
         try:

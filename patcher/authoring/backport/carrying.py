@@ -1,5 +1,7 @@
 """Each difference in the source is carried, is shown not to ship, or is named and stops it."""
 
+import re
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import islice
@@ -15,6 +17,8 @@ from patcher.bundle.copy import Copy, Surroundings
 from patcher.bundle.forms import AS_WRITTEN
 from patcher.bundle.units import LONG_HOLDER, statement_to_read
 from patcher.bundlers.commonjs import is_bookkeeping
+from patcher.bundlers.enums import enum_part
+from patcher.bundlers.folded_constants import constant_of
 from patcher.engine.locate.misses import Drift, skip_advice
 from patcher.engine.locate.tracing import can_be_folded
 from patcher.engine.place.whole_units import is_timeless
@@ -39,6 +43,7 @@ def part_of(unit: Copy) -> str:
 class Carrier:
     def __init__(self, draft: SourceDraft, parts: Parts) -> None:
         self.part_names: dict[str, str] = {}  # by the key of each change
+        self.copies: dict[str, list[Copy]] = defaultdict(list)  # of each changed part
         self._draft = draft
         self._parts = parts
         self._differences = draft.differences
@@ -91,10 +96,12 @@ class Carrier:
         for one, other in pairs:
             self._check_found(one)
             self._check_helpers(one, other)
+            self._check_enum(one, other)
             text, aliases = _with_other_names(other, repointed)
             base = without_export(one) if one.name_node else one.text()
             key = self._draft.change(one, other, (base, text), aliases)
             self.part_names[key] = part_of(new)
+            self.copies[part_of(new)] += presence.copies(one)
         self._carried.add(new.key)
         self._parts.carry(part_of(new))
 
@@ -133,6 +140,21 @@ class Carrier:
         if any(v and v.name in helpers for v in fresh) and likeness_of(old, copies[0]) < 1:
             script = copies[0].module.path
             raise CannotCarry(f"{script} was compiled in an unknown way\n{skip_advice(script)}")
+
+    def _check_enum(self, old: Copy, new: Copy) -> None:
+        """A member's value is folded where a constant's is not: from any enum, and into others."""
+        source, part = self._draft.old, enum_part(old.node)
+        name = part.name if part else old.spelled_name.encode()
+        declaring = rb"\benum\s+%s\b" % re.escape(name)
+        if not name or not re.search(declaring, source.tree.read(old.module.path) or b""):
+            return
+        if {*old.node.text.splitlines()} <= {*new.node.text.splitlines()}:
+            return
+        using = re.compile(rb"\benum\s+[\w$]+\s*\{[^}]*\b%s\." % re.escape(name))
+        others = (path for path in source.holding([name]) if path != old.module.path)
+        is_followed = part or (constant_of(old.node) and constant_of(new.node))
+        if not is_followed or any(using.search(source.tree.read(path) or b"") for path in others):
+            raise CannotCarry("a build may have a member's old value in place of its name")
 
     def _carry_deletions(self) -> None:
         """A definition that nothing uses any more does no harm, unless it acts as it loads."""

@@ -20,7 +20,7 @@ from patcher.authoring.backport.shipped import Shipped
 from patcher.authoring.backport.sorting import sort_files, why_it_does_not_ship
 from patcher.authoring.backport.source_bundle import SourceBundle
 from patcher.authoring.backport.sources import SourceTree
-from patcher.authoring.backport.tables import with_tables
+from patcher.authoring.backport.tables import Tables, with_tables
 from patcher.authoring.backport.upstream import find_release, releases_with, repository_url
 from patcher.bundle.listing import glob_for
 from patcher.engine.compiling import listed
@@ -183,19 +183,18 @@ class _Backport:
         fixed, groups = self._fixed_source(changes), self._groups()
         for depth in _DEPTHS:
             parts = Parts(self._request.leave_out)
-            table, names = self._tables(fixed, groups, parts, depth)
-            table = replace(table, **self._about(changes))
+            tables = self._tables(fixed, groups, parts, depth)
+            table = replace(tables.patch, **self._about(changes))
             text = as_toml(table, self._heading(changes, parts))
             outcome = self._outcome(self._request.id or _id_of(changes[-1]), text)
             if not outcome.problem:
                 break
         if outcome.problem:
-            blame(self._with_each_unfit_build(table, outcome), names, parts)
+            blame(self._with_each_unfit_build(table, outcome), tables.names, parts)
+        tables.check_reached(outcome.sites, parts)
         return Backported(outcome.id, text, outcome, changes, self._release.commit, parts, [])
 
-    def _tables(
-        self, fixed: _Fixed, groups: list[BuildGroup], parts: Parts, depth: int
-    ) -> tuple[PatchTable, dict[str, str]]:
+    def _tables(self, fixed: _Fixed, groups: list[BuildGroup], parts: Parts, depth: int) -> Tables:
         for path in [*fixed.named, *self._skipped]:
             if not parts.is_left_out(path) and path in self._unmerged:
                 parts.pass_over(path, self._unmerged[path])

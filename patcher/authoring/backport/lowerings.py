@@ -1,4 +1,4 @@
-"""Which builds of a package have newer syntax written out, and by which compiler.
+"""Which builds of a package have newer syntax or enums written out, and by which compiler.
 
 This only proposes. The source that the compiler gives must then be laid beside each copy. A setting
 that changes what new code does, such as `loose`, must be shown by the build and by the repository,
@@ -12,10 +12,12 @@ from collections.abc import Collection, Iterator
 from functools import cached_property
 
 from patcher.authoring.backport.compilers import TYPED, TYPESCRIPT, Lowering, babel
+from patcher.authoring.backport.parts import CannotCarry
 from patcher.authoring.backport.shipped import Shipped
 from patcher.authoring.backport.sources import SourceTree
 from patcher.bundle.scripts import Bundle
-from patcher.bundlers.lowered_syntax import has_es2015
+from patcher.bundlers.lowered_syntax import has_es2015, is_for_es5
+from patcher.bundlers.tsc_output import ASYNC, LATEST, is_printed_by_tsc, newest_syntax, year_of
 
 # The names of each compiler's helpers, and the words in them, which a minifier leaves.
 _BY_BABEL = re.compile(
@@ -28,7 +30,6 @@ _BY_TSC = re.compile(
 # Its helpers look like Babel's, and some of them take other arguments.
 _BY_SWC = re.compile(rb"_class_call_check|_ts_generator|_to_consumable_array|_sliced_to_array")
 _ES5 = re.compile(rb"\bvar [\w$]+ ?= ?function\b|\.prototype\.[\w$]+ ?= ?function\b")
-_ASYNC = re.compile(rb"(?m)^[^*/\n]*\basync(?: function\b| ?\(| [\w$]+\()")
 _OWN_PATH = re.compile(rb"""(?:require\(|from ?|import ?)["'](\.[^"'\s]*)["']""")
 
 _LOOSE = re.compile(rb"var _proto\d* = \w+\.prototype;|_inheritsLoose|IteratorHelperLoose")
@@ -52,17 +53,26 @@ def lowered_builds(
     bundle: Bundle, scripts: Collection[str], tree: SourceTree, shipped: Shipped
 ) -> dict[Lowering, set[str]]:
     found: dict[Lowering, set[str]] = defaultdict(set)
-    if any(_may_be_lowered(bundle.read(path)) for path in scripts):
-        project = _Project(bundle, scripts, tree, shipped)
-        for build in _builds(bundle, scripts):
-            if lowering := project.lowering_of(build):
-                found[lowering] |= build
+    project = _Project(bundle, scripts, tree, shipped)
+    codes = map(bundle.read, scripts)
+    if not any(_may_be_lowered(code) or is_printed_by_tsc(code) for code in codes):
+        return {}
+    printed: dict[bool | None, set[str]] = defaultdict(set)
+    for build in _builds(bundle, scripts):
+        code = b"\n".join(map(bundle.read, sorted(build)))
+        if lowering := project.lowering_of(build, code):
+            found[lowering] |= build
+        elif not is_for_es5(code):
+            printed[is_printed_by_tsc(code)] |= build
+    by_tsc = printed[True] and printed[True] | printed[None]
+    if by_tsc and (lowering := project.by_newer_tsc(by_tsc)):
+        found[lowering] |= by_tsc
     return dict(found)
 
 
 def _may_be_lowered(code: bytes) -> bool:
     if has_es2015(code):
-        return b"__awaiter" in code and not _ASYNC.search(code)
+        return b"__awaiter" in code and not ASYNC.search(code)
     return any(sign.search(code) for sign in (_ES5, _BY_BABEL, _BY_TSC))
 
 
@@ -91,8 +101,7 @@ class _Project:
         self._tree = tree
         self._shipped = shipped
 
-    def lowering_of(self, build: set[str]) -> Lowering | None:
-        code = b"\n".join(map(self._bundle.read, sorted(build)))
+    def lowering_of(self, build: set[str], code: bytes) -> Lowering | None:
         if not _may_be_lowered(code) or _BY_SWC.search(code):
             return None
         if has_es2015(code):
@@ -105,9 +114,22 @@ class _Project:
         is_written_so = all(map(self._shipped.is_verbatim, own))
         return self._by_babel if self._babel_minor and not is_written_so else None
 
+    def by_newer_tsc(self, scripts: set[str]) -> Lowering | None:
+        """One target serves them all: that of the settings, or a newer one that they show."""
+        if not self._is_typed:
+            return None
+        try:
+            named = self._tree.settings.of_folder(self._tree.folder).target
+        except CannotCarry:  # each changed file is then refused, with the cause
+            return None
+        code = b"\n".join(map(self._bundle.read, sorted(scripts)))
+        year = max(year_of(named), newest_syntax(code))
+        return self._by_tsc(code, f"es{year}" if year < LATEST else "esnext")
+
     def _by_tsc(self, code: bytes, target: str) -> Lowering:
         is_for_arrays = _SAYS_ES5.search(self._settings) and b"downlevelIt" not in self._settings
         options: dict[str, str | bool] = {
+            "isBuiltByTsc": True,
             "target": target,
             "downlevelIteration": not (is_for_arrays and _INDEXED_LOOP.search(code)),
             "importHelpers": bool(_TSLIB.search(code)),

@@ -2,9 +2,11 @@
 let ts;
 
 // Bundlers put an enum's values in place of its members, as they do those of a constant object.
-function enumsAsObjects(code) {
+// tsc does so only for a `const enum`.
+function enumsAsObjects(code, isFolded) {
   const plain = /^(export )?var ([\w$]+);\n\(function \(\2\) \{\n((?: {4}\2\[.*\n)*)\}\)\(\2 \|\| \(\2 = \{\}\)\);$/gm;
   return code.replace(plain, (whole, exported = "", name, lines) => {
+    if (!isFolded(name)) return whole;
     const pairs = [];
     for (const line of lines.split("\n").filter(Boolean)) {
       const number = /\[("[^"]*")\] = (-?[\d.]+)\] = /.exec(line);
@@ -18,7 +20,7 @@ function enumsAsObjects(code) {
   });
 }
 
-function compiled([fileName, text, options]) {
+function compiled([fileName, text, { isBuiltByTsc, ...options }]) {
   const compilerOptions = {
     target: "esnext",
     ...options,
@@ -28,7 +30,9 @@ function compiled([fileName, text, options]) {
     moduleDetection: "force",
   };
   const done = ts.transpileModule(text, { fileName, compilerOptions, reportDiagnostics: true });
-  return done.diagnostics.length ? null : enumsAsObjects(done.outputText);
+  const constant = [...text.matchAll(/\bconst\s+enum\s+([\w$]+)/g)].map((found) => found[1]);
+  const isFolded = (name) => !isBuiltByTsc || constant.includes(name);
+  return done.diagnostics.length ? null : enumsAsObjects(done.outputText, isFolded);
 }
 
 require("node:readline")

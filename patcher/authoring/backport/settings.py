@@ -23,6 +23,7 @@ class Settings(NamedTuple):
     aliases: dict[str, list[str]]  # `paths`, from the top of the repository
     base_folder: str | None  # `baseUrl`
     by_target: frozenset[str] = frozenset()  # those of `emitting` that only follow from `target`
+    target: str = "esnext"
 
     def for_another_target(self) -> dict[str, bool]:
         return {key: value for key, value in self.emitting.items() if key not in self.by_target}
@@ -49,7 +50,8 @@ class SettingsReader:
                 return self.of_folder(posixpath.dirname(folder))
             return Settings({"useDefineForClassFields": True}, {}, None)  # as bundlers assume
         options = self._options(path, ())
-        is_old = _BEFORE_FIELDS.fullmatch(str(options.get("target") or _target(options)).lower())
+        target = str(options.get("target") or _target(options)).lower()
+        is_old = _BEFORE_FIELDS.fullmatch(target)
         keeps_imports = options.get("verbatimModuleSyntax") or options.get("preserveValueImports")
         emitting = {
             "useDefineForClassFields": bool(options.get("useDefineForClassFields", not is_old)),
@@ -63,7 +65,7 @@ class SettingsReader:
             for pattern, places in (options.get("paths") or {}).items()
         }
         by_target = frozenset({"useDefineForClassFields"} - options.keys())
-        return Settings(emitting, aliases, options.get("baseUrl"), by_target)
+        return Settings(emitting, aliases, options.get("baseUrl"), by_target, target)
 
     def _options(self, path: str, heirs: tuple[str, ...]) -> dict[str, Any]:
         try:

@@ -1,6 +1,7 @@
 """The tables of a backport, put together from those of each group of builds."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
@@ -9,10 +10,29 @@ from patcher.authoring.backport.parts import CannotCarry, Parts
 from patcher.authoring.backport.refusals import check_whole
 from patcher.authoring.backport.source_bundle import SourceBundle
 from patcher.authoring.deriving.draft import Draft
+from patcher.bundle.copy import Copy
 from patcher.engine.compiling import listed
+from patcher.engine.locate.misses import skip_advice
+from patcher.engine.plan import Site
 from patcher.errors import Exit, PatcherError
 from patcher.patchfile.schema import EditionTable, LoweredTable, PatchTable
 from patcher.syntax.parse.module import Unreadable
+
+
+class Tables(NamedTuple):
+    patch: PatchTable
+    names: dict[str, str]  # the part behind each table
+    copies: list[tuple[str, Copy]]  # each changed part, with each copy that the source has led to
+
+    def check_reached(self, sites: Sequence[Site], parts: Parts) -> None:
+        """A patch finds its copies without the source, and must find every one. Raises."""
+        for part, copy in self.copies:
+            module = copy.module
+            lines = range(module.line(copy.start), module.line(copy.extent.end) + 1)
+            if not any(site.file == module.path and site.line in lines for site in sites):
+                reason = f"the patch does not find its copy at {copy.place}"
+                parts.block(part, f"{reason}\n{skip_advice(module.path)}")
+        check_whole(parts, has_edits=True)
 
 
 def with_tables(
@@ -23,8 +43,8 @@ def with_tables(
     sources: list[str],
     parts: Parts,
     depth: int,
-) -> tuple[PatchTable, dict[str, str]]:
-    """With the part behind each of its tables. Raises unless every part is accounted for.
+) -> Tables:
+    """Raises unless every part is accounted for.
 
     `texts` has the changes to files that ship as they are.
     """
@@ -50,7 +70,8 @@ def with_tables(
         base=texts.bases | code.base,
     )
     lowered = tuple(_lowered(group, carried.draft, patch) for group, carried in others)
-    return replace(patch, lowered=lowered), first.names
+    copies = [(p, c) for _, each in with_code for p, some in each.copies.items() for c in some]
+    return Tables(replace(patch, lowered=lowered), first.names, copies)
 
 
 def _lowered(group: BuildGroup, draft: Draft, of: EditionTable) -> LoweredTable:

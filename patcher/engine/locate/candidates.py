@@ -184,7 +184,8 @@ class Candidates:
         nearest = max((shared_neighbours(one, other) for other in others), default=0)
         lead = shared_neighbours(one, copy) - nearest
         is_same = verdict.likeness == 1 and _RIVALLED not in verdict.reason
-        is_in_build = is_same and holds_its_module(one, copy.module.code)
+        is_namesake = chunk_stem(one.module.path) == chunk_stem(copy.module.path)
+        is_in_build = is_same and holds_its_module(one, copy.module.code, is_namesake)
         tie = self._tie(copy, verdict, has_lead=lead > 0, is_alone=not others)
         if not tie and is_in_build and not others:
             tie = "its file is a build of the same module"
