@@ -212,6 +212,8 @@ class Copy:
             return root
         if form == READABLE:
             return readable_form(root)
+        if form.namespaces:
+            root = rewritten(root, ModuleReferences(form.namespaces.__contains__).rule)
         values = {name: self.around.referent(name).value for name in form.constants}
         return normal_form(with_folded_constants(rewritten(root, as_load), values), self._is_fixed)
 

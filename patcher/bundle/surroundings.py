@@ -78,7 +78,7 @@ class Neighbourhood:
             return Imported(specifier, export)
         holder, _, key = name.rpartition(".")
         if holder:
-            found = self._import(holder)
+            found = self._import(holder) or self._required_late(holder)
             return found and Imported(found.specifier, key)
         if (binding := self.binding(name)) is None:
             return None
@@ -99,6 +99,15 @@ class Neighbourhood:
         if declared.parent and declared.parent is not declarator:
             picked = declared.parent.get("key") or declared
         return Imported(_required_path(loading), picked.name if picked else "*")
+
+    def _required_late(self, name: str) -> Imported | None:
+        """A lazy module sets its own when it starts, so other code cannot go by it."""
+        definition = None if "." in name else self.definition(name)
+        loading = (
+            loaded_module(value_of(definition.node) or definition.node) if definition else None
+        )
+        is_call = loading is not None and loading.kind == "call_expression"
+        return Imported(_required_path(loading), "*") if loading and is_call else None
 
     def _home(self, name: str) -> Home | None:
         """None for a global, and for what comes from outside the package."""

@@ -28,11 +28,13 @@ def has_lazy_modules(code: bytes) -> bool:
 
 def is_set_late(name: Node) -> bool:
     """For the `DELAY` of `var DELAY`: whether a starter gives it its value."""
-    *_, statement, _ = name.lineage()
+    *_, statement, program = name.lineage()
+    pieces = cut_blocks_of(program)
     for top in (statement, *_beside(statement)[1]):
         offset = max(name.start, top.start)
         while (offset := name.code.find(name.text, offset + 1, top.end)) >= 0:
-            use = top.at(offset)
+            # A long starter is parsed in pieces, and `top` holds only one of them.
+            use = (next(pieces.other_parts(program, [offset])) if pieces else top).at(offset)
             is_assignment = use.parent is not None and use.parent.kind == "assignment_expression"
             is_target = is_assignment and use.field == "left" and use.text == name.text
             if is_target and is_late_initializer(use):

@@ -30,8 +30,11 @@ def source_at(module: Module, offset: int) -> str | None:
         around = module.tree_at(label.start()).at(label.start())
         if label.re is _MODULE_KEY:
             *_, statement, _ = around.lineage()
-            if offset < statement.end:
+            wrapper = next((n for n in around.lineage() if n.kind == "call_expression"), statement)
+            if offset < wrapper.end:
                 return label[1].decode(errors="replace")
+            if offset < statement.end:
+                continue  # a module of a bundle that was bundled in turn
             following = (each[1] for each in labels[count : count + 1] if each.re is _MODULE_KEY)
             return next(following, b"").decode(errors="replace") or None
         if around.kind == "program" or around.children:  # so not in a string or template

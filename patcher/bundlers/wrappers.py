@@ -50,6 +50,8 @@ _TABLE = re.compile(
 )
 _LONGEST_VALUE = 4_000  # bytes; a function that is called at once and is longer holds a module
 _HELPERS_WITHIN = 200_000  # bytes of a file's start, where a banner and imports come before them
+_LOADING = re.compile(rb"(?:[\w$]+\()?([\w$]+)\(\)(?:(?:,1)?\))?")
+_HOLD_STEPS = ("statement_block", "expression_statement", "sequence_expression")
 _HELPER = re.compile(rb"__(?:commonJS|esm)\w*")
 
 
@@ -129,6 +131,31 @@ def wraps_a_module(definition: Node) -> bool:
         "function_expression",
     )
     return is_var and is_plain and is_mangled(name) and _uses_lazy_helper(callee)
+
+
+def wrappers_export(wrapper: Node, local: str) -> str | None:
+    """`.a` if its module ends up with `exports.a = local`, and "" for `module.exports = local`."""
+    function = next((node for node in wrapper.walk() if node.kind in FUNCTIONS), None)
+    if function is None or is_starter(wrapper):
+        return None
+    given = function.get("parameters") or function.get("parameter")
+    names = [re.escape(name.text) for name in (given.parts or [given] if given else ())]
+    exports, module = [*names, b"(?!)", b"(?!)"][:2]
+    setting = re.compile(rb"(?:%s(\.[\w$]+)|%s\.exports)\s*=\s*([\w$]+\Z)?" % (exports, module))
+    steps = function.parts[-1].walk(lambda node: node.kind in _HOLD_STEPS)
+    found = (
+        setting.match(n.code, n.start, n.end) for n in steps if n.kind == "assignment_expression"
+    )
+    values = {each[1] or b"": each[2] for each in found if each}
+    # To set `module.exports` drops what `exports` has been given.
+    keys = (key for key in ([b""] if b"" in values else values) if values[key] == local.encode())
+    return next((key.decode() for key in keys), None)
+
+
+def called_wrapper(value: Node) -> str | None:
+    """The `b` of `b()` or `a(b())`, as a minifier leaves `__toESM(require_b())`."""
+    found = _LOADING.fullmatch(value.code, value.start, value.end)
+    return found[1].decode() if found else None
 
 
 def _uses_lazy_helper(callee: Node) -> bool:

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from patcher.bundle.copy import Copy
 from patcher.bundle.lookalikes import TELLING_NAME
+from patcher.bundlers.enums import enum_part
 from patcher.bundlers.numbered_names import stem
 from patcher.bundlers.source_labels import source_key
 from patcher.merge.laying import laid_normal, mean_the_same
@@ -134,6 +135,8 @@ def _by_contents(one: Copy, other: Copy, score: float, is_later: bool) -> tuple[
             Finding.UNSURE if score >= _ALIKE_WITH_NAME else Finding.OTHER,
             "with no name to go by",
         )
+    if _are_one_enum(one, other):
+        return Finding.SAME, "and an enum with the same members"
     if one.words.total() < 2 * _PLENTY and (callee := _other_callee(one, other)):
         return Finding.OTHER, f"but it uses something else in place of `{callee}`"
     if len(one.words) >= _PLENTY or _has_long_word(one):
@@ -141,6 +144,15 @@ def _by_contents(one: Copy, other: Copy, score: float, is_later: bool) -> tuple[
     if is_later and not holds_little(one):
         return Finding.SAME, "in what it holds"
     return Finding.UNSURE, "as an idiom in other code may be"
+
+
+def _are_one_enum(one: Copy, other: Copy) -> bool:
+    """Each format hands an enum's function its object in another way."""
+    ours = enum_part(one.node)
+    theirs = enum_part(other.node) if ours else None
+    if not (ours and theirs) or ours.members != theirs.members:
+        return False
+    return ours.name == theirs.name or (other.is_minified and len(ours.members) > 1)
 
 
 def holds_little(copy: Copy) -> bool:

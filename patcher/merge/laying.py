@@ -1,16 +1,20 @@
 """Laying one copy of a definition beside another."""
 
 from collections.abc import Container
+from dataclasses import replace
 from functools import lru_cache
 from typing import NamedTuple
 
 from patcher.bundle.copy import Copy, Referent
-from patcher.bundle.forms import NORMAL, Form, normal_with
+from patcher.bundle.forms import NORMAL, Form
+from patcher.bundlers.module_references import loaded_module
+from patcher.bundlers.wrappers import called_wrapper, wraps_a_module
 from patcher.merge.correspondence import Correspondence, Version
 from patcher.merge.matching import build_correspondence
 from patcher.syntax.normal.terms import Reach, Term, Variable
 from patcher.syntax.parse.tree import Node
 from patcher.syntax.scope.globals import GLOBALS
+from patcher.syntax.scope.named import value_of
 
 # More than this share of what the smaller one holds, and two outer names mean one definition.
 # `a.replaceAll("<", "x")` and `a.replaceAll(/>/, "y")` share a third.
@@ -43,9 +47,11 @@ def laid(one: Copy, other: Copy, form: Form, their_form: Form | None = None) -> 
 def laid_normal(one: Copy, other: Copy) -> Laid:
     """In the normal form, with the constants folded that just one of them has by name."""
     plain = laid(one, other, NORMAL)
-    across = plain.across
-    if across.is_all_same:
+    if plain.across.is_all_same:
         return plain
+    if namespaces := _lone_namespaces(other, plain.across):
+        plain = _closer(plain, laid(one, other, NORMAL, replace(NORMAL, namespaces=namespaces)))
+    across = plain.across
     ours = _lone_constants(one, across.ours, across.links)
     theirs = _lone_constants(other, across.theirs, across.backs)
     for variable, counterpart in across.variables.items():
@@ -56,8 +62,31 @@ def laid_normal(one: Copy, other: Copy) -> Laid:
             ours, theirs = ours | {variable.name}, theirs | {counterpart.name}
     if not ours and not theirs:
         return plain
-    with_values = laid(one, other, normal_with(ours), normal_with(theirs))
-    return with_values if _unlinked(with_values.across) <= _unlinked(across) else plain
+    forms = replace(plain.form, constants=ours), replace(plain.their_form, constants=theirs)
+    return _closer(plain, laid(one, other, *forms))
+
+
+def _closer(first: Laid, second: Laid) -> Laid:
+    return second if _unlinked(second.across) <= _unlinked(first.across) else first
+
+
+def _lone_namespaces(theirs: Copy, across: Correspondence) -> frozenset[str]:
+    """Modules that a lazy or a minified file holds in plain variables, which ours does without."""
+    paired, found = set(across.variables.values()), set[str]()
+    holders = (term.children[0].variable for term in across.theirs.terms if term.kind == ".")
+    for name in {v.name for v in holders if v and v.reach is Reach.OUTER and v not in paired}:
+        if name not in GLOBALS and _holds_a_module(theirs.around.definition(name)):
+            is_outside = is_external(theirs.around.referent(f"{name}.default"))
+            found |= {name, f"{name}.default"} if is_outside else {name}
+    return frozenset(found)
+
+
+def _holds_a_module(definition: Copy | None) -> bool:
+    if definition is None or (value := value_of(definition.node)) is None:
+        return False
+    called = called_wrapper(value)
+    wrapper = definition.around.definition(called) if called else None
+    return bool(loaded_module(value) or (wrapper and wraps_a_module(wrapper.node)))
 
 
 def shared_names(base: Copy, theirs: Copy, wanted: Container[str]) -> dict[str, str]:

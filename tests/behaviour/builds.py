@@ -59,6 +59,10 @@ BUILDS = {
     "swc-cjs": [Output("swc", "cjs")],
     "swc-lowered": [Output("swc", "cjs", "es5")],
     "tsc-dual": [Output("tsc", folder="dist/esm"), Output("tsc", "cjs", folder="dist/cjs")],
+    "tsc-dual-es2019": [
+        Output("tsc", target="es2019", folder="dist/esm"),
+        Output("tsc", "cjs", "es2019", folder="dist/cjs"),
+    ],
     "rolldown-twin": [
         Output("rolldown"),
         Output("rolldown", minifier="own", chunks=False, folder="dist/min"),

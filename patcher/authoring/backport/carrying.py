@@ -117,6 +117,9 @@ class Carrier:
         holders = self._draft.shipped.holders.get(old.module.path, set())
         if trace := presence.trace(old, holders - found if found else None):
             raise unlike_source(trace.module.path, f"{trace.title} at {trace.place}")
+        for script in presence.compiled_from(old.module.path) if not old.name_node else ():
+            if script not in found:  # nothing names a statement, so it leaves no trace
+                raise unlike_source(script, f"a statement of {script}")
         for script in presence.exporting(old):
             if script not in found:
                 raise unlike_source(script, f"what {script} exports as `{old.spelled_name}`")

@@ -17,7 +17,7 @@ from patcher.authoring.backport.merging import Conflict, Merger
 from patcher.authoring.backport.parts import Missing, Parts, is_code, is_named_by
 from patcher.authoring.backport.refusals import blame
 from patcher.authoring.backport.shipped import Shipped
-from patcher.authoring.backport.sorting import sort_files, why_it_does_not_ship
+from patcher.authoring.backport.sorting import may_have_moved, sort_files, why_it_does_not_ship
 from patcher.authoring.backport.source_bundle import SourceBundle
 from patcher.authoring.backport.sources import SourceTree
 from patcher.authoring.backport.tables import Tables, with_tables
@@ -152,7 +152,8 @@ class _Backport:
         for path in {path for change in changes for path in self._merger.paths_of(change)}:
             is_new = is_code(path) and path not in self._old.tree.paths
             kind = why_it_does_not_ship(path, self._old, self._shipped, self._whole.presence)
-            if kind and not (is_new and self._is_created(path, changes)):
+            has_moved = any(may_have_moved(path, change.diff, self._old) for change in changes)
+            if kind and not has_moved and not (is_new and self._is_created(path, changes)):
                 self._unmerged[path] = kind
 
     def _is_created(self, path: str, changes: list[SourceChange]) -> bool:

@@ -13,16 +13,16 @@ _LIKELY_KINDS = {
     "tests": (
         r"(^|/)(__)?(tests?|e2e|mocks|snapshots|fixtures|test-(helpers|utils|fixtures))(__)?/"
         r"|[./-](test|spec|suite|e2e|bench|test-d|test-(helpers?|utils?|harness|support|mocks))\.\w+$"
-        r"|\.snap$|^playground/|(^|/)(vitest|jest|playwright)\.[^/]*$"
+        r"|\.snap$|^playground/|(^|/)(vitest|jest|playwright|karma|cypress|wdio|web-test-runner)\.[^/]*$"
     ),
     "docs": (
-        r"^((packages/)[^/]+/)?(docs?|examples?|www|\.changeset|changelog)/|^[^/]*\.mdx?$"
+        r"^((packages/)[^/]+/)?(docs?|examples?|www|\.changeset|changelog)/|^[^/]*\.mdx?$|^examples?\.\w+$"
         r"|(^|/)(README|CHANGELOG|LICENSE|CONTRIBUTING|AGENTS)(\.(md|mdx|txt))?$"
     ),
     "types": r"\.d\.[cm]?ts$",
     "the repository's own tools": (
-        r"^\.(github|vscode|husky)/|(^|/)(\.(git|prettier|eslint|oxlint|oxfmt|secrets)[^/]*"
-        r"|eslint\.config\.\w+|jsr\.json|pnpm-lock\.yaml"
+        r"^\.(github|vscode|husky)/|(^|/)(\.(git|prettier|eslint|oxlint|oxfmt|secrets|mocharc|nycrc|c8rc)[^/]*"
+        r"|eslint\.config\.\w+|(jsr|turbo|nx|biome|renovate|typedoc)\.jsonc?|pnpm-lock\.yaml"
         r"|package-lock\.json|yarn\.lock|bun\.lockb?)$"
     ),
 }

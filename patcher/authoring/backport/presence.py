@@ -203,6 +203,13 @@ class Presence:
             seen |= users.keys()
         return False
 
+    def compiled_from(self, path: str) -> list[str]:
+        """The readable scripts that were made from this file alone."""
+        scripts = {*self._shipped.counterparts.get(path, ())} & {*self._paths([b""])}
+        return [
+            s for s in sorted(scripts) if self._shipped.is_compiled(s) and not self._is_minified(s)
+        ]
+
     def exporting(self, unit: Copy) -> list[str]:
         """The minified scripts with an export of its name, which is all that they keep of that."""
         exports = self._old.links(unit.module.path).exports

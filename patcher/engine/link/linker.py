@@ -15,7 +15,7 @@ from patcher.bundle.surroundings import Neighbourhood
 from patcher.bundlers.chunk_names import chunk_stem
 from patcher.bundlers.folded_constants import constant_of
 from patcher.bundlers.numbered_names import original_name
-from patcher.bundlers.wrappers import wrapper_start
+from patcher.bundlers.wrappers import wrapper_start, wrappers_export, wraps_a_module
 from patcher.engine.link.additions import Addition
 from patcher.engine.link.externals import external_code
 from patcher.engine.link.imports import Importer
@@ -30,7 +30,7 @@ from patcher.merge.rendering import rendered
 from patcher.syntax.normal.terms import BLOCK, Reach, Variable, assigned_in
 from patcher.syntax.parse.module import Module
 from patcher.syntax.parse.tree import Node
-from patcher.syntax.scope.bindings import lookup
+from patcher.syntax.scope.bindings import lookup, resolve
 from patcher.syntax.scope.globals import COMMONJS_GLOBALS, GLOBALS
 from patcher.syntax.scope.links import Imported, relative_specifier
 from patcher.syntax.scope.named import function_of
@@ -179,7 +179,7 @@ class Linker:
         declared = lookup(own.name, own)
         if declared and declared.is_local:  # in a wrapper, which nothing outside it can see into
             is_visible = copy.module is module and declared.scope.holds(place)
-            return own.name if is_visible else None
+            return own.name if is_visible else _through_its_wrapper(copy, module, place)
         wanted = copy.name or name.rpartition(".")[2]
         return self._importer.reached(
             wanted, Origin(copy.module.path, own.name, own.start), module, place
@@ -268,3 +268,19 @@ class Linker:
         addition.text = rendered(definition, local, speller, self._bundle.is_packed(module.path))
         check_added_code(definition, speller.borrowed, module.path)
         return local
+
+
+def _through_its_wrapper(copy: Copy, module: Module, place: Node) -> str | None:
+    """`require_store().default`, for what a CommonJS module of the same bundle exports."""
+    name = copy.spelled_name
+    if copy.module is not module or copy.around.referent(name).is_assigned:
+        return None
+    around = (n for n in copy.node.lineage() if n.kind == "variable_declarator")
+    wrapper = next((n for n in around if n is not copy.node and wraps_a_module(n)), None)
+    if wrapper is None or wrapper.start > place.start:
+        return None
+    loader = wrapper.parts[0]
+    seen = resolve(module, loader.name, place)
+    key = wrappers_export(module.whole(wrapper), name)
+    is_visible = seen is not None and seen.node.start == loader.start
+    return f"{loader.name}(){key}" if is_visible and key is not None else None

@@ -164,7 +164,9 @@ class Candidates:
     def settle_the_unsure(self, told: Container[str] = (), may_drift: bool = False) -> None:
         """But for those in the files `told`, where its users have shown which the copy is."""
         for copy, verdict in self.unsure:
-            if copy.module.path in told or copy.module.path in self.copies.paths():
+            # A constant that its users have folded is still there for the package's own users.
+            is_told = copy.module.path in told and not self._is_exported_as(copy, self._one.name)
+            if is_told or copy.module.path in self.copies.paths():
                 continue
             try:
                 self._settle(copy, verdict)
