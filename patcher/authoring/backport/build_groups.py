@@ -46,9 +46,7 @@ class BuildGroup:
         self.shows_a_sign_of = cache(self.presence.shows_a_sign_of)
         self._new = cache(lambda new: new.lowered(self.lowering))
 
-    def split(self, lowered: Mapping[Lowering, set[str]]) -> list["BuildGroup"]:
-        """Those that keep the source's syntax come first."""
-        rest = set(self.paths([b""])).difference(*lowered.values())
+    def split(self, lowered: Mapping[Lowering | None, set[str]]) -> list["BuildGroup"]:
         groups = [
             BuildGroup(
                 self.built,
@@ -57,7 +55,8 @@ class BuildGroup:
                 self.shipped.only_in(scripts),
                 lowering,
             )
-            for lowering, scripts in [(None, rest), *lowered.items()]
+            for lowering, scripts in lowered.items()
+            if scripts
         ]
         for group in groups:
             group.presence.is_elsewhere = partial(group._is_only_in, groups)

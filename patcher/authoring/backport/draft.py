@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from patcher.apply.workspace import Workspace
 from patcher.authoring.backport.build_groups import BuildGroup
 from patcher.authoring.backport.changes import SourceChange, read_changes
-from patcher.authoring.backport.compilers import Compilers
+from patcher.authoring.backport.compilers import Compilers, Lowering
 from patcher.authoring.backport.lowerings import lowered_builds
 from patcher.authoring.backport.merging import Conflict, Merger
 from patcher.authoring.backport.parts import Missing, Parts, is_code, is_named_by
@@ -181,7 +181,8 @@ class _Backport:
         return _Fixed(new, paths, list(named))
 
     def _draft(self, changes: list[SourceChange]) -> Backported:
-        fixed, groups = self._fixed_source(changes), self._groups()
+        fixed = self._fixed_source(changes)
+        groups = self._groups(fixed)
         for depth in _DEPTHS:
             parts = Parts(self._request.leave_out)
             tables = self._tables(fixed, groups, parts, depth)
@@ -203,10 +204,16 @@ class _Backport:
         sources = sort_files(fixed.paths, texts, parts)
         return with_tables(self._top, texts, groups, fixed.source, sources, parts, depth)
 
-    def _groups(self) -> list[BuildGroup]:
-        whole = self._whole
-        lowered = lowered_builds(self._built, whole.paths([b""]), self._old.tree, self._shipped)
-        return whole.split(lowered) if lowered else [whole]
+    def _groups(self, fixed: _Fixed) -> list[BuildGroup]:
+        whole, scripts = self._whole, self._whole.paths([b""])
+        sources = [path for path in fixed.paths if is_code(path) and path in fixed.source.searched]
+
+        def makes_a_difference(lowering: Lowering) -> bool:
+            return any(each.differs_when(lowering, sources) for each in (self._old, fixed.source))
+
+        tree = self._old.tree
+        lowered = lowered_builds(self._built, scripts, tree, self._shipped, makes_a_difference)
+        return whole.split(lowered) if any(lowered) else [whole]
 
     def _about(self, changes: list[SourceChange]) -> dict[str, str | None]:
         summary = " ".join(changes[-1].subject.split()) or f"Backport of {changes[-1].name}"

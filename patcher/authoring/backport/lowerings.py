@@ -8,7 +8,7 @@ since a bundle may hold another project's code too.
 import posixpath
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from functools import cached_property
 
 from patcher.authoring.backport.compilers import TYPED, TYPESCRIPT, Lowering, babel
@@ -50,13 +50,18 @@ _BABELS = ("7.12.18", "7.17.12", "7.21.9", "7.22.20", "7.23.10", "7.26.10", "7.2
 
 
 def lowered_builds(
-    bundle: Bundle, scripts: Collection[str], tree: SourceTree, shipped: Shipped
-) -> dict[Lowering, set[str]]:
-    found: dict[Lowering, set[str]] = defaultdict(set)
+    bundle: Bundle,
+    scripts: Collection[str],
+    tree: SourceTree,
+    shipped: Shipped,
+    makes_a_difference: Callable[[Lowering], bool],
+) -> dict[Lowering | None, set[str]]:
+    """The scripts that are nearest to the source come first. None stands for no lowering."""
+    found: dict[Lowering | None, set[str]] = defaultdict(set)
     project = _Project(bundle, scripts, tree, shipped)
     codes = map(bundle.read, scripts)
     if not any(_may_be_lowered(code) or is_printed_by_tsc(code) for code in codes):
-        return {}
+        return {None: set(scripts)}
     printed: dict[bool | None, set[str]] = defaultdict(set)
     for build in _builds(bundle, scripts):
         code = b"\n".join(map(bundle.read, sorted(build)))
@@ -65,9 +70,13 @@ def lowered_builds(
         elif not is_for_es5(code):
             printed[is_printed_by_tsc(code)] |= build
     by_tsc = printed[True] and printed[True] | printed[None]
-    if by_tsc and (lowering := project.by_newer_tsc(by_tsc)):
-        found[lowering] |= by_tsc
-    return dict(found)
+    newer = project.by_newer_tsc(by_tsc) if by_tsc else None
+    if newer in found:
+        found[newer] |= by_tsc
+    is_apart = newer is not None and newer not in found and makes_a_difference(newer)
+    first = {newer: by_tsc} if is_apart else {}
+    rest = set(scripts).difference(*first.values(), *found.values())
+    return {**first, None: rest, **found}
 
 
 def _may_be_lowered(code: bytes) -> bool:

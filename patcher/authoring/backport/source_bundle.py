@@ -40,6 +40,13 @@ class SourceBundle(Bundle):
             SourceBundle(self.tree, self.searched, self._compilers, lowering) if lowering else self
         )
 
+    def differs_when(self, lowering: Lowering, paths: Iterable[str]) -> bool:
+        other = self.lowered(lowering)
+        try:
+            return any(self.read(path) != other.read(path) for path in paths)
+        except Unreadable:  # which is reported where the file is compared
+            return False
+
     def read(self, path: str) -> bytes:
         return self.rewritten.get(path) or self._read(path)
 

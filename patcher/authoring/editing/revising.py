@@ -143,9 +143,15 @@ class Reviser:
             return Revised(file, text, self._outcome(locked, file), [*self.warnings])
 
     def _outcome(self, workspace: Workspace, file: PatchFile) -> Outcome:
-        """Of its new edition alone, since an earlier one that fits would hide a fault."""
+        """Of its new edition alone, since an earlier one that fits would hide a fault.
+
+        It must reach the builds that had `[[lowered]]` tables, which it has lost.
+        """
         assert file.table
-        alone = structs.replace(file, table=structs.replace(file.table, earlier=(), disabled=False))
+        had = self.file.table.lowered if self.file and self.file.table else ()
+        outdated = tuple(structs.replace(each, of="other changes") for each in had)
+        table = structs.replace(file.table, earlier=(), disabled=False, lowered=outdated)
+        alone = structs.replace(file, table=table)
         node, runs_checks = node_finder(self.place), not self.place.against
         [outcome] = workspace.plan([alone], [self.id], node, runs_checks).outcomes
         return outcome if outcome.problem else _unless_idle(outcome, file.table)

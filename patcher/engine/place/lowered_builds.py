@@ -6,6 +6,7 @@ from functools import partial
 from patcher.bundle.listing import is_selected
 from patcher.bundle.scripts import Bundle
 from patcher.engine.locate.findings import Paths, among
+from patcher.engine.locate.homes import is_same_file
 from patcher.engine.locate.misses import SKIP_ADVICE, Drift, skip_advice
 from patcher.engine.place.changes_fit import ChangesFit, allowed_paths, fit_changes
 from patcher.patchfile.schema import LoweredTable, PatchTable
@@ -27,7 +28,7 @@ def fit_in_each_build(
     )
     builds = _builds(patch, allowed)
     if not builds:
-        return fit_in(patch, allowed)
+        return _reaching_each(fit_in(patch, allowed), patch, allowed)
     rest = set(allowed([b""])).difference(*(scripts for _, scripts in builds))
     fit = fit_in(patch, among(allowed, rest))
     for table, scripts in builds:
@@ -43,6 +44,16 @@ def _builds(patch: PatchTable, allowed: Paths) -> list[tuple[LoweredTable, set[s
     current = (table for table in patch.lowered if table.of == patch.changes_digest)
     found = ((t, {path for path in allowed([b""]) if is_selected(path, t.files)}) for t in current)
     return [(table, scripts) for table, scripts in found if scripts]
+
+
+def _reaching_each(fit: ChangesFit, patch: PatchTable, allowed: Paths) -> ChangesFit:
+    """A build that had its own form of the changes may be too unlike the others to be found."""
+    had = {table.base[each.name].file for table in patch.lowered for each in table.change}
+    for file in sorted(had):
+        scripts = [path for path in allowed([b""]) if is_same_file(path, file)]
+        if scripts and not any(site.file in scripts for site in fit.sites):
+            raise Drift(f"the edited patch does not reach {scripts[0]}\n{skip_advice(scripts[0])}")
+    return fit
 
 
 def _add(fit: ChangesFit, other: ChangesFit) -> None:

@@ -116,3 +116,13 @@ def test_a_lowered_optional_call_can_be_deleted(tmp_path):
     outcome, files = planned(root, edited(root, "new/a.js", call, ""))
     assert outcome.state is State.PENDING, outcome.reason
     assert b"onclose" not in files["old/a.js"]
+
+
+def test_an_edited_patch_must_reach_each_build_that_had_its_own_form(tmp_path):
+    unlike = (
+        "exports.b = function (t) { return t.rows.some(function (r) { return r.isPending; }); };"
+    )
+    root = make_package(tmp_path / "package", FILES | {"es5/rows.cjs": unlike})
+    outcome, _ = planned(root, with_lowered(root).replace("row.isOverdue", "row.isLate"))
+    assert outcome.state is State.DRIFTED
+    assert "does not reach es5/rows.cjs" in outcome.reason
