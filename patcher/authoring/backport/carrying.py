@@ -23,7 +23,7 @@ from patcher.engine.locate.misses import Drift, skip_advice
 from patcher.engine.locate.tracing import can_be_folded
 from patcher.engine.place.whole_units import is_timeless
 from patcher.merge.change import Change
-from patcher.merge.identity import likeness_of
+from patcher.merge.identity import ALIKE_WITHOUT_NAME, likeness_of
 from patcher.splices import Splice
 from patcher.syntax.normal.terms import BLOCK, Reach
 from patcher.syntax.parse.module import Unreadable
@@ -101,7 +101,8 @@ class Carrier:
             base = without_export(one) if one.name_node else one.text()
             key = self._draft.change(one, other, (base, text), aliases)
             self.part_names[key] = part_of(new)
-            self.copies[part_of(new)] += presence.copies(one)
+            alike = (c for c in presence.copies(one) if likeness_of(one, c) >= ALIKE_WITHOUT_NAME)
+            self.copies[part_of(new)] += alike  # and not its namesakes
         self._carried.add(new.key)
         self._parts.carry(part_of(new))
 

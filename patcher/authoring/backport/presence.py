@@ -174,6 +174,12 @@ class Presence:
             return holds_little(unit) or copy.module.path not in shipped.holders.get(path, ())
         if owner is None and shipped.is_of_a_sibling(copy.module.path, path):
             owner = shipped.built_from[copy.module.path]
+        if (
+            owner is None
+            and not unit.name_node
+            and shipped.is_written_apart(copy.module.path, path)
+        ):
+            return likeness_of(unit, copy) < 1  # a statement needs little to look like another
         if owner is None or owner == path:
             return False
         word = re.escape((unit.name or stem(copy.name)).encode())

@@ -13,6 +13,7 @@ from patcher.authoring.backport.parts import is_code, likely_kind
 from patcher.authoring.backport.sources import SourceTree
 from patcher.bundle.listing import is_nested
 from patcher.bundle.scripts import Bundle
+from patcher.bundlers.chunk_names import chunk_stem
 from patcher.bundlers.source_labels import labelled_sources
 from patcher.host.install import is_inside
 from patcher.store.store import Store
@@ -156,6 +157,13 @@ class Shipped:
             return False
         tops = {self.in_package(each).partition("/")[0] for each in (path, source)}
         return len(tops) == 1 and self.is_compiled(script)  # last, since it fetches the source
+
+    def is_written_apart(self, script: str, path: str) -> bool:
+        """Whether it stands in the repository under another name, and imports what it needs."""
+        source = self.built_from.get(script)
+        if source is None or chunk_stem(source) == chunk_stem(path):
+            return False
+        return self.is_verbatim(source) and any(map(is_code, self._tree.imports(source)))
 
     def candidates(self) -> set[str]:
         """Every file that may ship: those that look like source, and what they import."""

@@ -26,7 +26,9 @@ _BUILD_SETTINGS = re.compile(
 )
 _TELLING_LINE = 25  # letters; a shorter one, such as `return undefined;`, is in any file
 _PROSE = re.compile(r"\.mdx?$")
-_TEST_RUNNER = re.compile(rb"""["'](?:vitest|node:test|bun:test|@jest/globals)["']""")
+_TEST_RUNNER = re.compile(
+    rb"""["'](?:vitest|node:test|bun:test|@jest/globals|mocha|chai|ava|tape?|tsd|tstyche)["']"""
+)
 
 
 def why_it_does_not_ship(
