@@ -16,7 +16,7 @@ _LIKELY_KINDS = {
         r"|\.snap$|^playground/|(^|/)(vitest|jest|playwright|karma|cypress|wdio|web-test-runner)\.[^/]*$"
     ),
     "docs": (
-        r"^((packages/)[^/]+/)?(docs?|examples?|www|\.changeset|changelog)/|^[^/]*\.mdx?$|^examples?\.\w+$"
+        r"^((packages/)[^/]+/)?(docs?|examples?|www|(web)?site|\.changeset|changelog)/|^[^/]*\.mdx?$|^examples?\.\w+$"
         r"|(^|/)(README|CHANGELOG|LICENSE|CONTRIBUTING|AGENTS)(\.(md|mdx|txt))?$"
     ),
     "types": r"\.d\.[cm]?ts$",

@@ -24,6 +24,7 @@ from patcher.syntax.scope.bindings import (
     references,
 )
 
+_PROPERTIES = ("property_identifier", "private_property_identifier")
 _LINK_WORD = re.compile(rb"\b(?:im|ex)port\b(?![.(])")
 _LINKS = ("import_statement", "export_statement")
 
@@ -146,7 +147,7 @@ class StretchNames:
             if origin is None or lookup(name, use) != new:
                 continue
             before = module.tree_at(origin).at(origin)
-            if before.kind == "property_identifier":  # `codec.encode(a)` has become `encode(a)`
+            if before.kind in _PROPERTIES:  # `codec.encode(a)` has become `encode(a)`
                 continue
             old = lookup(name, before) or module_binding(module, name)
             is_hidden = self._stays(old.node.start) if old else name in self._given
@@ -177,7 +178,7 @@ class StretchNames:
 
     def _check_heir(self, use: Node, before: Node, old: Binding, old_scope: Node) -> None:
         name, found = before.name, lookup(before.name, use)
-        if use.kind == "property_identifier":  # `strict` has become `options.strict`
+        if use.kind in _PROPERTIES:  # `strict` has become `options.strict`
             return
         if found is None and old_scope.parent is None:
             return  # another stretch may declare it
