@@ -201,7 +201,11 @@ class Places:
         if _runs_on(theirs) and not _runs_on(ours) and found.end < len(found.parent.children):
             raise Clash("upstream lets the case before it run on", theirs[-1:])
         is_closed = not any(map(_runs_on, (ours, theirs, rewrite.new)))
-        return is_closed and all(case.children[0].kind in _CASE_LABELS for case in rewrite.new)
+        # `case 3` may be `case Code.Stale`, with its value folded in.
+        labels = (case.children[0] for case in (*rewrite.new, *_items(found)))
+        are_alike = len({any(label.variables) for label in labels if not label.is_absent}) < 2
+        are_plain = all(case.children[0].kind in _CASE_LABELS for case in rewrite.new)
+        return is_closed and are_alike and are_plain
 
     def _between_moved_neighbours(self, rewrite: Rewrite) -> Placement | None:
         """Upstream may have put a `try` or an `if` around both."""

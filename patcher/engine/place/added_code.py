@@ -64,10 +64,19 @@ class AddedCode:
                 for anchor, is_after in self._anchors(key).values():
                     self._place(key, anchor, is_after)
 
-    def check_not_added_by_both(self, key: str) -> None:
-        """For a later release. Nothing tells whether the two are to share its value."""
+    def check_on_a_later_release(self, key: str) -> None:
+        mine, table = self.mine(key), self._bases.changes[key]
+        if mine.name and self._is_state(key):
+            self._check_not_added_by_both(key)
+        # Its module may be gone from the build, which would load that again for it.
+        had_a_module = self._bases.table(key).unbuilt and (table.after or table.before)
+        if had_a_module and not self._anchors(key):
+            raise Drift(f"change {key}: the code that it goes beside is not found")
+
+    def _check_not_added_by_both(self, key: str) -> None:
+        """Nothing tells whether the two are to share its value."""
         mine = self.mine(key)
-        for anchor, _ in self._anchors(key).values() if mine.name and self._is_state(key) else ():
+        for anchor, _ in self._anchors(key).values():
             there = anchor.around.definition(mine.name)
             if there and there.source == anchor.source and likeness_of(mine, there) == 1:
                 raise Drift(f"change {key}: at {there.place}, upstream may have added it too")

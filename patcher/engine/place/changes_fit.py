@@ -172,7 +172,7 @@ class ChangesFitter:
         to_add = [key for key in self._added.keys if not self._is_there(key)]
         for key in () if self.homes.is_own_release else to_add:
             if not self._is_moved(key, self._added.mine(key)):
-                self._added.check_not_added_by_both(key)
+                self._added.check_on_a_later_release(key)
         kin: dict[str, set[str]] = defaultdict(set)
         for key, (home, copies) in self._found.items():
             kin[bases.table(key).file] |= {*copies.paths(), *([home.module.path] if home else [])}

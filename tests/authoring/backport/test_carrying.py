@@ -504,3 +504,18 @@ def test_commonjs_beside_es_modules_loads_its_own_build(tmp_path):
     assert release.apply() == "applied"
     answer = node("-p", "require(process.argv[1]).describe()", release.root / "dist/index.cjs")
     assert answer.strip() == "the mode is of CommonJS1"
+
+
+def test_a_new_export_of_a_module_that_a_later_release_has_dropped_drifts(tmp_path):
+    release = Release(tmp_path, bundled(SOURCE))
+    release.backport(
+        [
+            ("src/shim.js", "export function", "export const LEVEL = 10;\nexport function"),
+            (INDEX, "const RETRY", 'export { LEVEL } from "./shim.js";\nconst RETRY'),
+        ]
+    )
+    later = {p: code.replace("legacyMode()", "0") for p, code in SOURCE.items() if "shim" not in p}
+    (release.root / "dist/index.js").write_text(bundled(later)["dist/index.js"])
+    (release.root / "package.json").write_text(manifest(version="1.1.0", type="module"))
+    found = report("--root", release.root, "--patches", release.patches, code=Exit.DRIFTED)
+    assert "goes beside is not found" in found["patches"][0]["reason"]

@@ -9,9 +9,9 @@ from patcher.errors import Exit
 from tests.behaviour.builds import build_package, entries_of
 from tests.behaviour.files import write_files
 from tests.behaviour.toolchain import Toolchain
-from tests.support.cli import report
+from tests.support.cli import report, states
 from tests.support.packages import node
-from tests.support.repositories import Project
+from tests.support.repositories import Project, manifest
 
 pytestmark = pytest.mark.real
 
@@ -92,6 +92,9 @@ def test_each_build_does_what_a_rebuild_does(tmp_path, toolchain, build, fix):
     before = observed(root)
     report("--apply", "--root", root, "--patches", tmp_path / "patches")
     assert observed(root) == observed(rebuilt) != before
+    (rebuilt / "package.json").write_text(manifest(version="1.1.0", type="module"))
+    later = report("--dry-run", "--root", rebuilt, "--patches", tmp_path / "patches")
+    assert list(states(later).values()) == ["fixed-upstream"]
 
 
 def test_a_value_of_an_enum_that_is_too_long_to_follow_stops_it(tmp_path, toolchain):
