@@ -21,9 +21,11 @@ _LIKELY_KINDS = {
     ),
     "types": r"\.d\.[cm]?ts$",
     "the repository's own tools": (
-        r"^\.(github|vscode|husky)/|(^|/)(\.(git|prettier|eslint|oxlint|oxfmt|secrets|mocharc|nycrc|c8rc)[^/]*"
-        r"|eslint\.config\.\w+|(jsr|turbo|nx|biome|renovate|typedoc)\.jsonc?|pnpm-lock\.yaml"
-        r"|package-lock\.json|yarn\.lock|bun\.lockb?)$"
+        r"^\.(github|vscode|husky|circleci|devcontainer)/|^\.[\w.-]+\.ya?ml$"
+        r"|^(bin|scripts)/(publish|release|lint|format|test)(-[\w-]+)?(\.sh)?$"
+        r"|(^|/)\.(git|prettier|eslint|oxlint|oxfmt|secrets|editorconfig|mocharc|nycrc|nvmrc)[^/]*$"
+        r"|(^|/)(eslint\.config\.\w+|(jsr|turbo|nx|biome|renovate|typedoc)\.jsonc?)$"
+        r"|(^|/)(pnpm-lock\.yaml|package-lock\.json|yarn\.lock|bun\.lockb?)$"
     ),
 }
 _DEPENDENCY_KEYS = ("dependencies", "optionalDependencies", "peerDependencies")
