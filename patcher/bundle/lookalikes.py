@@ -14,6 +14,7 @@ from patcher.bundle.surroundings import copy_at, definition_at, exported_by
 from patcher.bundle.units import defined_name, is_unit
 from patcher.bundlers.lowered_definitions import makes_one_definition
 from patcher.bundlers.mangling import has_minified, is_minified_at
+from patcher.bundlers.module_references import loaded_module
 from patcher.bundlers.numbered_names import ANY_SUFFIX, stem
 from patcher.syntax.match.strings import plain_runs
 from patcher.syntax.parse.module import Module
@@ -59,7 +60,8 @@ class Search:
         found = list(definitions(module, self._name.decode(), numbered=bool(sought.name)))
         if not found and sought.name and (home := exported_by(self._bundle, module, sought.name)):
             exported = definition_at(home) if home.module is module else None
-            found = [exported] if exported else []
+            is_required = exported and loaded_module(value_of(exported) or exported)
+            found = [exported] if exported and not is_required else []
         return [copy_at(self._bundle, module, node) for node in found]
 
     def _may_define(self, code: bytes) -> bool:

@@ -13,10 +13,10 @@ from patcher.bundle.scripts import Bundle
 from patcher.bundle.surroundings import copy_at, exported_by
 from patcher.bundle.units import defined_name, unit_around
 from patcher.bundle.users import uses_of
-from patcher.bundlers.commonjs import only_returns_a_name
+from patcher.bundlers.commonjs import commonjs_export, only_returns_a_name
 from patcher.bundlers.lowered_definitions import is_lowered_definition, makes_one_definition
 from patcher.bundlers.wrappers import is_module_body, wraps_a_module
-from patcher.engine.locate.misses import Drift
+from patcher.engine.locate.misses import Drift, skip_advice
 from patcher.syntax.edit.evaluation import is_statement
 from patcher.syntax.parse.module import Module
 from patcher.syntax.parse.tree import FUNCTION_DECLARATIONS, FUNCTIONS, Node
@@ -65,6 +65,20 @@ def check_load_order(
         raise Drift(
             f"at {module.place(at.start)}, the new code would read `{needed}` before it is set: "
             f"{caller} imports this module in a cycle, and can run it as it loads"
+        )
+
+
+def check_export_is_set(module: Module, name: str, offset: int, runs_at_load: bool) -> None:
+    """terser makes `exports.wait = function () {}` of a function, which is not hoisted."""
+    export = commonjs_export(module, name)
+    definition = defined_by(export) if isinstance(export, Node) else None
+    if definition is None or offset >= definition.start:
+        return
+    at = module.tree_at(offset).at(offset)
+    if runs_at_load or (not runs_on_load(at) and first_run(module, at, definition.end) is not None):
+        raise Drift(
+            f"at {module.place(offset)}, the new code would read `exports.{name}` before it is "
+            f"set\n{skip_advice(module.path)}"
         )
 
 

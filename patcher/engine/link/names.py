@@ -10,7 +10,7 @@ from patcher.bundle.scripts import Bundle
 from patcher.bundlers.wrappers import is_module_body
 from patcher.engine.link.imports import Importer
 from patcher.engine.link.interface import touched_links
-from patcher.engine.link.load_order import check_load_order
+from patcher.engine.link.load_order import check_export_is_set, check_load_order
 from patcher.engine.link.patched_statements import Stretch, stretches
 from patcher.engine.link.statement_names import NameUse, StretchNames, hides, mentions, still_used
 from patcher.engine.locate.misses import Drift
@@ -54,6 +54,8 @@ def check_names(
     uses = (use for part in alone.parts for use in part.free if use.name not in given)
     for name, offset in dict.fromkeys((use.name, use.origin) for use in uses if not use.is_known):
         on_new_use(name, offset)
+    for use in (use for part in alone.parts for use in part.exports_read):
+        check_export_is_set(module, use.name.removeprefix("exports."), use.origin, use.runs_at_load)
     for patch, theirs in others.items():
         if _is_related(alone, theirs) and not any(a.overlaps(b) for a in ours for b in theirs):
             try:

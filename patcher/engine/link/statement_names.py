@@ -53,6 +53,7 @@ class StretchNames:
     ) -> None:
         self.stretch = stretch
         self.free: list[NameUse] = []
+        self.exports_read: list[NameUse] = []  # `exports.a`, of its own module
         self.used: set[str] = set()
         self.removed: set[str] = set()
         self.added: dict[str, str] = {}  # module-level names, with their kinds
@@ -108,6 +109,10 @@ class StretchNames:
         at_load = not around & (FUNCTIONS | {"field_definition"})
         origin = placed.splice.start
         self.free.append(NameUse(name, use.start, origin, is_assigned(use), at_load, is_known))
+        read = use.parent if name == "exports" and use.field == "object" else None
+        is_new = read and read.text not in self._module.code[origin : placed.splice.end]
+        if read and is_new and read.kind == "member_expression" and not is_assigned(read):
+            self.exports_read.append(NameUse(read.name, use.start, origin, False, at_load, False))
 
     def _was_free(self, name: str, placed: Placed, tree: Node) -> bool:
         if placed not in self._free_before:

@@ -3,6 +3,7 @@
 import pytest
 
 from patcher.patchfile.states import State
+from tests.authoring.backport.test_carrying import Release
 from tests.support.derived import derived, planned
 from tests.support.packages import make_package
 
@@ -60,3 +61,24 @@ def test_the_other_build_gets_the_edit(tmp_path, edit):
 def test_a_patch_of_one_line_of_an_enum_fits(tmp_path):
     _, files = planned(make_package(tmp_path / "package", FILES), OF_ONE_LINE)
     assert files == both_edited("-1", "-9")
+
+
+def test_an_index_that_passes_a_class_on_has_no_copy_of_it(tmp_path):
+    handler = """\
+function secondsUntil(date) {
+  return new Date(date).getTime() - Date.now();
+}
+class RetryingHandler {
+  waitFor(headers) {
+    return secondsUntil(headers["retry-after"]);
+  }
+}
+module.exports = RetryingHandler;
+"""
+    index = 'const RetryingHandler = require("./handler.cjs");\n'
+    index += "module.exports.RetryingHandler = RetryingHandler;\n"
+    source = {"handler.cjs": handler, "index.cjs": index}
+    release = Release(tmp_path, source, source)
+    release.backport([("handler.cjs", "- Date.now()", "- Date.now() || 0")])
+    assert release.apply() == "applied"
+    assert "|| 0" in (release.root / "handler.cjs").read_text()
