@@ -101,8 +101,7 @@ class Carrier:
             base = without_export(one) if one.name_node else one.text()
             key = self._draft.change(one, other, (base, text), aliases)
             self.part_names[key] = part_of(new)
-            alike = (c for c in presence.copies(one) if likeness_of(one, c) >= ALIKE_WITHOUT_NAME)
-            self.copies[part_of(new)] += alike  # and not its namesakes
+            self.copies[part_of(new)] += _likest(one, presence.copies(one))
         self._carried.add(new.key)
         self._parts.carry(part_of(new))
 
@@ -289,6 +288,15 @@ class Carrier:
 
 def unlike_source(script: str, what: str) -> CannotCarry:
     return CannotCarry(f"{what} may be its copy, and is not like its source\n{skip_advice(script)}")
+
+
+def _likest(unit: Copy, found: list[Copy]) -> list[Copy]:
+    """In each script. The others there may be namesakes."""
+    scores = {copy: likeness_of(unit, copy) for copy in found}
+    best: dict[str, float] = defaultdict(lambda: ALIKE_WITHOUT_NAME)
+    for copy, score in scores.items():
+        best[copy.module.path] = max(best[copy.module.path], score)
+    return [copy for copy, score in scores.items() if score == best[copy.module.path]]
 
 
 def _acts(unit: Copy) -> bool:

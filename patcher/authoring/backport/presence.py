@@ -23,7 +23,7 @@ from patcher.engine.locate.misses import Drift
 from patcher.engine.locate.tracing import used_by
 from patcher.engine.place.exports import exports_all, has_export
 from patcher.engine.place.whole_units import is_timeless
-from patcher.merge.identity import holds_little, likeness_of
+from patcher.merge.identity import ALIKE_WITHOUT_NAME, holds_little, likeness_of
 from patcher.syntax.parse.module import Module, Unreadable
 from patcher.syntax.scope.linkage import linkage_of
 
@@ -95,7 +95,7 @@ class Presence:
     def copies(self, unit: Copy) -> list[Copy]:
         """Those that stand as code of their own, with the readable ones first."""
         if unit.key not in self._copies:
-            found = self._by_contents(unit) or self._by_users(unit)
+            found = self._by_contents(unit) or self._by_users(unit) or self._as_exported(unit)
             own = self._shipped.counterparts.get(unit.module.path, ())
             found.sort(key=lambda c: (c.is_minified, c.module.path not in own, c.key))
             self._copies[unit.key] = found
@@ -163,6 +163,18 @@ class Presence:
                         if not is_other or "default" in used.name:
                             found[used.key] = used
         return list(found.values())
+
+    def _as_exported(self, unit: Copy) -> list[Copy]:
+        """rollup writes `exports.unstable_Env = class {}`, where only `__name` still says `Env`."""
+        kept, search = b', "%s")' % unit.name.encode(), Search(self._bundle, unit)
+        scripts = self._paths([kept]) if unit.name else ()
+        return [
+            copy
+            for script in scripts
+            for copy in search.by_words(script)
+            if copy.node.text.startswith(b"exports.") and kept in copy.node.text
+            if likeness_of(unit, copy) >= ALIKE_WITHOUT_NAME and not self._is_anothers(unit, copy)
+        ]
 
     def _is_anothers(self, unit: Copy, copy: Copy) -> bool:
         """Several source files can each have an `isRecord`."""

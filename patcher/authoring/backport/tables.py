@@ -1,6 +1,7 @@
 """The tables of a backport, put together from those of each group of builds."""
 
 from collections.abc import Sequence
+from posixpath import splitext
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -9,6 +10,7 @@ from patcher.authoring.backport.build_groups import BuildGroup
 from patcher.authoring.backport.parts import CannotCarry, Parts
 from patcher.authoring.backport.refusals import check_whole
 from patcher.authoring.backport.source_bundle import SourceBundle
+from patcher.authoring.backport.source_draft import SourceDraft
 from patcher.authoring.deriving.draft import Draft
 from patcher.bundle.copy import Copy
 from patcher.engine.compiling import listed
@@ -37,7 +39,7 @@ class Tables(NamedTuple):
 
 def with_tables(
     top: PatchTable,
-    texts: Draft,
+    texts: SourceDraft,
     groups: Sequence[BuildGroup],
     fixed: SourceBundle,
     sources: list[str],
@@ -53,9 +55,9 @@ def with_tables(
         own = parts.blank()
         results.append((group, group.carried(fixed, sources, own, depth)))
         parts.add_those_of(own)
-    for path in sources:
-        if not parts.has_file(path):
-            parts.pass_over(path, "it changes only types, comments or imports")
+    unchanged = [path for path in sources if not parts.has_file(path)]
+    for path in unchanged:
+        parts.pass_over(path, "it changes only types, comments or imports")
     with_code = [pair for pair in results if pair[1].has_tables]
     check_whole(parts, bool(with_code or texts.changes or texts.files))
     (_, first), *others = with_code or results[:1]
@@ -63,7 +65,7 @@ def with_tables(
     strangers = (path for _, each in with_code for path in each.draft.scripts_of_other_sources())
     patch = replace(
         top,
-        skip=(*listed(top.skip), *strangers) or None,
+        skip=(*listed(top.skip), *strangers, *_beside_texts(unchanged, texts)) or None,
         change=(*texts.changes, *code.change),
         link=code.link,
         file=tuple(texts.files),
@@ -72,6 +74,13 @@ def with_tables(
     lowered = tuple(_lowered(group, carried.draft, patch) for group, carried in others)
     copies = [(p, c) for _, each in with_code for p, some in each.copies.items() for c in some]
     return Tables(replace(patch, lowered=lowered), first.names, copies)
+
+
+def _beside_texts(unchanged: list[str], texts: SourceDraft) -> list[str]:
+    """A shipped `a.js` would pass for the compiled `a.ts`, though the change has its own for it."""
+    stems = {splitext(table.file)[0] for table in texts.bases.values()}
+    own = map(texts.shipped.in_package, filter(texts.shipped.is_verbatim, unchanged))
+    return [script for script in own if splitext(script)[0] in stems]
 
 
 def _lowered(group: BuildGroup, draft: Draft, of: EditionTable) -> LoweredTable:

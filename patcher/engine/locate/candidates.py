@@ -2,9 +2,10 @@
 
 import posixpath
 from collections.abc import Container, Iterable
-from itertools import groupby
+from itertools import groupby, islice
 
 from patcher.bundle.copy import Copy
+from patcher.bundle.definitions import enclosing_definitions
 from patcher.bundle.lookalikes import TELLING_NAME, Search
 from patcher.bundle.scripts import Bundle
 from patcher.bundle.surroundings import exported_by
@@ -103,6 +104,8 @@ class Candidates:
         is_local = copy.node.kind == "variable_declarator" and not is_unit(copy.node)
         if is_same_file and is_local and is_unit(one.node) and verdict.likeness < 1:
             return "it is a local of other code"
+        if is_same_file and _have_other_holders(one, copy):
+            return "it is a method of something else"
         if is_other or self._are_labelled(copy) or not one.module.path:
             return None
         is_unlike = verdict.likeness < 1 or not one.name
@@ -216,6 +219,14 @@ class Candidates:
         if chunk_stem(one.module.path) == chunk_stem(copy.module.path):
             return "its file has the same name"
         return None
+
+
+def _have_other_holders(one: Copy, other: Copy) -> bool:
+    """Each command of one file can have a `handler`, and they are often much alike."""
+    if not (one.is_member and other.is_member) or one.is_minified or other.is_minified:
+        return False
+    around = (islice(enclosing_definitions(copy.node), 1, 2) for copy in (one, other))
+    return len({stem(name) for holders in around for name, _ in holders}) == 2
 
 
 def _uses(user: Copy, one: Copy) -> bool:

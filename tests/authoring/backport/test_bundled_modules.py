@@ -2,6 +2,7 @@
 
 import pytest
 
+from patcher.bundle.units import LONG_HOLDER
 from patcher.errors import Exit
 from patcher.syntax.parse.module import LARGE
 from tests.authoring.backport.test_carrying import INDEX, Release
@@ -131,3 +132,53 @@ def test_code_that_has_since_moved_to_a_new_package_is_not_passed_over(tmp_path)
     fix = project.commit("Fix", fixed)
     found = report("backport", fix, *places, "--patches", tmp_path / "p", code=Exit.DRIFTED)
     assert "conflicts with demo 1.0.0 in utils/check.js" in found["error"]["message"]
+
+
+COMMAND = """\
+const %s = {
+  metadata: { description: "%s" },
+  handler(name) {
+    const lines = ["checking the account first", "the worker is called " + name.trim()];
+    lines.push("every secret of that worker is read again from the server", name.toUpperCase());
+    return lines.concat("%s").join(" and ");
+  },
+};
+"""
+
+
+def test_a_like_method_of_another_object_stays_as_it_is(tmp_path):
+    long = "x" * LONG_HOLDER
+    code = COMMAND % ("putCommand", long, "one is put") + COMMAND % ("bulkCommand", long, "all are")
+    code += 'export function describe() {\n  return [putCommand, bulkCommand].map((c) => c.handler("a"));\n}\n'  # noqa: E501
+    release = Release(tmp_path, {"dist/index.js": f"//#region {INDEX}\n{code}"}, {INDEX: code})
+    release.backport([(INDEX, '"all are"', '"none is"')])
+    release.check_behaves_as_the_source()
+
+
+def test_a_class_that_is_only_known_by_its_export_is_found(tmp_path):
+    source = STORE.replace("default ", "")
+    built = """\
+var __name = (target, value) => Object.defineProperty(target, "name", { value });
+exports.unstable_Store = class {
+  static {
+    __name(this, "Store");
+  }
+  describeContents() {
+    return "an empty store of packets";
+  }
+};
+"""
+    entry = 'export { Store as unstable_Store } from "./store.js";\n'
+    release = Release(tmp_path, {"dist/cli.cjs": built}, {"src/store.js": source, INDEX: entry})
+    release.backport([("src/store.js", "an empty", "a full")])
+    assert release.apply() == "applied"
+    assert (release.root / "dist/cli.cjs").read_text() == built.replace("an empty", "a full")
+
+
+def test_a_template_in_two_languages_is_no_source_and_its_build(tmp_path):
+    template = '// Run the old command.\nexport default { scheduled: () => "it has run" };\n'
+    templates = {"templates/worker.js": template, "templates/worker.ts": template}
+    release = Release(tmp_path, templates, templates)
+    release.backport([(path, "old", "new") for path in templates])
+    assert release.apply() == "applied"
+    assert "new command" in (release.root / "templates/worker.ts").read_text()
