@@ -18,6 +18,8 @@ from patcher.syntax.normal.terms import BLOCK, JUMPS, LISTS, Comment, Reach, Ter
 
 _SHORTEST_STEP = 3  # terms, as in `count++;`, from which the same added statement is no coincidence
 
+ADDED_ELSEWHERE = "upstream has added the same code at another place"
+
 
 class Carried(NamedTuple):
     root: Term  # made of the terms of theirs, and of mine's with theirs' variables
@@ -143,7 +145,7 @@ class Carrier:
         fresh = (term for term in self._across.theirs.terms if term not in self._across.backs)
         for theirs in fresh if steps else ():
             if any(self._from_mine().is_same(mine, theirs) for mine in steps):
-                raise Clash("upstream has added the same code at another place", [theirs])
+                raise Clash(ADDED_ELSEWHERE, [theirs])
 
     def _check_not_listed(self, rewrite: Rewrite) -> None:
         items = self._across.links.get(rewrite.parent)

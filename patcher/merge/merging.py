@@ -10,11 +10,11 @@ from itertools import pairwise
 from msgspec.structs import replace
 
 from patcher.bundle.copy import Copy
-from patcher.bundle.forms import AS_WRITTEN, NORMAL, READABLE
+from patcher.bundle.forms import AS_WRITTEN, NORMAL, READABLE, Form
 from patcher.bundlers.lowered_syntax import is_for_es5, newer_syntax
 from patcher.bundlers.module_references import ModuleReferences
 from patcher.bundlers.step_machines import has_step_machine, step_numbers
-from patcher.merge.carrying import Carried, Carrier
+from patcher.merge.carrying import ADDED_ELSEWHERE, Carried, Carrier
 from patcher.merge.change import Change
 from patcher.merge.conflicts import Conflict, Conflicts, conflict_of_texts
 from patcher.merge.correspondence import Correspondence
@@ -90,6 +90,7 @@ class _Merge:
         self._is_strict = is_strict
 
     def merged(self) -> Merged:
+        self._check_not_added_with_values()
         failure = None
         for each, is_strict in self._ways(self._change):
             try:
@@ -106,6 +107,21 @@ class _Merge:
             return self.rebuilt()
         assert failure
         raise failure
+
+    def _check_not_added_with_values(self) -> None:
+        """Upstream's own `charge(25)` is a new `charge(FEE)`, once a build has folded it."""
+        change, mine = self._change, self._change.mine
+        if self._is_strict or change.base.node.text == self._theirs.node.text:
+            return
+        constants = frozenset(name for name in mine.outer if mine.around.referent(name).value)
+        if not constants or change.base.written.kind != self._theirs.written.kind:
+            return
+        way = laid(change.base, self._theirs, Form(NORMAL.name, constants), NORMAL)
+        try:
+            self._carried(change, way, is_strict=False)
+        except Conflicts as conflicts:  # any other conflict may come of the folding
+            if twice := [each for each in conflicts.found if each.reason == ADDED_ELSEWHERE]:
+                raise Conflicts(twice) from None
 
     def rebuilt(self) -> Merged:
         base, mine, theirs = self._change.base, self._change.mine, self._theirs
