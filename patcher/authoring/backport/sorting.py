@@ -52,7 +52,7 @@ def may_have_moved(path: str, diff: bytes, old: SourceBundle) -> bool:
     own = diff.partition(b"\n+++ b/%s\n" % os.fsencode(path))[2].partition(b"\ndiff ")[0]
     lines = {line[1:].strip() for line in own.splitlines() if line[:1] in b" -"}
     telling = [line for line in lines if len(line) >= _TELLING_LINE and b"import" not in line]
-    return bool(telling and old.holding(telling))
+    return bool(old.holding(telling) if telling else own)  # short lines rule nothing out
 
 
 def _is_never_run(path: str, old: SourceBundle, shipped: Shipped) -> bool:
