@@ -14,10 +14,10 @@ from patcher.authoring.backport.changes import SourceChange, read_changes
 from patcher.authoring.backport.compilers import Compilers, Lowering
 from patcher.authoring.backport.lowerings import lowered_builds
 from patcher.authoring.backport.merging import Conflict, Merger
-from patcher.authoring.backport.parts import Missing, Parts, is_code, is_named_by
+from patcher.authoring.backport.parts import Missing, Parts, is_code, is_named_by, likely_kind
 from patcher.authoring.backport.refusals import blame
 from patcher.authoring.backport.shipped import Shipped
-from patcher.authoring.backport.sorting import may_have_moved, sort_files, why_it_does_not_ship
+from patcher.authoring.backport.sorting import sort_files, why_it_does_not_ship
 from patcher.authoring.backport.source_bundle import SourceBundle
 from patcher.authoring.backport.sources import SourceTree
 from patcher.authoring.backport.tables import Tables, with_tables
@@ -152,8 +152,9 @@ class _Backport:
         for path in {path for change in changes for path in self._merger.paths_of(change)}:
             is_new = is_code(path) and path not in self._old.tree.paths
             kind = why_it_does_not_ship(path, self._old, self._shipped, self._whole.presence)
-            has_moved = any(may_have_moved(path, change.diff, self._old) for change in changes)
-            if kind and not has_moved and not (is_new and self._is_created(path, changes)):
+            # Source that came after the release may hold code that has moved there from ours.
+            is_later = is_new and (not likely_kind(path) or self._is_created(path, changes))
+            if kind and not is_later:
                 self._unmerged[path] = kind
 
     def _is_created(self, path: str, changes: list[SourceChange]) -> bool:

@@ -1,6 +1,5 @@
 """Sorting the files that a merge changed: source to compare, text to edit, and the rest."""
 
-import os
 import posixpath
 import re
 from collections.abc import Sequence
@@ -24,7 +23,6 @@ from patcher.bundle.listing import SCRIPTS
 _BUILD_SETTINGS = re.compile(
     r"(^|/)([\w.-]*\.config\.[cm]?[jt]s|gulpfile\.\w+|(es)?build[\w-]*\.[cm]?[jt]s)$"
 )
-_TELLING_LINE = 25  # letters; a shorter one, such as `return undefined;`, is in any file
 _PROSE = re.compile(r"\.mdx?$")
 _TEST_RUNNER = re.compile(
     rb"""["'](?:vitest|node:test|bun:test|@jest/globals|mocha|chai|ava|tape?|tsd|tstyche)["']"""
@@ -43,16 +41,6 @@ def why_it_does_not_ship(
     if is_code(path) and path in old.tree.paths and presence.has_own_code(path):
         return None
     return kind
-
-
-def may_have_moved(path: str, diff: bytes, old: SourceBundle) -> bool:
-    """For a source file that came after the release: whether code that ships had its lines."""
-    if path in old.tree.paths or not is_code(path) or likely_kind(path):
-        return False
-    own = diff.partition(b"\n+++ b/%s\n" % os.fsencode(path))[2].partition(b"\ndiff ")[0]
-    lines = {line[1:].strip() for line in own.splitlines() if line[:1] in b" -"}
-    telling = [line for line in lines if len(line) >= _TELLING_LINE and b"import" not in line]
-    return bool(old.holding(telling) if telling else own)  # short lines rule nothing out
 
 
 def _is_never_run(path: str, old: SourceBundle, shipped: Shipped) -> bool:
